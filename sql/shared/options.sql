@@ -1,0 +1,7 @@
+-- Validates options against the named groups, and fills in their fixed defaults.
+CREATE FUNCTION csvparse_internal.check_options(options jsonb, VARIADIC groups text[]) RETURNS jsonb
+AS 'MODULE_PATHNAME', 'csvparse_check_options' LANGUAGE c STABLE PARALLEL SAFE;
+
+-- The options that belong to the named groups.
+CREATE FUNCTION csvparse_internal.pick_options(options jsonb, VARIADIC groups text[]) RETURNS jsonb
+AS 'MODULE_PATHNAME', 'csvparse_pick_options' LANGUAGE c STABLE PARALLEL SAFE;

@@ -1,0 +1,437 @@
+/*
+ * options.c
+ *	  The options of every routine: one table, and the checks that it drives.
+ */
+#include "postgres.h"
+
+#include "commands/defrem.h"
+#include "utils/builtins.h"
+#include "utils/numeric.h"
+
+#include "names.h"
+#include "options.h"
+
+PG_FUNCTION_INFO_V1(csvparse_check_options);
+PG_FUNCTION_INFO_V1(csvparse_pick_options);
+
+/* The kinds of value that an option takes. */
+#define BOOLEAN (1 << 0)
+#define COUNT (1 << 1)
+#define POSITIVE (1 << 2)
+#define NUMBER (1 << 3)
+#define STRING (1 << 4)
+#define CHOICE (1 << 5)
+#define STRING_ARRAY (1 << 6)
+#define STRING_MAP (1 << 7)
+#define OBJECT (1 << 8)
+
+static const char *const kind_descriptions[] = {
+	"a boolean", "a whole number, 0 or more", "a whole number, 1 or more", "a number",	"a string",
+	NULL,		 "an array of strings",		  "an object of strings",	   "an object",
+};
+
+static const char *const group_names[] = {"read", "typed", "load", "upsert", "bulk"};
+
+typedef struct OptionSpec
+{
+	const char *name;
+	int groups;
+	int kinds;
+	const char *choices[4];
+	const char *preset; /* JSON; the readers' defaults depend on the dialect and are not here */
+} OptionSpec;
+
+static const OptionSpec specs[NUM_OPTIONS] = {
+	[OPT_DIALECT] = {"dialect", OPTIONS_READ, CHOICE, {"csv", "bcp", "sqlcmd"}},
+	[OPT_DELIMITER] = {"delimiter", OPTIONS_READ, STRING},
+	[OPT_ROW_TERMINATOR] = {"row_terminator", OPTIONS_READ, STRING},
+	[OPT_QUOTE] = {"quote", OPTIONS_READ, STRING},
+	[OPT_ESCAPE] = {"escape", OPTIONS_READ, STRING},
+	[OPT_ENCODING] = {"encoding", OPTIONS_READ, STRING},
+	[OPT_SKIP_ROWS] = {"skip_rows", OPTIONS_READ, COUNT},
+	[OPT_SKIP_FOOTER] = {"skip_footer", OPTIONS_READ, COUNT},
+	[OPT_MAX_ROWS] = {"max_rows", OPTIONS_READ, COUNT},
+	[OPT_COMMENT] = {"comment", OPTIONS_READ, STRING},
+	[OPT_NULL] = {"null", OPTIONS_READ, STRING | STRING_ARRAY},
+	[OPT_TRIM] = {"trim", OPTIONS_READ, BOOLEAN},
+	[OPT_EXTRA_FIELDS] = {"extra_fields", OPTIONS_READ, CHOICE, {"error", "ignore"}},
+	[OPT_STRAY_QUOTES] = {"stray_quotes", OPTIONS_READ, CHOICE, {"error", "keep"}},
+	[OPT_NUL_BYTES] = {"nul_bytes", OPTIONS_READ, CHOICE, {"error", "strip"}},
+	[OPT_ON_ERROR] = {"on_error", OPTIONS_READ, CHOICE, {"stop", "ignore"}},
+	[OPT_REJECT_LIMIT] = {"reject_limit", OPTIONS_READ, COUNT | STRING},
+
+	[OPT_HEADER] = {"header", OPTIONS_TYPED, BOOLEAN | CHOICE, {"skip"}},
+	[OPT_COLUMNS] = {"columns", OPTIONS_TYPED | OPTIONS_UPSERT | OPTIONS_BULK,
+					 STRING_ARRAY | STRING_MAP},
+	[OPT_MISSING_FIELDS] = {"missing_fields", OPTIONS_TYPED, CHOICE, {"error", "pad"}},
+	[OPT_MISSING_COLUMNS] = {"missing_columns",
+							 OPTIONS_TYPED | OPTIONS_BULK,
+							 CHOICE,
+							 {"error", "pad"}},
+	[OPT_DATE_ORDER] = {"date_order", OPTIONS_TYPED, CHOICE, {"dmy", "mdy", "ymd"}},
+	[OPT_DATE_FORMAT] = {"date_format", OPTIONS_TYPED, STRING},
+	[OPT_TIMESTAMP_FORMAT] = {"timestamp_format", OPTIONS_TYPED, STRING},
+	[OPT_TIME_ZONE] = {"time_zone", OPTIONS_TYPED, STRING},
+	[OPT_DECIMAL_SEPARATOR] = {"decimal_separator", OPTIONS_TYPED, STRING},
+	[OPT_THOUSANDS_SEPARATOR] = {"thousands_separator", OPTIONS_TYPED, STRING},
+	[OPT_CURRENCY_SYMBOL] = {"currency_symbol", OPTIONS_TYPED, STRING},
+	[OPT_BINARY] = {"binary", OPTIONS_TYPED, CHOICE, {"hex", "base64", "escape"}},
+
+	[OPT_REJECT_TABLE] = {"reject_table", OPTIONS_LOAD, STRING},
+	[OPT_KEEP_NULLS] = {"keep_nulls", OPTIONS_LOAD, BOOLEAN},
+	[OPT_KEEP_IDENTITY] = {"keep_identity", OPTIONS_LOAD, BOOLEAN},
+
+	[OPT_OPERATIONS] = {"operations",
+						OPTIONS_UPSERT,
+						OBJECT | CHOICE,
+						{"debezium", "sqlserver_cdc"}},
+	[OPT_TARGET_VERSION] = {"target_version", OPTIONS_UPSERT, STRING | BOOLEAN},
+	[OPT_ON_TIE] = {"on_tie", OPTIONS_UPSERT, CHOICE, {"error", "last"}, "\"error\""},
+	[OPT_PARTIAL] = {"partial", OPTIONS_UPSERT, BOOLEAN, .preset = "false"},
+	[OPT_SOFT_DELETE] = {"soft_delete", OPTIONS_UPSERT, STRING},
+	[OPT_DELETE_MISSING] = {"delete_missing", OPTIONS_UPSERT, BOOLEAN, .preset = "false"},
+	[OPT_OUTPUT_TABLE] = {"output_table", OPTIONS_UPSERT, STRING},
+
+	[OPT_TABLE_TYPE] = {"table_type", OPTIONS_BULK, STRING},
+	[OPT_BATCH_SIZE] = {"batch_size", OPTIONS_BULK, POSITIVE},
+	[OPT_MAX_CALL_SIZE] = {"max_call_size", OPTIONS_BULK, POSITIVE | STRING, .preset = "\"128MB\""},
+	[OPT_BEFORE] = {"before", OPTIONS_BULK, STRING},
+	[OPT_AFTER] = {"after", OPTIONS_BULK, STRING},
+	[OPT_COMMIT] = {"commit", OPTIONS_BULK, CHOICE, {"end", "batch"}, "\"end\""},
+	[OPT_ATTEMPTS] = {"attempts", OPTIONS_BULK, POSITIVE, .preset = "4"},
+	[OPT_RETRY_DELAY] = {"retry_delay", OPTIONS_BULK, NUMBER | STRING, .preset = "\"1s\""},
+	[OPT_BATCH_TIMEOUT] = {"batch_timeout", OPTIONS_BULK, NUMBER | STRING},
+};
+
+static JsonbValue *
+string_value(const char *string)
+{
+	JsonbValue *value = palloc(sizeof(JsonbValue));
+
+	value->type = jbvString;
+	value->val.string.val = unconstify(char *, string);
+	value->val.string.len = strlen(string);
+	return value;
+}
+
+static JsonbValue *
+json_value(const char *json)
+{
+	Jsonb *jsonb = DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+	JsonbValue *value = palloc(sizeof(JsonbValue));
+
+	if (!JsonbExtractScalar(&jsonb->root, value))
+		JsonbToJsonbValue(jsonb, value);
+	return value;
+}
+
+static char *
+value_string(const JsonbValue *value)
+{
+	return pnstrdup(value->val.string.val, value->val.string.len);
+}
+
+/* Returns -1 for a number that is not a count. */
+static int64
+value_count(const JsonbValue *value)
+{
+	char *digits = numeric_normalize(value->val.numeric);
+
+	if (strlen(digits) > 18 || digits[strspn(digits, "0123456789")] != '\0')
+		return -1;
+	return pg_strtoint64(digits);
+}
+
+/* Collects a container's strings, with NULL for null. Fails if it holds anything else. */
+static bool
+container_strings(JsonbContainer *container, List **strings, List **keys)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(container);
+	JsonbIteratorToken token;
+	JsonbValue item;
+
+	*strings = *keys = NIL;
+	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY)
+			*keys = lappend(*keys, value_string(&item));
+		else if (token != WJB_VALUE && token != WJB_ELEM)
+			continue;
+		else if (item.type == jbvString || item.type == jbvNull)
+			*strings = lappend(*strings, item.type == jbvNull ? NULL : value_string(&item));
+		else
+			return false;
+	}
+	return true;
+}
+
+static char *
+describe_values(const OptionSpec *spec)
+{
+	StringInfoData description;
+	List *forms = NIL;
+	ListCell *cell;
+
+	for (int kind = 0; kind < lengthof(kind_descriptions); kind++)
+		if ((spec->kinds & (1 << kind)) && kind_descriptions[kind] != NULL)
+			forms = lappend(forms, pstrdup(kind_descriptions[kind]));
+	for (const char *const *choice = spec->choices; *choice; choice++)
+		forms = lappend(forms, psprintf("\"%s\"", *choice));
+
+	initStringInfo(&description);
+	foreach (cell, forms)
+	{
+		if (cell != list_head(forms))
+			appendStringInfoString(&description, lnext(forms, cell) ? ", " : " or ");
+		appendStringInfoString(&description, lfirst(cell));
+	}
+	return description.data;
+}
+
+void
+option_reject(OptionId id, const char *hint)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("invalid value for option \"%s\"", specs[id].name), errhint("%s", hint));
+}
+
+/* Returns the value as it is stored, which for a choice is its lower-case spelling. */
+static JsonbValue *
+check_value(OptionId id, JsonbValue *value)
+{
+	const OptionSpec *spec = &specs[id];
+	List *strings;
+	List *keys;
+	int kinds = 0;
+
+	switch (value->type)
+	{
+		case jbvBool:
+			kinds = BOOLEAN;
+			break;
+		case jbvNumeric:
+			kinds = NUMBER | (value_count(value) >= 0 ? COUNT : 0) |
+					(value_count(value) > 0 ? POSITIVE : 0);
+			break;
+		case jbvString:
+			for (const char *const *choice = spec->choices; *choice; choice++)
+				if (pg_strcasecmp(*choice, value_string(value)) == 0)
+					return string_value(*choice);
+			kinds = STRING;
+			break;
+		default:
+			kinds = JsonContainerIsObject(value->val.binary.data) ? OBJECT : 0;
+			if (container_strings(value->val.binary.data, &strings, &keys))
+				kinds |= kinds == OBJECT ? STRING_MAP : STRING_ARRAY;
+	}
+
+	if ((kinds & spec->kinds) == 0)
+		option_reject(id, psprintf("It takes %s.", describe_values(spec)));
+	return value;
+}
+
+static OptionId
+find_option(const char *name, int groups)
+{
+	char *accepted[NUM_OPTIONS];
+	bool exists = false;
+	int nearest;
+
+	for (OptionId id = 0; id < NUM_OPTIONS; id++)
+	{
+		accepted[id] = specs[id].groups & groups ? unconstify(char *, specs[id].name) : NULL;
+		if (strcmp(name, specs[id].name) != 0)
+			continue;
+		if (accepted[id] != NULL)
+			return id;
+		exists = true;
+	}
+
+	if (exists)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"%s\" does not apply to this routine", name),
+				strcmp(name, "header") == 0 && (groups & OPTIONS_READ)
+					? errhint("Use the argument skip_header, or parse_csv_as.")
+					: errhint("Remove it."));
+
+	nearest = names_nearest(name, names_create(accepted, NUM_OPTIONS));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown option \"%s\"", name),
+			nearest == NO_MATCH ? 0 : errhint("The nearest option is \"%s\".", accepted[nearest]));
+}
+
+/* A NULL jsonb holds no options, and a JSON null leaves an option unset. */
+Options *
+options_parse(Jsonb *jsonb, int groups)
+{
+	Options *options = palloc0(sizeof(Options));
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue key;
+
+	if (jsonb == NULL)
+		return options;
+	if (!JB_ROOT_IS_OBJECT(jsonb))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("options must be a JSON object"),
+				errhint("Write them as '{\"key\": value}'."));
+
+	iterator = JsonbIteratorInit(&jsonb->root);
+	while ((token = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY)
+		{
+			OptionId id = find_option(value_string(&key), groups);
+			JsonbValue *value = palloc(sizeof(JsonbValue));
+
+			JsonbIteratorNext(&iterator, value, true);
+			if (value->type != jbvNull)
+				options->values[id] = check_value(id, value);
+		}
+	}
+	return options;
+}
+
+/* Reads a COPY option list, where every value is text and an array or object is JSON in it. */
+Options *
+options_from_definitions(List *definitions, int groups)
+{
+	Options *options = palloc0(sizeof(Options));
+	ListCell *cell;
+
+	foreach (cell, definitions)
+	{
+		DefElem *definition = lfirst_node(DefElem, cell);
+		OptionId id = find_option(definition->defname, groups);
+		int kinds = specs[id].kinds;
+		const char *text = definition->arg ? defGetString(definition) : "true";
+		JsonbValue *value = string_value(text);
+		bool flag;
+
+		if (option_given(options, id))
+			errorConflictingDefElem(definition, NULL);
+
+		if ((kinds & BOOLEAN) && parse_bool(text, &flag))
+			value = json_value(flag ? "true" : "false");
+		else if (((kinds & COUNT) && text[0] && text[strspn(text, "0123456789")] == '\0') ||
+				 ((kinds & (STRING_ARRAY | STRING_MAP)) && (text[0] == '[' || text[0] == '{')))
+			value = json_value(text);
+		options->values[id] = check_value(id, value);
+	}
+	return options;
+}
+
+Jsonb *
+options_to_jsonb(const Options *options)
+{
+	JsonbParseState *state = NULL;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (OptionId id = 0; id < NUM_OPTIONS; id++)
+	{
+		if (!option_given(options, id))
+			continue;
+		pushJsonbValue(&state, WJB_KEY, string_value(specs[id].name));
+		pushJsonbValue(&state, WJB_VALUE, options->values[id]);
+	}
+	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+}
+
+void
+option_set_string(Options *options, OptionId id, const char *value)
+{
+	options->values[id] = string_value(value);
+}
+
+void
+option_set_bool(Options *options, OptionId id, bool value)
+{
+	options->values[id] = json_value(value ? "true" : "false");
+}
+
+const char *
+option_name(OptionId id)
+{
+	return specs[id].name;
+}
+
+static bool
+given_as(const Options *options, OptionId id, enum jbvType type)
+{
+	return option_given(options, id) && options->values[id]->type == type;
+}
+
+char *
+option_string(const Options *options, OptionId id, const char *otherwise)
+{
+	if (given_as(options, id, jbvString))
+		return value_string(options->values[id]);
+	return unconstify(char *, otherwise);
+}
+
+bool
+option_bool(const Options *options, OptionId id, bool otherwise)
+{
+	return given_as(options, id, jbvBool) ? options->values[id]->val.boolean : otherwise;
+}
+
+int64
+option_count(const Options *options, OptionId id, int64 otherwise)
+{
+	return given_as(options, id, jbvNumeric) ? value_count(options->values[id]) : otherwise;
+}
+
+bool
+option_is(const Options *options, OptionId id, const char *choice)
+{
+	return given_as(options, id, jbvString) && strcmp(option_string(options, id, ""), choice) == 0;
+}
+
+/* The strings of a given option, with NULL for null. *keys is NIL unless it is an object. */
+List *
+option_strings(const Options *options, OptionId id, List **keys)
+{
+	List *strings;
+
+	*keys = NIL;
+	if (given_as(options, id, jbvString))
+		return list_make1(value_string(options->values[id]));
+	container_strings(options->values[id]->val.binary.data, &strings, keys);
+	return strings;
+}
+
+static int
+groups_from_array(ArrayType *array)
+{
+	Names *names = names_from_array(array);
+	int groups = 0;
+
+	for (int i = 0; i < names->count; i++)
+		for (int group = 0; group < lengthof(group_names); group++)
+			if (names_get(names, i) && strcmp(names_get(names, i), group_names[group]) == 0)
+				groups |= 1 << group;
+	return groups;
+}
+
+Datum
+csvparse_check_options(PG_FUNCTION_ARGS)
+{
+	int groups = PG_ARGISNULL(1) ? 0 : groups_from_array(PG_GETARG_ARRAYTYPE_P(1));
+	Options *options = options_parse(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), groups);
+
+	for (OptionId id = 0; id < NUM_OPTIONS; id++)
+		if (!option_given(options, id) && (specs[id].groups & groups) && specs[id].preset)
+			options->values[id] = json_value(specs[id].preset);
+	PG_RETURN_JSONB_P(options_to_jsonb(options));
+}
+
+Datum
+csvparse_pick_options(PG_FUNCTION_ARGS)
+{
+	int groups = PG_ARGISNULL(1) ? 0 : groups_from_array(PG_GETARG_ARRAYTYPE_P(1));
+	Options *options = options_parse(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), ~0);
+
+	for (OptionId id = 0; id < NUM_OPTIONS; id++)
+		if ((specs[id].groups & groups) == 0)
+			options->values[id] = NULL;
+	PG_RETURN_JSONB_P(options_to_jsonb(options));
+}

@@ -1,0 +1,103 @@
+/*
+ * options.h
+ *	  The options of every routine.
+ */
+#ifndef CSVPARSE_OPTIONS_H
+#define CSVPARSE_OPTIONS_H
+
+#include "nodes/pg_list.h"
+#include "utils/jsonb.h"
+
+/* A routine accepts the options of one or more groups. */
+#define OPTIONS_READ (1 << 0)
+#define OPTIONS_TYPED (1 << 1)
+#define OPTIONS_LOAD (1 << 2)
+#define OPTIONS_UPSERT (1 << 3)
+#define OPTIONS_BULK (1 << 4)
+
+typedef enum OptionId
+{
+	OPT_DIALECT,
+	OPT_DELIMITER,
+	OPT_ROW_TERMINATOR,
+	OPT_QUOTE,
+	OPT_ESCAPE,
+	OPT_ENCODING,
+	OPT_SKIP_ROWS,
+	OPT_SKIP_FOOTER,
+	OPT_MAX_ROWS,
+	OPT_COMMENT,
+	OPT_NULL,
+	OPT_TRIM,
+	OPT_EXTRA_FIELDS,
+	OPT_STRAY_QUOTES,
+	OPT_NUL_BYTES,
+	OPT_ON_ERROR,
+	OPT_REJECT_LIMIT,
+
+	OPT_HEADER,
+	OPT_COLUMNS,
+	OPT_MISSING_FIELDS,
+	OPT_MISSING_COLUMNS,
+	OPT_DATE_ORDER,
+	OPT_DATE_FORMAT,
+	OPT_TIMESTAMP_FORMAT,
+	OPT_TIME_ZONE,
+	OPT_DECIMAL_SEPARATOR,
+	OPT_THOUSANDS_SEPARATOR,
+	OPT_CURRENCY_SYMBOL,
+	OPT_BINARY,
+
+	OPT_REJECT_TABLE,
+	OPT_KEEP_NULLS,
+	OPT_KEEP_IDENTITY,
+
+	OPT_OPERATIONS,
+	OPT_TARGET_VERSION,
+	OPT_ON_TIE,
+	OPT_PARTIAL,
+	OPT_SOFT_DELETE,
+	OPT_DELETE_MISSING,
+	OPT_OUTPUT_TABLE,
+
+	OPT_TABLE_TYPE,
+	OPT_BATCH_SIZE,
+	OPT_MAX_CALL_SIZE,
+	OPT_BEFORE,
+	OPT_AFTER,
+	OPT_COMMIT,
+	OPT_ATTEMPTS,
+	OPT_RETRY_DELAY,
+	OPT_BATCH_TIMEOUT,
+
+	NUM_OPTIONS
+} OptionId;
+
+/* Checked values, NULL where not given. They point into the jsonb that they came from. */
+typedef struct Options
+{
+	JsonbValue *values[NUM_OPTIONS];
+} Options;
+
+extern Options *options_parse(Jsonb *jsonb, int groups);
+extern Options *options_from_definitions(List *definitions, int groups);
+extern Jsonb *options_to_jsonb(const Options *options);
+
+extern void option_set_string(Options *options, OptionId id, const char *value);
+extern void option_set_bool(Options *options, OptionId id, bool value);
+
+extern const char *option_name(OptionId id);
+extern char *option_string(const Options *options, OptionId id, const char *otherwise);
+extern bool option_bool(const Options *options, OptionId id, bool otherwise);
+extern int64 option_count(const Options *options, OptionId id, int64 otherwise);
+extern bool option_is(const Options *options, OptionId id, const char *choice);
+extern List *option_strings(const Options *options, OptionId id, List **keys);
+extern void option_reject(OptionId id, const char *hint);
+
+static inline bool
+option_given(const Options *options, OptionId id)
+{
+	return options->values[id] != NULL;
+}
+
+#endif
