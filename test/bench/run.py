@@ -1,0 +1,86 @@
+#!/usr/bin/env python3
+"""Times each case against its baseline in alternating runs, and prints medians and ratios.
+
+Every cases_*.py beside this file has a function cases(). ONLY selects names by a shell pattern,
+and RUNS sets the runs of each side.
+"""
+
+import importlib
+import os
+import shutil
+import statistics
+import sys
+from fnmatch import fnmatch
+from pathlib import Path
+
+from harness import Case, Session, duckdb, psql
+
+RUNS = int(os.environ.get("RUNS", "5"))
+
+# A checkpoint in mid-run would land on one side only. Durability settings keep their defaults.
+SERVER_SETUP = """
+    CREATE EXTENSION IF NOT EXISTS csvparse;
+    CREATE EXTENSION IF NOT EXISTS file_fdw;
+    CREATE SERVER IF NOT EXISTS files FOREIGN DATA WRAPPER file_fdw;
+    ALTER SYSTEM SET max_wal_size = '8GB';
+    ALTER SYSTEM SET checkpoint_timeout = '1h';
+    ALTER SYSTEM SET autovacuum = off;
+    SELECT pg_reload_conf();
+    SET jit = off;
+    SET max_parallel_workers_per_gather = 0;
+"""
+
+
+def selected_cases() -> list[Case]:
+    modules = sorted(Path(__file__).parent.glob("cases_*.py"))
+    cases = [case for path in modules for case in importlib.import_module(path.stem).cases()]
+    return [case for case in cases if fnmatch(case.name, os.environ.get("ONLY") or "*")]
+
+
+def measure(case: Case, server: Session, rival: Session) -> tuple[float, float]:
+    """Returns the two median times. The first round warms up and compares the results."""
+    sides = [(server, case.ours), (rival, case.baseline)]
+    times: list[list[float]] = [[], []]
+    results = []
+    for round_number in range(RUNS + 1):
+        for side, (session, script) in enumerate(sides):
+            server.run(case.reset)
+            output, seconds = session.run(script)
+            if round_number > 0:
+                times[side].append(seconds)
+            else:
+                results.append(server.run(case.result)[0] if case.result else output)
+        if not results[0] or results[0] != results[1]:
+            sys.exit(f"{case.name}: the results differ\n{results[0]}\n{results[1]}")
+    return statistics.median(times[0]), statistics.median(times[1])
+
+
+def main() -> None:
+    server = psql()
+    server.run(SERVER_SETUP)
+    duck = duckdb() if shutil.which("duckdb") else None
+    prepared: set[str] = set()
+    print(f"PostgreSQL {server.run('SHOW server_version')[0]}, medians of {RUNS} runs\n")
+    print(f"{'case':<44} {'baseline':<14} {'its ms':>9} {'our ms':>9} {'ratio':>7} {'target':>7}")
+    for case in selected_cases():
+        label = f"{case.name:<44} {case.baseline_name:<14}"
+        rival = duck if case.baseline_in_duckdb else server
+        if rival is None:
+            print(f"{label} skipped: duckdb is not on the PATH")
+            continue
+        for script in case.setup:
+            if script not in prepared:
+                server.run(script)
+                prepared.add(script)
+        ours, baseline = measure(case, server, rival)
+        ratio = baseline / ours
+        print(
+            f"{label} {baseline * 1000:9.2f} {ours * 1000:9.2f} {ratio:6.2f}x {case.target:6.1f}x"
+            + ("" if ratio >= case.target else "  below target"),
+            flush=True,
+        )
+    server.close()
+
+
+if __name__ == "__main__":
+    main()
