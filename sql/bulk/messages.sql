@@ -1,0 +1,36 @@
+CREATE FUNCTION csvparse_internal.spelling_hint(name text, candidates text[]) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce('Perhaps you meant "' || csvparse_internal.near_miss(name, candidates) || '".',
+                    'Check its spelling and the search_path.')
+$$;
+
+CREATE FUNCTION csvparse_internal.deny(privilege text, kind text, object text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE insufficient_privilege USING
+        MESSAGE = format('permission denied for %s %s', lower(kind), object),
+        HINT = format('Ask for GRANT %s ON %s %s TO %I.', privilege, kind, object, current_user);
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.quoted_list(names text[]) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(string_agg('"' || name || '"', ', '), 'none') FROM unnest(names) AS name
+$$;
+
+-- "1 row", "2 rows".
+CREATE FUNCTION csvparse_internal.counted(count bigint, noun text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT count || ' ' || noun || CASE WHEN count = 1 THEN '' ELSE 's' END
+$$;
+
+-- A name that means the same under any search_path.
+CREATE FUNCTION csvparse_internal.full_name(catalog regclass, object oid) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT identity FROM pg_identify_object(catalog, object, 0)
+$$;

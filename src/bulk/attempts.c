@@ -1,0 +1,147 @@
+/*
+ * attempts.c
+ *	  Running one statement of a bulk write until it succeeds or there is no point in going on.
+ *
+ * PL/pgSQL could not do this. It cannot catch an error in COMMIT, which is where a serializable
+ * transaction often fails.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "utils/fmgrprotos.h"
+#include "utils/resowner.h"
+
+#include "bulk/attempts.h"
+#include "bulk/deadline.h"
+
+/* In PG_CATCH, moves the error into the given context, which becomes current. */
+ErrorData *
+take_error(MemoryContext context)
+{
+	ErrorData *error;
+
+	MemoryContextSwitchTo(context);
+	error = CopyErrorData();
+	FlushErrorState();
+	return error;
+}
+
+static void
+execute_before(Deadline deadline, const BulkJob *job, const char *sql, ArrayType *rows)
+{
+	PG_TRY();
+	{
+		job_execute(job, sql, rows);
+	}
+	PG_FINALLY();
+	{
+		deadline_stop(deadline);
+	}
+	PG_END_TRY();
+
+	/* The timer may have fired after the last check, or the procedure may have caught it. */
+	if (deadline_passed(deadline))
+	{
+		CHECK_FOR_INTERRUPTS();
+		ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED), errmsg("canceling batch"));
+	}
+}
+
+/* Returns the error, if there was one, with the statement's work undone. */
+static ErrorData *
+try_statement(const BulkJob *job, const char *sql, ArrayType *rows)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+	Deadline deadline;
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	deadline = deadline_start(job->batch_timeout);
+	PG_TRY();
+	{
+		execute_before(deadline, job, sql, rows);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		error = take_error(context);
+		RollbackAndReleaseCurrentSubTransaction();
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED && deadline_passed(deadline))
+	{
+		error->message =
+			psprintf("canceling batch due to batch_timeout (%g s)", job->batch_timeout);
+		error->hint = pstrdup("Raise \"batch_timeout\" or lower \"batch_size\".");
+	}
+	return error;
+}
+
+/* Returns the error, if there was one. Either way a new transaction has begun. */
+static ErrorData *
+try_commit(void)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ErrorData *volatile error = NULL;
+
+	PG_TRY();
+	{
+		SPI_commit_and_chain();
+	}
+	PG_CATCH();
+	{
+		error = take_error(context);
+	}
+	PG_END_TRY();
+	return error;
+}
+
+static ErrorData *
+attempt(const BulkJob *job, const char *sql, ArrayType *rows)
+{
+	ErrorData *error = try_statement(job, sql, rows);
+
+	if (!job->commits)
+		return error;
+	if (error == NULL)
+		return try_commit();
+	SPI_rollback_and_chain();
+	return error;
+}
+
+/* A serialization failure would only recur under the same snapshot. */
+static bool
+is_transient(const BulkJob *job, const ErrorData *error)
+{
+	return error->sqlerrcode == ERRCODE_LOCK_NOT_AVAILABLE ||
+		   error->sqlerrcode == ERRCODE_T_R_DEADLOCK_DETECTED ||
+		   (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && job->commits);
+}
+
+/* Commits the work if the job commits. Counts in *attempts, for the sake of the final error. */
+void
+execute_with_retries(const BulkJob *job, const char *sql, ArrayType *rows, int64 *attempts)
+{
+	double delay = job->retry_delay;
+	ErrorData *error;
+
+	for (*attempts = 1; (error = attempt(job, sql, rows)) != NULL; (*attempts)++)
+	{
+		if (!is_transient(job, error) || *attempts >= job->attempts)
+			ReThrowError(error);
+
+		ereport(NOTICE,
+				errmsg("attempt %lld of %lld failed, trying again in %g s: %s",
+					   (long long) *attempts, (long long) job->attempts, delay, error->message));
+		FreeErrorData(error);
+		DirectFunctionCall1(pg_sleep, Float8GetDatum(delay));
+		delay *= 2;
+	}
+}

@@ -1,0 +1,18 @@
+/*
+ * row_builder.h
+ *	  Making a value of the table type from a row of the source.
+ */
+#ifndef CSVPARSE_ROW_BUILDER_H
+#define CSVPARSE_ROW_BUILDER_H
+
+#include "executor/tuptable.h"
+
+#include "bulk/job.h"
+
+typedef struct RowBuilder RowBuilder;
+
+extern RowBuilder *row_builder_begin(const BulkJob *job, TupleDesc source);
+extern HeapTupleHeader row_builder_build(RowBuilder *builder, TupleTableSlot *source);
+extern void row_builder_end(RowBuilder *builder);
+
+#endif
