@@ -1,0 +1,93 @@
+-- Resolving a call against the catalog.
+
+CREATE FUNCTION csvparse_internal.plan_target(
+    INOUT plan csvparse_internal.upsert_plan, request csvparse_internal.upsert_request)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = request.target AND relkind IN ('r', 'p', 'f', 'v')) THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('cannot upsert into %s', request.target),
+            HINT = 'The target must be a table or an updatable view.';
+    ELSIF NOT csvparse_internal.column_names(request.output_table) @> '{action, key, old_row, new_row}'
+          AND request.output_table IS NOT NULL THEN
+        RAISE undefined_column USING
+            MESSAGE = format('%s is not an output table', request.output_table),
+            HINT = 'Name a new table, or one with action text, key jsonb, old_row jsonb and new_row jsonb.';
+    END IF;
+
+    plan.target := request.target;
+    plan.output_table := request.output_table;
+    plan.tombstones := csvparse_internal.tombstones_of(request.target);
+    plan.relations := csvparse_internal.table_tree(request.target)
+                      || array_remove(ARRAY[plan.tombstones, plan.output_table], NULL);
+    plan.is_foreign := csvparse_internal.has_foreign_rows(request.target);
+    plan.is_remote := plan.is_foreign OR csvparse_internal.distribution_columns(request.target) IS NOT NULL;
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.plan_options(INOUT plan csvparse_internal.upsert_plan, options jsonb)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    feed record := csvparse_internal.describe_feed(options);
+BEGIN
+    plan.operations := csvparse_internal.operations_by_spelling(feed.operations);
+    plan.last_wins_ties := options ->> 'on_tie' = 'last';
+    plan.delete_rank := CASE WHEN feed.upsert_wins_ties THEN -1 WHEN plan.last_wins_ties THEN 0 ELSE 1 END;
+    plan.partial := (options -> 'partial')::boolean;
+    plan.delete_missing := (options -> 'delete_missing')::boolean;
+
+    IF plan.delete_missing AND plan.key_count = 0 THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = 'the option "delete_missing" needs a key',
+            HINT = 'Name the key columns. To replace every row, truncate the target and append.';
+    END IF;
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.plan_statements(INOUT plan csvparse_internal.upsert_plan)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    can_list boolean := csvparse_internal.can_list_keys(plan);
+BEGIN
+    SELECT concat_ws(', ', string_agg(format('s.%I', stage_name), ', '),
+                     's.' || quote_ident(plan.indicator) || '::pg_catalog.text')
+    INTO plan.stage_list FROM unnest(plan.columns);
+
+    SELECT array_agg(CASE WHEN plan.key_count > 0 THEN csvparse_internal.row_lock(plan, listed) END),
+           array_agg(CASE WHEN plan.key_count > 0 THEN csvparse_internal.target_scan(plan, listed) END),
+           array_agg(csvparse_internal.tombstone_scan(plan, listed)),
+           array_agg(csvparse_internal.write_statement(plan, listed))
+    INTO plan.row_locks, plan.target_scans, plan.tombstone_scans, plan.writes
+    FROM (VALUES (false), (true)) AS bounding (listed)
+    WHERE NOT listed OR can_list;
+
+    plan.tombstone_write := csvparse_internal.tombstone_write(plan);
+    plan.sequence_advance := csvparse_internal.sequence_advance(plan);
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.make_upsert_plan(request csvparse_internal.upsert_request)
+RETURNS csvparse_internal.upsert_plan
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    plan csvparse_internal.upsert_plan;
+BEGIN
+    plan := csvparse_internal.plan_target(plan, request);
+    plan := csvparse_internal.plan_columns(plan, request);
+    plan.has_indicator := plan.indicator IS NOT NULL;
+    SELECT array_agg(coalesce(attnum, 0)), array_agg(updatable IS TRUE),
+           count(*) FILTER (WHERE role = 'key'), count(*) FILTER (WHERE role = 'version')
+    INTO plan.attnums, plan.updatable, plan.key_count, plan.version_count
+    FROM unnest(plan.columns);
+    plan := csvparse_internal.plan_options(plan, request.options);
+
+    PERFORM csvparse_internal.require_fitting_tombstones(plan);
+    PERFORM csvparse_internal.require_upsert_rights(plan);
+    RETURN csvparse_internal.plan_statements(plan);
+END
+$$;
+
+-- make_upsert_plan, remembered until something that the plan depends on changes.
+CREATE FUNCTION csvparse_internal.kept_upsert_plan(request csvparse_internal.upsert_request)
+RETURNS csvparse_internal.upsert_plan
+AS 'MODULE_PATHNAME', 'csvparse_kept_upsert_plan' LANGUAGE c STRICT;

@@ -1,0 +1,232 @@
+-- The statements that write. They read the spools inserts, updates, deletes and tombstones.
+
+-- Finds the row of change c, provided that nobody has changed its version since it was judged.
+CREATE FUNCTION csvparse_internal.row_match(plan csvparse_internal.upsert_plan, key_match text)
+RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(' AND ', key_match, string_agg(
+        format('(%1$s %2$s c.old%3$s OR %1$s IS NULL AND c.old%3$s IS NULL)',
+               in_target, equals, ordinality - plan.key_count), ' AND '))
+    FROM unnest(plan.columns) WITH ORDINALITY
+    WHERE role = 'version' AND name IS NOT NULL
+$$;
+
+-- What a column of a new row gets. A value that was not sent is treated as if it were not staged.
+CREATE FUNCTION csvparse_internal.new_value(
+    plan csvparse_internal.upsert_plan, planned csvparse_internal.upsert_column)
+RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE WHEN plan.partial AND planned.default_value IS NOT NULL
+            THEN format('coalesce(c.%s, (%s)::%s)',
+                        planned.slot, planned.default_value, format_type(planned.type, -1))
+            ELSE 'c.' || planned.slot END;
+
+CREATE FUNCTION csvparse_internal.not_deleted_value(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN (plan.soft_delete).type = 'boolean'::regtype THEN 'false'
+            WHEN (plan.soft_delete).type IS NOT NULL THEN 'NULL' END;
+
+-- The output table's columns, as the tail of a RETURNING list.
+CREATE FUNCTION csvparse_internal.output_list(
+    plan csvparse_internal.upsert_plan, old_row text, new_row text)
+RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format(', pg_catalog.jsonb_build_object(%s) AS key, %s AS old_row, %s AS new_row',
+                  csvparse_internal.each_column(plan.columns, '%1$L, %3$s', ', ', 'key'),
+                  coalesce(old_row, 'NULL::pg_catalog.jsonb'), coalesce(new_row, 'NULL::pg_catalog.jsonb'))
+    WHERE plan.output_table IS NOT NULL
+$$;
+
+CREATE FUNCTION csvparse_internal.update_statement(
+    plan csvparse_internal.upsert_plan, spool text, assignments text, condition text)
+RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    target text := csvparse_internal.qualified_table(plan.target);
+BEGIN
+    -- RETURNING can't see the old row. The lock makes sure that the one read is the one replaced.
+    IF plan.output_table IS NOT NULL THEN
+        spool := format('(SELECT c.*, pg_catalog.to_jsonb(t.*) AS old_row FROM %s AS t, %s AS c WHERE %s %s)',
+                        target, spool, condition,
+                        CASE WHEN csvparse_internal.can_lock_rows(plan) THEN 'FOR NO KEY UPDATE OF t' END);
+    END IF;
+
+    RETURN format($sql$
+        UPDATE %s AS t SET %s
+        FROM %s AS c
+        WHERE %s
+        RETURNING c.is_missing, %s %s
+    $sql$, target, assignments, spool, condition,
+           csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
+           csvparse_internal.output_list(plan, 'c.old_row', 'pg_catalog.to_jsonb(t.*)'));
+END
+$$;
+
+-- NULL if there is nothing that an upsert could change in a row.
+CREATE FUNCTION csvparse_internal.upsert_assignments(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT nullif(concat_ws(', ',
+        string_agg(format(
+            CASE WHEN plan.partial
+                 THEN '%1$I = CASE WHEN c.null_means_unsent THEN coalesce(c.%3$s, %4$s) ELSE %2$s END'
+                 ELSE '%I = %s' END,
+            c.name, csvparse_internal.new_value(plan, c), c.slot, c.in_target), ', '),
+        quote_ident((plan.soft_delete).name) || ' = ' || csvparse_internal.not_deleted_value(plan)), '')
+    FROM unnest(plan.columns) AS c
+    WHERE c.updatable
+$$;
+
+-- A soft delete takes the change's version, so that no late batch undoes it.
+CREATE FUNCTION csvparse_internal.soft_delete_assignments(plan csvparse_internal.upsert_plan)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT concat_ws(', ',
+        format(CASE (plan.soft_delete).type WHEN 'boolean'::regtype THEN '%I = true'
+                    ELSE '%1$I = coalesce(t.%1$I, pg_catalog.now())' END, (plan.soft_delete).name),
+        string_agg(format('%I = c.%s', name, slot), ', '))
+    FROM unnest(plan.columns)
+    WHERE role = 'version' AND updatable
+$$;
+
+CREATE FUNCTION csvparse_internal.delete_statement(plan csvparse_internal.upsert_plan, condition text)
+RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF (plan.soft_delete).name IS NOT NULL THEN
+        RETURN csvparse_internal.update_statement(
+            plan, 'deletes', csvparse_internal.soft_delete_assignments(plan), condition);
+    END IF;
+
+    RETURN format($sql$
+        DELETE FROM %s AS t
+        USING deletes AS c
+        WHERE %s
+        RETURNING c.is_missing, %s %s
+    $sql$, csvparse_internal.qualified_table(plan.target), condition,
+           csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
+           csvparse_internal.output_list(plan, 'pg_catalog.to_jsonb(t.*)', NULL));
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.insert_statement(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format($sql$
+        INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE
+        SELECT %s FROM inserts AS c
+        RETURNING false AS is_missing %s
+    $sql$, csvparse_internal.qualified_table(plan.target),
+           concat_ws(', ', string_agg(quote_ident(c.name), ', '), quote_ident((plan.soft_delete).name)),
+           concat_ws(', ', string_agg(csvparse_internal.new_value(plan, c), ', '),
+                     csvparse_internal.not_deleted_value(plan)),
+           csvparse_internal.output_list(plan, NULL, 'pg_catalog.to_jsonb(t.*)'))
+    FROM unnest(plan.columns) AS c
+    WHERE c.name IS NOT NULL
+$$;
+
+-- The writes that the plan can come to, in an order that frees a unique value before it is taken.
+CREATE FUNCTION csvparse_internal.write_steps(plan csvparse_internal.upsert_plan, listed boolean)
+RETURNS TABLE (step text, action text, statement text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    assignments text := csvparse_internal.upsert_assignments(plan);
+    same_row text := csvparse_internal.row_match(plan,
+        csvparse_internal.each_column(plan.columns, '%3$s %4$s c.%2$s', ' AND ', 'key')
+        || ' AND ' || csvparse_internal.key_bounds(plan, listed));
+BEGIN
+    IF plan.key_count > 0 AND (plan.has_indicator OR plan.delete_missing) THEN
+        RETURN QUERY SELECT 'deleted', 'DELETE', csvparse_internal.delete_statement(plan, same_row);
+    END IF;
+
+    -- A row with a NULL key is in no snapshot, and equality can't find it.
+    IF plan.delete_missing AND EXISTS (SELECT FROM unnest(plan.columns) WHERE role = 'key' AND NOT not_null) THEN
+        RETURN QUERY SELECT 'keyless', 'DELETE', csvparse_internal.delete_statement(
+            plan, csvparse_internal.row_match(plan, format('(%s) AND (%s) AND NOT %s',
+                csvparse_internal.each_column(plan.columns, '%3$s IS NULL', ' OR ', 'key'),
+                csvparse_internal.each_column(plan.columns, 'c.%2$s IS NULL', ' OR ', 'key'),
+                csvparse_internal.soft_deleted_test(plan))));
+    END IF;
+
+    IF plan.key_count > 0 AND assignments IS NOT NULL THEN
+        RETURN QUERY SELECT 'updated', 'UPDATE',
+                            csvparse_internal.update_statement(plan, 'updates', assignments, same_row);
+    END IF;
+    RETURN QUERY SELECT 'inserted', 'INSERT', csvparse_internal.insert_statement(plan);
+END
+$$;
+
+-- Row security skips a row in silence, so the error has to find one.
+CREATE FUNCTION csvparse_internal.unwritten_key_query(
+    plan csvparse_internal.upsert_plan, written text)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format($sql$
+        SELECT pg_catalog.format('(%%s)=(%%s)', %2$L, pg_catalog.concat_ws(', ', %1$s))
+        FROM (SELECT %1$s FROM updates UNION ALL SELECT %1$s FROM deletes EXCEPT %3$s) AS c
+        ORDER BY %1$s LIMIT 1
+    $sql$, csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
+           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'), written)
+    FROM pg_class
+    WHERE oid = plan.target AND relrowsecurity AND written IS NOT NULL
+$$;
+
+-- All steps are one statement, so that foreign keys are checked against the finished result. They
+-- run in the order in which their counts are read.
+CREATE FUNCTION csvparse_internal.write_statement(plan csvparse_internal.upsert_plan, listed boolean)
+RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    parts record;
+BEGIN
+    SELECT string_agg(format('%s AS (%s)', step, statement), ', ') AS steps,
+           string_agg('SELECT is_missing FROM ' || step, ' UNION ALL ') FILTER (WHERE action = 'DELETE') AS deleted,
+           string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'UPDATE') AS updated,
+           string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'INSERT') AS inserted,
+           string_agg(format('SELECT %L, key, old_row, new_row FROM %s', action, step), ' UNION ALL ') AS output,
+           string_agg(format('SELECT %s FROM %s', csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'), step),
+                      ' EXCEPT ') FILTER (WHERE action <> 'INSERT') AS keys
+    INTO parts
+    FROM csvparse_internal.write_steps(plan, listed);
+
+    RETURN format($sql$
+        WITH %1$s %2$s
+        SELECT (SELECT pg_catalog.count(*) FROM (%3$s) AS d WHERE NOT is_missing),
+               (SELECT pg_catalog.count(*) FROM (%3$s) AS d WHERE is_missing),
+               (%4$s), (%5$s), (%6$s)
+    $sql$, parts.steps,
+           ', output AS (INSERT INTO ' || csvparse_internal.qualified_table(plan.output_table)
+               || ' (action, key, old_row, new_row) ' || parts.output || ')',
+           coalesce(parts.deleted, 'SELECT NULL::pg_catalog.bool AS is_missing'),
+           coalesce(parts.updated, 'NULL::pg_catalog.int8'),
+           coalesce(parts.inserted, 'NULL::pg_catalog.int8'),
+           coalesce(csvparse_internal.unwritten_key_query(plan, parts.keys), 'NULL::pg_catalog.text'));
+END
+$$;
+
+-- The rows that a snapshot lacks may have no version, no key, or one key between them.
+CREATE FUNCTION csvparse_internal.tombstone_write(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format($sql$
+        INSERT INTO %1$s (%2$s)
+        SELECT DISTINCT ON (%3$s) %4$s FROM tombstones WHERE ROW(%4$s) IS NOT NULL
+        ON CONFLICT (%5$s) DO UPDATE SET %6$s
+    $sql$, csvparse_internal.qualified_table(plan.tombstones),
+           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key', 'version'),
+           csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
+           csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key', 'version'),
+           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'),
+           csvparse_internal.each_column(plan.columns, '%1$I = excluded.%1$I', ', ', 'version'))
+    WHERE plan.tombstones IS NOT NULL
+$$;
+
+CREATE FUNCTION csvparse_internal.sequence_advance(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT %s FROM (SELECT %2$s FROM inserts UNION ALL SELECT %2$s FROM updates) AS c',
+                  string_agg(format($sql$
+                      csvparse_internal.advance_identity(%1$L, %2$L,
+                          pg_catalog.min(%3$s)::pg_catalog.int8, pg_catalog.max(%3$s)::pg_catalog.int8)
+                  $sql$, plan.target::oid, name, slot), ', '),
+                  string_agg(slot, ', '))
+    FROM unnest(plan.columns)
+    WHERE has_sequence
+    HAVING count(*) > 0
+$$;

@@ -1,0 +1,33 @@
+/*
+ * batch.h
+ *	  The state of one attempt to apply a stage, and the steps that it goes through.
+ */
+#ifndef CSVPARSE_UPSERT_BATCH_H
+#define CSVPARSE_UPSERT_BATCH_H
+
+#include "upsert/bounds.h"
+#include "upsert/changes.h"
+#include "upsert/queries.h"
+#include "upsert/rules.h"
+#include "upsert/spools.h"
+
+typedef struct Batch
+{
+	UpsertPlan *plan;
+	Rules *rules;
+	Changes *changes;
+	Bounds *bounds;
+	ParamListInfo bound_values;
+	Spools *spools;
+	int64 counts[NUM_OUTCOMES];
+	int64 unwritten;	 /* updates and deletes that did not reach their row */
+	char *unwritten_key; /* one of them, where the plan asks for it */
+} Batch;
+
+extern void read_stage(Batch *batch, const UpsertQuery *stage);
+extern void judge_changes(Batch *batch);
+extern void write_changes(Batch *batch);
+
+extern UpsertQuery *bounded_query(const Batch *batch, const char *field);
+
+#endif

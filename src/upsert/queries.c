@@ -1,0 +1,157 @@
+/*
+ * queries.c
+ *	  Running a plan's SQL, with each row handed over as the executor makes it.
+ *
+ * The SQL runs with the caller's rights and search path, within the caller's SPI connection.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "upsert/queries.h"
+
+typedef struct RowReceiver
+{
+	DestReceiver base;
+	const UpsertQuery *query;
+	RowHandler handler;
+	void *arg;
+	MemoryContext row_context;
+} RowReceiver;
+
+void
+set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool isnull)
+{
+	parameters->params[index] = (ParamExternData){value, isnull, PARAM_FLAG_CONST, type};
+}
+
+/* The plan is never parallel: handlers run users' casts, and count on the stage's order. */
+UpsertQuery *
+query_prepare(const char *sql, ParamListInfo parameters)
+{
+	UpsertQuery *query = palloc(sizeof(UpsertQuery));
+	SPIPrepareOptions options = {parameters->parserSetup, parameters->parserSetupArg};
+	List *sources;
+
+	query->parameters = parameters;
+	query->prepared = SPI_prepare_extended(sql, &options);
+	sources = query->prepared ? SPI_plan_get_plan_sources(query->prepared) : NIL;
+	if (list_length(sources) != 1)
+		elog(ERROR, "upsert plan lacks a statement");
+
+	query->columns = ((CachedPlanSource *) linitial(sources))->resultDesc;
+	query->columns =
+		query->columns ? CreateTupleDescCopy(query->columns) : CreateTemplateTupleDesc(0);
+	return query;
+}
+
+static void
+expect_type(TupleDesc columns, int index, Oid type)
+{
+	if (index >= columns->natts || getBaseType(TupleDescAttr(columns, index)->atttypid) != type)
+		elog(ERROR, "column %d of an upsert's query has an unexpected type", index + 1);
+}
+
+void
+query_expect(const UpsertQuery *query, int index, Oid type)
+{
+	expect_type(query->columns, index, type);
+}
+
+static void
+receiver_start(DestReceiver *self, int operation, TupleDesc columns)
+{
+	TupleDesc prepared = ((RowReceiver *) self)->query->columns;
+
+	for (int i = 0; i < prepared->natts; i++)
+		expect_type(columns, i, getBaseType(TupleDescAttr(prepared, i)->atttypid));
+}
+
+static bool
+receiver_take(TupleTableSlot *row, DestReceiver *self)
+{
+	RowReceiver *receiver = (RowReceiver *) self;
+	MemoryContext caller;
+
+	if (receiver->handler == NULL)
+		return true;
+
+	slot_getallattrs(row);
+	caller = MemoryContextSwitchTo(receiver->row_context);
+	receiver->handler(row, receiver->arg);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(receiver->row_context);
+	return true;
+}
+
+static void
+receiver_end(DestReceiver *self)
+{
+}
+
+/* With a snapshot, the query reads that; without, it runs as any statement of a procedure. */
+static void
+execute(const UpsertQuery *query, Snapshot snapshot, RowHandler handler, void *arg)
+{
+	RowReceiver receiver = {
+		{receiver_take, receiver_start, receiver_end, receiver_end, DestTuplestore},
+		query,
+		handler,
+		arg,
+	};
+	SPIExecuteOptions options = {query->parameters, snapshot != NULL, .dest = &receiver.base};
+	int status;
+
+	if (snapshot != NULL)
+		PushActiveSnapshot(snapshot);
+	receiver.row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "upsert row", ALLOCSET_DEFAULT_SIZES);
+
+	status = SPI_execute_plan_extended(query->prepared, &options);
+	if (status < 0)
+		elog(ERROR, "could not run an upsert's query: %s", SPI_result_code_string(status));
+
+	MemoryContextDelete(receiver.row_context);
+	if (snapshot != NULL)
+		PopActiveSnapshot();
+}
+
+/* The handler, if any, runs in a memory context that lasts for one row. */
+void
+query_run(const UpsertQuery *query, RowHandler handler, void *arg)
+{
+	execute(query, NULL, handler, arg);
+}
+
+static void
+add_to_digest(TupleTableSlot *row, void *arg)
+{
+	uint64 hash = 1;
+
+	for (int i = 0; i < row->tts_tupleDescriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(row->tts_tupleDescriptor, i);
+		uint32 value_hash = 0;
+
+		if (!row->tts_isnull[i])
+			value_hash = datum_image_hash(row->tts_values[i], column->attbyval, column->attlen);
+		hash = hash_combine64(hash, hash_bytes_uint32_extended(value_hash, hash));
+	}
+	*(uint64 *) arg += hash;
+}
+
+/* Does the transaction's snapshot give the rows that a new one would? */
+bool
+query_sees_latest(const UpsertQuery *query)
+{
+	uint64 seen = 0;
+	uint64 latest = 0;
+
+	execute(query, NULL, add_to_digest, &seen);
+	execute(query, GetLatestSnapshot(), add_to_digest, &latest);
+	return seen == latest;
+}

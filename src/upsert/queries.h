@@ -1,0 +1,26 @@
+/*
+ * queries.h
+ *	  Running a plan's SQL, with each row handed over as the executor makes it.
+ */
+#ifndef CSVPARSE_UPSERT_QUERIES_H
+#define CSVPARSE_UPSERT_QUERIES_H
+
+#include "executor/spi.h"
+
+typedef struct UpsertQuery
+{
+	SPIPlanPtr prepared;
+	ParamListInfo parameters;
+	TupleDesc columns;
+} UpsertQuery;
+
+typedef void (*RowHandler)(TupleTableSlot *row, void *arg);
+
+extern void set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool isnull);
+
+extern UpsertQuery *query_prepare(const char *sql, ParamListInfo parameters);
+extern void query_expect(const UpsertQuery *query, int index, Oid type);
+extern void query_run(const UpsertQuery *query, RowHandler handler, void *arg);
+extern bool query_sees_latest(const UpsertQuery *query);
+
+#endif

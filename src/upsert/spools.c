@@ -1,0 +1,114 @@
+/*
+ * spools.c
+ *	  The writes that a batch comes to, kept until all of it is known to be good.
+ *
+ * SQL reads them as it reads a trigger's transition tables, so no temporary table is needed.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+
+#include "upsert/spools.h"
+
+static const char *const spool_names[] = {"inserts", "updates", "deletes", "tombstones"};
+
+static TupleDesc
+edit_type(const UpsertPlan *plan)
+{
+	TupleDesc type = plan_row_type(plan, plan->ncolumns, 3 + plan->nversions);
+
+	TupleDescInitEntry(type, EDIT_IS_MISSING(plan) + 1, "is_missing", BOOLOID, -1, 0);
+	TupleDescInitEntry(type, EDIT_NULL_MEANS_UNSENT(plan) + 1, "null_means_unsent", BOOLOID, -1, 0);
+	TupleDescInitEntry(type, EDIT_ADDRESS(plan) + 1, "address", TIDOID, -1, 0);
+	for (int i = 0; i < plan->nversions; i++)
+	{
+		AttrNumber attnum = EDIT_OLD_VERSION(plan) + i + 1;
+
+		TupleDescCopyEntry(type, attnum, type, plan->nkeys + i + 1);
+		snprintf(NameStr(TupleDescAttr(type, attnum - 1)->attname), NAMEDATALEN, "old%d", i + 1);
+	}
+	return type;
+}
+
+Spools *
+spools_begin(const Changes *changes)
+{
+	Spools *spools = palloc(sizeof(Spools));
+	TupleDesc edit = edit_type(changes->plan);
+
+	spools->plan = changes->plan;
+	spools->edit = MakeSingleTupleTableSlot(edit, &TTSOpsVirtual);
+	for (SpoolKind kind = 0; kind < NUM_SPOOLS; kind++)
+	{
+		spools->of[kind].rows = tuplestore_begin_heap(false, false, work_mem);
+		spools->of[kind].type = kind == SPOOL_INSERTS ? changes->type : edit;
+	}
+	return spools;
+}
+
+void
+spool_insert(Spools *spools, TupleTableSlot *change)
+{
+	tuplestore_puttupleslot(spools->of[SPOOL_INSERTS].rows, change);
+}
+
+static void
+set_value(TupleTableSlot *slot, int index, Datum value, bool isnull)
+{
+	slot->tts_values[index] = value;
+	slot->tts_isnull[index] = isnull;
+}
+
+/* The row is the target's, or NULL. For a row that a snapshot lacks, it is also the change. */
+void
+spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot *row,
+		   bool null_means_unsent)
+{
+	const UpsertPlan *plan = spools->plan;
+	TupleTableSlot *edit = ExecStoreAllNullTuple(spools->edit);
+	int nneeded = plan->ncolumns;
+
+	if (kind != SPOOL_UPDATES)
+		nneeded = plan->nkeys + (plan->target_has_version ? plan->nversions : 0);
+	for (int i = 0; i < nneeded; i++)
+		set_value(edit, i, change->tts_values[i], change->tts_isnull[i]);
+	set_value(edit, EDIT_IS_MISSING(plan), BoolGetDatum(change == row), false);
+	set_value(edit, EDIT_NULL_MEANS_UNSENT(plan), BoolGetDatum(null_means_unsent), false);
+
+	if (row != NULL)
+	{
+		set_value(edit, EDIT_ADDRESS(plan), row->tts_values[HELD_ADDRESS(plan)],
+				  row->tts_isnull[HELD_ADDRESS(plan)]);
+		for (int i = 0; plan->target_has_version && i < plan->nversions; i++)
+			set_value(edit, EDIT_OLD_VERSION(plan) + i, row->tts_values[plan->nkeys + i],
+					  row->tts_isnull[plan->nkeys + i]);
+	}
+	tuplestore_puttupleslot(spools->of[kind].rows, edit);
+}
+
+void
+spools_show_to_sql(const Spools *spools)
+{
+	for (SpoolKind kind = 0; kind < NUM_SPOOLS; kind++)
+	{
+		EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
+
+		relation->md.name = pstrdup(spool_names[kind]);
+		relation->md.tupdesc = spools->of[kind].type;
+		relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+		relation->md.enrtuples = spool_count(spools, kind);
+		relation->reldata = spools->of[kind].rows;
+		if (SPI_register_relation(relation) != SPI_OK_REL_REGISTER)
+			elog(ERROR, "could not register \"%s\"", relation->md.name);
+	}
+}
+
+void
+spools_end(Spools *spools)
+{
+	for (SpoolKind kind = 0; kind < NUM_SPOOLS; kind++)
+		tuplestore_end(spools->of[kind].rows);
+}
