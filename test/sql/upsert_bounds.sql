@@ -1,0 +1,73 @@
+-- Only the part of the target that holds the stage's keys is read.
+CREATE SCHEMA upsert_bounds;
+SET search_path = upsert_bounds, public;
+SET client_min_messages = warning;
+CREATE TABLE stage (id int, part int, value text);
+
+-- The plan of the statement that reads the target, for the stage's keys as a list or as a range.
+CREATE FUNCTION scan_plan(target regclass, key text, listed boolean) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    plan csvparse_internal.upsert_plan := csvparse_internal.make_upsert_plan(ROW(
+        target, key, NULL, '{id, part, value}', NULL, NULL, NULL, NULL, csvparse_internal.check_options('{}', 'upsert')));
+    bounds record;
+    line text;
+BEGIN
+    SELECT min(id) AS low, max(id) AS high, array_agg(id) AS list INTO bounds FROM stage;
+    FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || plan.target_scans[1 + listed::int]
+                USING bounds.low, bounds.high, bounds.list LOOP
+        CONTINUE WHEN line !~ 'Scan';
+        RETURN NEXT regexp_replace(line, '^[ >-]+| t(_\d+)?$', '', 'g');
+    END LOOP;
+END $$;
+
+-- The rows that a whole call reads, writes included, from each table that it reads at all.
+CREATE VIEW reads AS
+SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) AS rows FROM pg_stat_xact_user_tables
+WHERE schemaname = 'upsert_bounds' AND relname <> 'stage';
+CREATE FUNCTION rows_read(target regclass, key text) RETURNS TABLE (relation name, rows bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    before jsonb := (SELECT jsonb_object_agg(relname, reads.rows) FROM reads);
+BEGIN
+    PERFORM apply_stage(target, 'stage', key);
+    RETURN QUERY SELECT relname, reads.rows - (before ->> relname)::bigint FROM reads
+                 WHERE reads.rows > (before ->> relname)::bigint ORDER BY 1;
+END $$;
+
+CREATE TABLE ranged (LIKE stage) PARTITION BY RANGE (id);
+CREATE TABLE ranged_1 PARTITION OF ranged FOR VALUES FROM (0) TO (2000);
+CREATE TABLE ranged_2 PARTITION OF ranged FOR VALUES FROM (2000) TO (4000);
+CREATE TABLE ranged_3 PARTITION OF ranged FOR VALUES FROM (4000) TO (6000);
+CREATE TABLE ranged_4 PARTITION OF ranged DEFAULT;
+INSERT INTO ranged SELECT id, 1, 'old' FROM generate_series(0, 7999) AS id;
+CREATE TABLE blocks (LIKE stage) WITH (fillfactor = 50);
+INSERT INTO blocks SELECT id, 1, 'old' FROM generate_series(0, 49999) AS id;
+CREATE INDEX blocks_brin ON blocks USING brin (id) WITH (pages_per_range = 4);
+CREATE TABLE indexed AS TABLE blocks;
+CREATE TABLE composite AS TABLE blocks;
+ALTER TABLE indexed ADD PRIMARY KEY (id);
+ALTER TABLE composite ADD PRIMARY KEY (part, id);
+INSERT INTO stage VALUES (10, 1, 'new'), (5000, 1, 'new');
+ANALYZE ranged, blocks, indexed, composite;
+
+-- Partitions are pruned, with no index at all.
+SELECT scan_plan('ranged', 'id', listed => true);
+SELECT scan_plan('ranged', 'id', listed => false);
+SELECT relation FROM rows_read('ranged', 'id');
+
+-- A BRIN index is used.
+SELECT scan_plan('blocks', 'id', listed => true);
+SELECT scan_plan('blocks', 'id', listed => false);
+SELECT relation, rows < 2500 AS few FROM rows_read('blocks', 'id');
+
+-- With a B-tree, only the keys are looked up, however far apart they are.
+SELECT relation, rows < 20 AS few FROM rows_read('indexed', 'id');
+SELECT relation, rows < 20 AS few FROM rows_read('composite', 'part, id');
+INSERT INTO stage SELECT id, 1, 'new' FROM generate_series(1, 49999, 40) AS id;
+SELECT relation, rows < 5000 AS few FROM rows_read('indexed', 'id');
+
+-- A large batch is read as one range.
+TRUNCATE stage;
+INSERT INTO stage SELECT id, 1, 'newer' FROM generate_series(2000, 3999) AS id;
+SELECT relation FROM rows_read('ranged', 'id');
+
+DROP SCHEMA upsert_bounds CASCADE;
