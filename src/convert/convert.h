@@ -1,0 +1,94 @@
+/*
+ * convert.h
+ *	  Turning a field into a value of a type.
+ *
+ * A direct function handles the common spelling of its type, and declines anything else. What it
+ * declines is respelled, or refused if the type's input function would misread it, and then goes to
+ * that function. So PostgreSQL alone decides what is valid, and raises the errors.
+ */
+#ifndef CSVPARSE_CONVERT_H
+#define CSVPARSE_CONVERT_H
+
+#include "fmgr.h"
+#include "pgtime.h"
+
+#include "read/faults.h"
+
+#define DATEORDER_UNKNOWN (-1)
+
+typedef enum BinarySpelling
+{
+	BINARY_PREFIXED_HEX,
+	BINARY_HEX,
+	BINARY_BASE64,
+	BINARY_ESCAPE
+} BinarySpelling;
+
+/* How a file spells its values. */
+typedef struct Spelling
+{
+	const Settings *settings;
+	int date_order;
+	const char *date_format;
+	const char *timestamp_format;
+	pg_tz *zone; /* the option, or NULL */
+	const char *decimal_separator;
+	const char *thousands_separator; /* or "" */
+	const char *currency_symbol;	 /* or "" */
+	bool point_may_group;			 /* so that 1.234 is ambiguous */
+	BinarySpelling binary;
+} Spelling;
+
+typedef struct Converter Converter;
+
+/* The text is followed by SCAN_PADDING readable bytes. The value lasts until the next call. */
+typedef bool DirectFunction(Converter *converter, const char *text, uint32 length, Datum *value);
+typedef bool RespellFunction(Converter *converter, const char *text, uint32 length, Datum *value,
+							 Fault *fault);
+typedef Datum InputFunction(Converter *converter, char *text);
+
+struct Converter
+{
+	DirectFunction *attempt; /* "direct", unless the file's spelling could mislead that */
+	char *storage;			 /* for a value that is passed by reference */
+	size_t storage_size;
+	int32 typmod;
+	Oid type; /* never a domain */
+	char category;
+
+	DirectFunction *direct;
+	RespellFunction *respell;
+	const Spelling *spelling;
+	FmgrInfo input;
+	Oid input_parameter;
+	MemoryContext context;
+
+	pg_tz *zone; /* of timestamps without an offset */
+	struct ZoneCache *zone_cache;
+	bool is_probe; /* fails instead of calling an input function */
+};
+
+extern Spelling *spelling_create(const Settings *settings, char delimiter);
+
+extern void converter_init_storage(Converter *converter);
+extern void converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling);
+extern bool convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
+							 Fault *fault);
+extern bool convert_guarded(const Settings *settings, void (*function)(void *), void *argument,
+							Fault *fault);
+
+/* For the respelling functions. */
+extern bool convert_input(Converter *converter, InputFunction *input, const char *text,
+						  uint32 length, Datum *value, Fault *fault);
+extern bool convert_refuse(const Converter *converter, Fault *fault, int sqlerrcode,
+						   const char *problem, const char *text, uint32 length, const char *hint);
+extern InputFunction input_as_declared;
+
+extern DirectFunction direct_text, direct_varchar, direct_bpchar, direct_bool, direct_uuid;
+extern DirectFunction direct_int2, direct_int4, direct_int8, direct_float4, direct_float8;
+extern DirectFunction direct_numeric;
+extern DirectFunction direct_date, direct_time, direct_timestamp, direct_timestamptz;
+
+extern RespellFunction respell_number, respell_datetime, respell_datetime_container;
+
+#endif

@@ -1,0 +1,24 @@
+/*
+ * iso_rewrite.h
+ *	  Rewriting dates and times as people spell them into ISO 8601.
+ */
+#ifndef CSVPARSE_ISO_REWRITE_H
+#define CSVPARSE_ISO_REWRITE_H
+
+/* The most by which a text can grow. */
+#define ISO_GROWTH 32
+
+typedef enum IsoResult
+{
+	ISO_REWRITTEN,
+	ISO_AMBIGUOUS,
+	ISO_UNRECOGNIZED /* and copied, with only its time rewritten */
+} IsoResult;
+
+/* Reads a string that ends in a NUL, and writes one, whose end is set in *end. */
+extern IsoResult iso_rewrite(const char *text, int date_order, char *result, char **end);
+extern void iso_cut_fractions(char *text);
+extern bool iso_names_month_and_year(const char *text);
+extern int iso_full_year(int two_digits);
+
+#endif

@@ -1,0 +1,256 @@
+/*
+ * respell_datetime.c
+ *	  Dates and times whose meaning never depends on DateStyle or on the clock.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/datetime.h"
+#include "utils/datum.h"
+#include "utils/formatting.h"
+
+#include "compat.h"
+#include "convert/convert.h"
+#include "convert/iso_rewrite.h"
+
+#define HINT_DATE_ORDER "Set the option \"date_order\" to \"dmy\", \"mdy\" or \"ymd\"."
+#define HINT_FORMAT                                                                                \
+	"Correct the value, or describe the file's spelling with the option \"date_order\", "          \
+	"\"date_format\" or \"timestamp_format\"."
+
+static bool
+depends_on_clock(const char *text, uint32 length)
+{
+	static const char *const words[] = {NOW, TODAY, TOMORROW, YESTERDAY};
+	const char *lowered = asc_tolower(text, length);
+
+	for (int i = 0; i < lengthof(words); i++)
+		if (strstr(lowered, words[i]) != NULL)
+			return true;
+	return false;
+}
+
+static bool
+refuse_clock(const Converter *converter, const char *text, uint32 length, Fault *fault)
+{
+	return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
+						  "the time of the load would decide the value of", text, length,
+						  "Write the date or time itself.");
+}
+
+static Datum
+input_in_zone(PGFunction input, const char *text, pg_tz *zone)
+{
+	session_timezone = zone;
+	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
+							   Int32GetDatum(-1));
+}
+
+static void
+report_offset(const char *text)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg("the column has no time zone, and would lose the offset of \"%s\"", text),
+			errhint("Declare the column with time zone, or for a timestamp set the option "
+					"\"time_zone\" to the zone to convert it to."));
+}
+
+/* An instant as the time on the clocks of the option's zone. */
+static Datum
+in_option_zone(const Converter *converter, Datum instant)
+{
+	session_timezone = converter->zone;
+	return DirectFunctionCall2(timestamp_scale, DirectFunctionCall1(timestamptz_timestamp, instant),
+							   Int32GetDatum(converter->typmod));
+}
+
+/* timestamp_in drops an offset. A text has one if it is the same instant in any zone. */
+static Datum
+input_timestamp(Converter *converter, char *text)
+{
+	Datum in_utc = input_in_zone(timestamptz_in, text, pg_tzset_offset(0));
+	Datum elsewhere = input_in_zone(timestamptz_in, text, pg_tzset_offset(SECS_PER_HOUR));
+	Datum as_written = input_in_zone(timestamp_in, text, converter->zone);
+
+	if (converter->spelling->zone != NULL && DatumGetInt64(in_utc) == DatumGetInt64(elsewhere))
+		return in_option_zone(converter, in_utc);
+	if (DatumGetInt64(in_utc) != DatumGetInt64(as_written))
+		report_offset(text);
+	return DirectFunctionCall2(timestamp_scale, as_written, Int32GetDatum(converter->typmod));
+}
+
+static Datum
+input_time(Converter *converter, char *text)
+{
+	Datum value = input_as_declared(converter, text);
+
+	if (DatumGetTimeTzADTP(input_in_zone(timetz_in, text, pg_tzset_offset(0)))->zone != 0)
+		report_offset(text);
+	return value;
+}
+
+static const char *
+pattern_for(const Converter *converter)
+{
+	if (converter->type == DATEOID)
+		return converter->spelling->date_format;
+	if (converter->type == TIMESTAMPOID || converter->type == TIMESTAMPTZOID)
+		return converter->spelling->timestamp_format;
+	return NULL;
+}
+
+/* Writes what a pattern reads in ISO 8601. Unlike to_timestamp, it lets nothing be left over. */
+static Datum
+input_by_pattern(Converter *converter, char *text)
+{
+	const char *pattern = pattern_for(converter);
+	const char *lowered = asc_tolower(pattern, strlen(pattern));
+	char iso[MAXDATELEN + 1];
+	struct pg_tm tm;
+	fsec_t fraction;
+	Oid type;
+	int32 typmod;
+	int west = 0;
+	Datum parsed = parse_datetime(cstring_to_text(text), cstring_to_text(pattern),
+								  DEFAULT_COLLATION_OID, true, &type, &typmod, &west, NULL);
+
+	if (type == DATEOID)
+		parsed = DirectFunctionCall1(date_timestamp, parsed);
+	else if (type != TIMESTAMPOID && type != TIMESTAMPTZOID)
+		option_reject(converter->type == DATEOID ? OPT_DATE_FORMAT : OPT_TIMESTAMP_FORMAT,
+					  "The pattern must include a date.");
+
+	if (timestamp2tm(DatumGetTimestamp(parsed) - (type == TIMESTAMPTZOID) * west * USECS_PER_SEC,
+					 NULL, &tm, &fraction, NULL, NULL) != 0)
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("timestamp out of range"));
+	if (strstr(lowered, "yyy") ? tm.tm_year > 0 && tm.tm_year < 100 : strstr(lowered, "yy") != NULL)
+		tm.tm_year = iso_full_year(tm.tm_year % 100);
+
+	EncodeDateTime(&tm, fraction, type == TIMESTAMPTZOID, west, NULL, USE_ISO_DATES, iso);
+	if (converter->type == TIMESTAMPOID && type == TIMESTAMPTZOID)
+		return input_timestamp(converter, iso);
+	return input_as_declared(converter, iso);
+}
+
+/* Input functions take the zone and the date order from the session, so both are swapped in. */
+static bool
+convert_in_order(Converter *converter, InputFunction *input, int order, const char *text,
+				 Datum *value, Fault *fault)
+{
+	pg_tz *saved_zone = session_timezone;
+	int saved_order = DateOrder;
+	volatile bool is_converted = false;
+
+	session_timezone = converter->zone;
+	DateOrder = order;
+	PG_TRY();
+	{
+		is_converted = convert_input(converter, input, text, strlen(text), value, fault);
+	}
+	PG_FINALLY();
+	{
+		session_timezone = saved_zone;
+		DateOrder = saved_order;
+	}
+	PG_END_TRY();
+
+	/* PostgreSQL's hint about DateStyle would not help. */
+	if (!is_converted && !converter->is_probe &&
+		(strcmp(fault->hint, HINT_CARRY_ON) == 0 ||
+		 fault->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW))
+		fault->hint = HINT_FORMAT;
+	return is_converted;
+}
+
+/* Spellings that are not rewritten, but that mean one thing only. */
+static bool
+is_unmistakable(const char *text)
+{
+	size_t year_digits = strspn(text, "0123456789");
+
+	return strpbrk(text, "0123456789") == NULL || iso_names_month_and_year(text) ||
+		   (year_digits >= 4 && text[year_digits] == '-') ||
+		   ((text[0] | 0x20) == 'j' && isdigit((unsigned char) text[1]));
+}
+
+static bool
+convert_rewritten(Converter *converter, const char *text, char *iso, Datum *value, Fault *fault)
+{
+	InputFunction *input = converter->type == TIMESTAMPOID ? input_timestamp
+						   : converter->type == TIMEOID	   ? input_time
+														   : input_as_declared;
+
+	if (depends_on_clock(text, strlen(text)))
+		return refuse_clock(converter, text, strlen(text), fault);
+	iso_cut_fractions(iso);
+	if (convert_in_order(converter, input, DATEORDER_MDY, iso, value, fault))
+		return true;
+	if (!converter->is_probe && fault->detail == NULL && strcmp(text, iso) != 0)
+		fault->detail = psprintf("The field is \"%s\".", text);
+	return false;
+}
+
+bool
+respell_datetime(Converter *converter, const char *field, uint32 length, Datum *value, Fault *fault)
+{
+	char text[MAXDATELEN + 1];
+	char iso[MAXDATELEN + ISO_GROWTH + SCAN_PADDING];
+	char *end;
+	IsoResult result;
+
+	if (length > MAXDATELEN)
+		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
+							  "unrecognized date or time", field, length, HINT_FORMAT);
+	memcpy(text, field, length);
+	text[length] = '\0';
+
+	if (pattern_for(converter) != NULL)
+	{
+		iso_cut_fractions(text);
+		return convert_in_order(converter, input_by_pattern, DATEORDER_MDY, text, value, fault);
+	}
+
+	result = iso_rewrite(text, converter->spelling->date_order, iso, &end);
+	memset(end, 0, 32);
+	if (converter->direct(converter, iso, end - iso, value))
+		return true;
+
+	/* In a time, 120304 is no date. */
+	if (converter->type == TIMEOID || converter->type == TIMETZOID)
+		return convert_rewritten(converter, text, strchr(text, ':') ? iso : text, value, fault);
+	if (result == ISO_AMBIGUOUS)
+		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date",
+							  field, length, HINT_DATE_ORDER);
+	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text))
+		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
+							  "unrecognized date", field, length, HINT_FORMAT);
+	return convert_rewritten(converter, text, iso, value, fault);
+}
+
+/* The dates in an array or range are not respelled, but they must read the same in any order. */
+bool
+respell_datetime_container(Converter *converter, const char *field, uint32 length, Datum *value,
+						   Fault *fault)
+{
+	int order = converter->spelling->date_order;
+	char *text = pnstrdup(field, length);
+	Datum day_first;
+
+	if (depends_on_clock(field, length))
+		return refuse_clock(converter, field, length, fault);
+	iso_cut_fractions(text);
+	if (order != DATEORDER_UNKNOWN)
+		return convert_in_order(converter, input_as_declared, order, text, value, fault);
+
+	if (!convert_in_order(converter, input_as_declared, DATEORDER_MDY, text, value, fault) ||
+		!convert_in_order(converter, input_as_declared, DATEORDER_DMY, text, &day_first, fault))
+		return false;
+	return datum_image_eq(*value, day_first, false, -1) ||
+		   convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date in",
+						  field, length, HINT_DATE_ORDER);
+}

@@ -1,0 +1,285 @@
+/*
+ * respell_number.c
+ *	  Numbers with separators and currency symbols.
+ */
+#include "postgres.h"
+
+#include <locale.h>
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "utils/fmgrprotos.h"
+#include "utils/pg_locale.h"
+
+#include "convert/convert.h"
+
+#define HINT_SEPARATORS                                                                            \
+	"Set the options \"decimal_separator\" and \"thousands_separator\" to those of the file."
+
+#define SHORT_NUMBER 64
+
+/* Copies a number from "in" to "out" in PostgreSQL's spelling. */
+typedef struct Rewrite
+{
+	const char *in;
+	const char *end;
+	char *start;
+	char *out;
+	char *point; /* in the output, or NULL */
+	bool has_exponent;
+} Rewrite;
+
+static inline bool
+take(Rewrite *rewrite, const char *token)
+{
+	const char *in = rewrite->in;
+
+	while (*token != '\0' && in < rewrite->end && *in == *token)
+		in++, token++;
+	if (*token != '\0' || in == rewrite->in)
+		return false;
+	rewrite->in = in;
+	return true;
+}
+
+/* Spreadsheets write no-break spaces, which nobody can tell from the plain one. */
+static bool
+take_space(Rewrite *rewrite)
+{
+	if (GetDatabaseEncoding() == PG_UTF8)
+		return take(rewrite, " ") || take(rewrite, "\xC2\xA0") || take(rewrite, "\xE2\x80\xAF");
+	return take(rewrite, " ");
+}
+
+static inline int
+copy_digits(Rewrite *rewrite)
+{
+	const char *in = rewrite->in;
+	char *out = rewrite->out;
+	int count;
+
+	while (in < rewrite->end && *in >= '0' && *in <= '9')
+		*out++ = *in++;
+	count = in - rewrite->in;
+	rewrite->in = in;
+	rewrite->out = out;
+	return count;
+}
+
+static bool
+copy_sign(Rewrite *rewrite)
+{
+	if (!take(rewrite, "-"))
+		return take(rewrite, "+");
+	*rewrite->out++ = '-';
+	return true;
+}
+
+/* Copies the digits before the point, and stops at a group that is not well formed. */
+static int
+copy_whole(Rewrite *rewrite, const char *separator)
+{
+	int count = copy_digits(rewrite);
+
+	if (*separator == '\0' || count == 0 || count > 3 || rewrite->out[-count] == '0')
+		return count;
+	for (;;)
+	{
+		Rewrite group = *rewrite;
+
+		if (!(*separator == ' ' ? take_space(&group) : take(&group, separator)) ||
+			copy_digits(&group) != 3)
+			return count;
+		*rewrite = group;
+	}
+}
+
+static bool
+copy_magnitude(Rewrite *rewrite, const Spelling *spelling)
+{
+	int digits = copy_whole(rewrite, spelling->thousands_separator);
+
+	if (take(rewrite, spelling->decimal_separator))
+	{
+		rewrite->point = rewrite->out;
+		*rewrite->out++ = '.';
+		digits += copy_digits(rewrite);
+	}
+	if (digits > 0 && rewrite->end - rewrite->in >= 2 && (*rewrite->in | 0x20) == 'e' &&
+		!isalpha((unsigned char) rewrite->in[1]))
+	{
+		*rewrite->out++ = *rewrite->in++;
+		rewrite->has_exponent = true;
+		copy_sign(rewrite);
+		return copy_digits(rewrite) > 0;
+	}
+	return digits > 0;
+}
+
+/* The symbol may stand before or after, and the sign on either side of a leading symbol. */
+static bool
+copy_amount(Rewrite *rewrite, const Spelling *spelling)
+{
+	const char *symbol = spelling->currency_symbol;
+	bool in_brackets = take(rewrite, "(");
+	bool has_sign = in_brackets || copy_sign(rewrite);
+	bool has_symbol = take(rewrite, symbol);
+
+	while (has_symbol && take_space(rewrite))
+		;
+	if (!has_sign && (in_brackets = take(rewrite, "(")) == false)
+		copy_sign(rewrite);
+	if (in_brackets)
+		*rewrite->out++ = '-';
+	if (!copy_magnitude(rewrite, spelling))
+		return false;
+
+	while (take_space(rewrite))
+		;
+	if (!has_symbol)
+		take(rewrite, symbol);
+	return !in_brackets || take(rewrite, ")");
+}
+
+static bool
+copy_number(Rewrite *rewrite, const Spelling *spelling)
+{
+	if (spelling->currency_symbol[0] != '\0')
+		return copy_amount(rewrite, spelling) && rewrite->in == rewrite->end;
+	copy_sign(rewrite);
+	return copy_magnitude(rewrite, spelling) && rewrite->in == rewrite->end;
+}
+
+/* Whether it is spelled like 1.234, which is a thousand and more where the comma is decimal. */
+static bool
+point_could_group(const Rewrite *number)
+{
+	const char *first = number->start + (number->start[0] == '-');
+
+	return number->point != NULL && !number->has_exponent && number->out - number->point == 4 &&
+		   number->point - first >= 1 && number->point - first <= 3 && *first != '0';
+}
+
+/* The digits of the fraction, up to the last that is not 0. */
+static int
+significant_decimals(const Rewrite *number)
+{
+	const char *end = number->out;
+
+	while (number->point != NULL && end[-1] == '0')
+		end--;
+	return number->point != NULL ? end - number->point - 1 : 0;
+}
+
+static int
+money_decimals(void)
+{
+	int decimals = PGLC_localeconv()->frac_digits;
+
+	/* The C locale leaves it unspecified. */
+	return decimals < 0 || decimals > 10 ? 2 : decimals;
+}
+
+/* cash_in would read the point by lc_monetary, so a plain number goes through numeric. */
+static Datum
+input_money(Converter *converter, char *text)
+{
+	return DirectFunctionCall1(numeric_cash, DirectFunctionCall3(numeric_in, CStringGetDatum(text),
+																 ObjectIdGetDatum(InvalidOid),
+																 Int32GetDatum(-1)));
+}
+
+/* cash_in skips and rounds freely, so it is believed only if cash_out gives the text back. */
+static bool
+is_own_money_spelling(Converter *converter, const char *text, uint32 length, Datum value)
+{
+	const char *spelled = DatumGetCString(DirectFunctionCall1(cash_out, value));
+
+	return strlen(spelled) == length && memcmp(spelled, text, length) == 0;
+}
+
+static bool
+has_separators(const Spelling *spelling, const char *text, uint32 length)
+{
+	int points = 0;
+
+	for (uint32 i = 0; i < length; i++)
+	{
+		bool joins_digits = i > 0 && i + 1 < length && isdigit((unsigned char) text[i - 1]) &&
+							(isdigit((unsigned char) text[i + 1]) || IS_HIGHBIT_SET(text[i + 1]));
+
+		if (text[i] == ',' ||
+			(text[i] == '.' && (++points > 1 || *spelling->decimal_separator != '.')))
+			return true;
+		if (joins_digits && (text[i] == ' ' || text[i] == '\'' || IS_HIGHBIT_SET(text[i])))
+			return true;
+	}
+	return false;
+}
+
+static bool
+has_currency(const char *text, uint32 length)
+{
+	return memchr(text, '$', length) || text[0] == '(' || IS_HIGHBIT_SET(text[0]) ||
+		   IS_HIGHBIT_SET(text[length - 1]);
+}
+
+/* NaN and its like are for the input function. */
+static bool
+convert_other(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
+{
+	const char *hint;
+
+	if (converter->type == MONEYOID)
+	{
+		if (!convert_input(converter, input_as_declared, text, length, value, fault))
+			return false;
+		if (is_own_money_spelling(converter, text, length, *value))
+			return true;
+	}
+
+	if (has_currency(text, length) && converter->spelling->currency_symbol[0] == '\0')
+		hint = "Set the option \"currency_symbol\", and \"decimal_separator\" and "
+			   "\"thousands_separator\" as needed.";
+	else if (has_separators(converter->spelling, text, length) || converter->type == MONEYOID)
+		hint = HINT_SEPARATORS;
+	else
+		return convert_input(converter, input_as_declared, text, length, value, fault);
+	return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
+						  "unrecognized number", text, length, hint);
+}
+
+bool
+respell_number(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
+{
+	char short_buffer[SHORT_NUMBER + SCAN_PADDING];
+	char *buffer = length < SHORT_NUMBER ? short_buffer : palloc(length + SCAN_PADDING);
+	Rewrite number = {text, text + length, buffer, buffer};
+	Oid type = converter->type;
+
+	if (!copy_number(&number, converter->spelling))
+		return convert_other(converter, text, length, value, fault);
+
+	if (converter->spelling->point_may_group && point_could_group(&number))
+		return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
+							  "ambiguous number", text, length, HINT_SEPARATORS);
+
+	if (type == MONEYOID &&
+		(number.has_exponent || significant_decimals(&number) > money_decimals()))
+		return convert_refuse(converter, fault, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+							  "type money would round", text, length,
+							  "Declare the column numeric(19,4), which holds SQL Server's money.");
+
+	if ((type == INT2OID || type == INT4OID || type == INT8OID) && number.point != NULL &&
+		!number.has_exponent && significant_decimals(&number) == 0)
+	{
+		*number.point = '0';
+		number.out = number.point + (number.point == buffer || number.point[-1] == '-');
+	}
+
+	/* The direct functions load whole words, of which none should be undefined. */
+	memset(number.out, 0, 16);
+	return converter->direct(converter, buffer, number.out - buffer, value) ||
+		   convert_input(converter, type == MONEYOID ? input_money : input_as_declared, buffer,
+						 number.out - buffer, value, fault);
+}

@@ -1,0 +1,11 @@
+/*
+ * guard.h
+ *	  Surviving the errors that bad data raises.
+ */
+#ifndef CSVPARSE_GUARD_H
+#define CSVPARSE_GUARD_H
+
+extern ErrorData *guard_call(void (*function)(void *), void *argument);
+extern bool error_blames_data(int sqlerrcode);
+
+#endif

@@ -1,0 +1,395 @@
+/*
+ * bind.c
+ *	  Deciding which field fills which column.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/lsyscache.h"
+
+#include "read/bind.h"
+#include "read/header.h"
+#include "read/sqlcmd.h"
+
+typedef struct Binder
+{
+	Records *records;
+	const Shape *shape;
+	Names *column_names;
+	Binding *binding;
+	int64 header_line; /* 0 if there is none */
+} Binder;
+
+static Names *
+names_from_list(List *list)
+{
+	char **names = palloc(list_length(list) * sizeof(char *));
+	ListCell *cell;
+
+	foreach (cell, list)
+		names[foreach_current_index(cell)] = lfirst(cell);
+	return names_create(names, list_length(list));
+}
+
+static char *
+quoted_list(List *names)
+{
+	StringInfoData result;
+	ListCell *cell;
+
+	initStringInfo(&result);
+	foreach (cell, names)
+		appendStringInfo(&result, "%s\"%s\"", result.len > 0 ? ", " : "", (char *) lfirst(cell));
+	return result.data;
+}
+
+static int
+header_context(const Binder *binder)
+{
+	return binder->header_line > 0 ? errcontext("CSV line %lld", (long long) binder->header_line)
+								   : 0;
+}
+
+/* Matches names from the option "columns", each of which must be found. */
+static int *
+match_option(const Names *names, const Names *candidates, const char *where)
+{
+	int *claims = palloc(names->count * sizeof(int));
+
+	names_match(names, candidates, TIE_IS_ERROR, claims);
+	for (int i = 0; i < names->count; i++)
+	{
+		const char *name = names_get(names, i);
+		int nearest;
+
+		if (name == NULL || claims[i] != NO_MATCH)
+			continue;
+		nearest = names_nearest(name, candidates);
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("option \"columns\" names \"%s\", which is not %s", name, where),
+				nearest == NO_MATCH
+					? 0
+					: errhint("The nearest name is \"%s\".", names_get(candidates, nearest)));
+	}
+	return claims;
+}
+
+static bool
+is_number_or_date(Oid type)
+{
+	char category;
+	bool is_preferred;
+
+	get_type_category_preferred(type, &category, &is_preferred);
+	return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_DATETIME;
+}
+
+/* Whether a field of a number or date column passes a test. */
+static bool
+any_typed_field(const Binder *binder, const Record *record, bool (*test)(const Field *))
+{
+	for (int i = 0; i < Min(record->count, binder->binding->width); i++)
+	{
+		int column = binder->binding->columns[i];
+
+		if (column != NO_MATCH && test(&record->fields[i]) &&
+			is_number_or_date(binder->shape->columns[column].type))
+			return true;
+	}
+	return false;
+}
+
+static bool
+starts_with_digit(const Field *field)
+{
+	return field->length > 0 && isdigit((unsigned char) field->data[field->data[0] == '-']);
+}
+
+static bool
+holds_other_delimiter(const Field *field)
+{
+	for (const char *delimiter = &DELIMITERS[1]; *delimiter; delimiter++)
+		if (memchr(field->data, *delimiter, field->length))
+			return true;
+	return false;
+}
+
+static int
+stored_columns(const Shape *shape)
+{
+	int count = 0;
+
+	for (int i = 0; i < shape->count; i++)
+		count += !shape->columns[i].is_generated;
+	return count;
+}
+
+/* Split at its comma, 1;3,5 has two fields too, but the first is no number. */
+static bool
+record_fits(const Record *record, void *argument)
+{
+	const Binder *binder = argument;
+	int width = binder->binding->width;
+
+	return ((record->count >= width && record_filled_width(record) <= width) ||
+			(record->count > 1 && record->count == stored_columns(binder->shape))) &&
+		   !any_typed_field(binder, record, holds_other_delimiter);
+}
+
+/* bcp writes generated columns, and COPY does not. The first record tells which it was. */
+static void
+bind_in_order(Binder *binder, const Record *first)
+{
+	const Shape *shape = binder->shape;
+	Binding *binding = binder->binding;
+	bool has_generated = first == NULL || first->count != stored_columns(shape);
+
+	binding->width = 0;
+	binding->columns = palloc(shape->count * sizeof(int));
+	for (int i = 0; i < shape->count; i++)
+		if (has_generated || !shape->columns[i].is_generated)
+			binding->columns[binding->width++] = i;
+}
+
+/* Names given in order suggest a file with no header, whose first record must not be lost. */
+static void
+check_implied_header(const Binder *binder, const Record *first, int64 line)
+{
+	int *claims = palloc(first->count * sizeof(int));
+
+	if (any_typed_field(binder, first, starts_with_digit))
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("the first line should be a header, but looks like data"),
+				errhint("Set the option \"header\" to false, or to \"skip\" to drop the line."),
+				errcontext("CSV line %lld", (long long) line));
+	if (names_match(header_names(first), binder->column_names, TIE_TAKES_FIRST, claims) == 0 &&
+		!binder->records->is_quiet)
+		ereport(NOTICE, errmsg("skipped line %lld as the header", (long long) line),
+				errhint("If it is data, set the option \"header\" to false."));
+}
+
+static void
+bind_by_position(Binder *binder, List *names)
+{
+	Records *records = binder->records;
+	const Settings *settings = records->settings;
+	Position position = records->next;
+	Record first;
+	Fault fault;
+
+	if (names != NIL)
+		*binder->binding =
+			(Binding){list_length(names),
+					  match_option(names_from_list(names), binder->column_names, "a column")};
+	else
+		bind_in_order(binder, NULL);
+
+	/* With one column, a delimiter that is absent would always fit. */
+	if (binder->binding->width > 1 && settings->dialect != DIALECT_BCP)
+		header_find_delimiter(records, record_fits, binder);
+
+	window_init_record(&records->window, &first);
+	if (!records_sample(records, &position, &first, &fault))
+		return;
+	if (names == NIL)
+		bind_in_order(binder, &first);
+	if (settings->header == HEADER_MATCH && !option_given(settings->options, OPT_HEADER))
+		check_implied_header(binder, &first, position.line);
+
+	if (settings->header != HEADER_NONE)
+		records_skip_header(records);
+	else if (settings->dialect != DIALECT_BCP)
+		records->next = position;
+}
+
+static bool *
+bound_columns(const Binder *binder)
+{
+	bool *is_bound = palloc0(binder->shape->count * sizeof(bool));
+
+	for (int i = 0; i < binder->binding->width; i++)
+		if (binder->binding->columns[i] != NO_MATCH)
+			is_bound[binder->binding->columns[i]] = true;
+	return is_bound;
+}
+
+/* A name that no column has is ignored, unless it is probably meant for one that is lacking. */
+static void
+check_ignored_names(const Binder *binder, List *ignored)
+{
+	const Shape *shape = binder->shape;
+	bool *is_bound = bound_columns(binder);
+	List *lacking = NIL;
+	Names *lacking_names;
+	ListCell *cell;
+
+	for (int i = 0; i < shape->count; i++)
+		if (!is_bound[i] && !shape->columns[i].is_generated)
+			lacking = lappend(lacking, shape->columns[i].name);
+	lacking_names = names_from_list(lacking);
+
+	foreach (cell, ignored)
+	{
+		const char *name = lfirst(cell);
+		int meant = names_near_miss(name, lacking_names);
+
+		if (meant != NO_MATCH)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("the header has \"%s\", which is close to column \"%s\"", name,
+						   names_get(lacking_names, meant)),
+					errhint("Set the option \"columns\" to {\"%s\": \"%s\"} to read it, or to "
+							"{\"%s\": null} to drop it.",
+							name, names_get(lacking_names, meant), name),
+					header_context(binder));
+	}
+}
+
+static void
+check_missing_columns(const Binder *binder, List *ignored)
+{
+	const Shape *shape = binder->shape;
+	bool *is_bound = bound_columns(binder);
+	List *missing = NIL;
+
+	for (int i = 0; i < shape->count; i++)
+		if (!is_bound[i] && !shape->columns[i].has_default)
+			missing = lappend(missing, shape->columns[i].name);
+
+	if (missing != NIL &&
+		!option_is(binder->records->settings->options, OPT_MISSING_COLUMNS, "pad"))
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+			errmsg_plural("the file lacks column %s", "the file lacks columns %s",
+						  list_length(missing), quoted_list(missing)),
+			ignored != NIL ? errdetail("No column matches %s.", quoted_list(ignored)) : 0,
+			errhint("Set the option \"missing_columns\" to \"pad\" for NULLs, or map the file's "
+					"names with \"columns\"."),
+			header_context(binder));
+}
+
+/* The dashes under sqlcmd's header would load into text columns as a row. */
+static void
+check_for_rule(const Binder *binder, const Names *header)
+{
+	Records *records = binder->records;
+	Record *record = &records->record;
+
+	if (records->sqlcmd != NULL || header->count < 2 ||
+		window_record(&records->window, records->next.offset, record) != SCAN_OK ||
+		record->count != header->count || !sqlcmd_is_rule(record))
+		return;
+	for (int i = 0; i < header->count; i++)
+		if (record->fields[i].length < Max(strlen(names_get(header, i)), 2))
+			return;
+
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the header is underlined with dashes, as sqlcmd prints it"),
+			errhint("Set the option \"dialect\" to \"sqlcmd\"."), header_context(binder));
+}
+
+/* The header's names after the option "columns", with NULL for a field that it drops. */
+static Names *
+rename_header(const Names *header, List *keys, List *new_names, const Names *column_names)
+{
+	char **names = palloc(header->count * sizeof(char *));
+	int *fields = match_option(names_from_list(keys), header, "in the header");
+	int *columns = match_option(names_from_list(new_names), column_names, "a column");
+
+	memcpy(names, header->forms[NAME_EXACT], header->count * sizeof(char *));
+	for (int i = 0; i < list_length(keys); i++)
+		names[fields[i]] = columns[i] == NO_MATCH ? NULL : names_get(column_names, columns[i]);
+	return names_create(names, header->count);
+}
+
+/* Returns false if the source has no records. */
+static bool
+bind_by_name(Binder *binder, List *keys, List *new_names, List **ignored)
+{
+	Binding *binding = binder->binding;
+	List *known = list_copy(keys);
+	Names *header;
+
+	for (int i = 0; i < binder->shape->count; i++)
+		known = lappend(known, binder->shape->columns[i].name);
+	header = header_find(binder->records, names_from_list(known), &binder->header_line);
+	if (header == NULL)
+		return false;
+	check_for_rule(binder, header);
+
+	if (keys != NIL)
+		header = rename_header(header, keys, new_names, binder->column_names);
+	binding->columns = palloc(header->count * sizeof(int));
+	names_match(header, binder->column_names, TIE_IS_ERROR, binding->columns);
+
+	for (int i = 0; i < header->count; i++)
+	{
+		char *name = names_get(header, i);
+
+		if (name != NULL && name[0] == '\0')
+		{
+			binding->nameless = lappend_int(binding->nameless, i);
+			continue;
+		}
+		binding->width = i + 1;
+		if (name != NULL && binding->columns[i] == NO_MATCH)
+			*ignored = lappend(*ignored, name);
+	}
+	check_ignored_names(binder, *ignored);
+	return true;
+}
+
+/* Tells the layer below what it can make use of. */
+static void
+describe_records(const Binder *binder)
+{
+	Records *records = binder->records;
+	const Settings *settings = records->settings;
+	const Binding *binding = binder->binding;
+	Syntax syntax = records->window.scanner.syntax;
+
+	records->width = binding->width;
+	records->field_names = palloc0(binding->width * sizeof(char *));
+	for (int i = 0; i < binding->width; i++)
+		if (binding->columns[i] != NO_MATCH)
+			records->field_names[i] = binder->shape->columns[binding->columns[i]].name;
+
+	if (binding->width == 1 && binding->nameless == NIL)
+		records->blank_lines =
+			settings->dialect == DIALECT_BCP ? BLANKS_COUNT : BLANKS_COUNT_BETWEEN_RECORDS;
+
+	/* Records of other widths can only be told by their lines. */
+	if (settings->dialect == DIALECT_BCP && !settings->ignore_extra_fields &&
+		!option_is(settings->options, OPT_MISSING_FIELDS, "pad"))
+	{
+		syntax.fixed_width = binding->width;
+		window_set_syntax(&records->window, &syntax);
+	}
+}
+
+/* Reads the header, if there is one. */
+Binding *
+bind_columns(Records *records, const Shape *shape)
+{
+	const Settings *settings = records->settings;
+	Binder binder = {records, shape, shape_names(shape), palloc0(sizeof(Binding))};
+	List *names = NIL;
+	List *keys = NIL;
+	List *ignored = NIL;
+
+	if (option_given(settings->options, OPT_COLUMNS))
+		names = option_strings(settings->options, OPT_COLUMNS, &keys);
+	if (keys != NIL && settings->header != HEADER_MATCH)
+		option_reject(OPT_COLUMNS, "An object renames a header's names. Without a header to match, "
+								   "give an array.");
+
+	if (settings->header != HEADER_MATCH || (names != NIL && keys == NIL))
+		bind_by_position(&binder, names);
+	else if (!bind_by_name(&binder, keys, names, &ignored))
+		bind_in_order(&binder, NULL);
+
+	check_missing_columns(&binder, ignored);
+	if (ignored != NIL && !records->is_quiet)
+		ereport(NOTICE, errmsg("ignoring %s, which no column matches", quoted_list(ignored)));
+	describe_records(&binder);
+	return binder.binding;
+}

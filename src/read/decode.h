@@ -1,0 +1,21 @@
+/*
+ * decode.h
+ *	  Reading a source in another encoding as UTF-8.
+ */
+#ifndef CSVPARSE_DECODE_H
+#define CSVPARSE_DECODE_H
+
+#include "read/source.h"
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+
+/*
+ * Stands, with two hexadecimal digits after it, for a byte that could not be decoded. It is not
+ * valid UTF-8, so the record that holds it is refused like any other with invalid bytes.
+ */
+#define UNDECODED_MARK '\xFF'
+
+extern bool decode_is_needed(const char *encoding);
+extern Source *decode_source(Source *encoded, const char *encoding);
+
+#endif

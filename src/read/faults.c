@@ -1,0 +1,170 @@
+/*
+ * faults.c
+ *	  What is wrong with a record, and what becomes of it.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "read/charset.h"
+#include "read/decode.h"
+#include "read/faults.h"
+
+#define LISTED_FAULTS 20
+
+typedef struct ListedFault
+{
+	int64 line;
+	char *description;
+} ListedFault;
+
+/* Returns false, so that a check can end with "return fault_set(...)". */
+bool
+fault_set(Fault *fault, int sqlerrcode, const char *hint, const char *format, ...)
+{
+	StringInfoData message;
+	int needed = 0;
+
+	initStringInfo(&message);
+	do
+	{
+		va_list arguments;
+
+		enlargeStringInfo(&message, needed);
+		va_start(arguments, format);
+		needed = appendStringInfoVA(&message, format, arguments);
+		va_end(arguments);
+	} while (needed > 0);
+
+	*fault = (Fault){.sqlerrcode = sqlerrcode, .message = message.data, .hint = hint};
+	return false;
+}
+
+void
+fault_from_error(Fault *fault, const ErrorData *error)
+{
+	*fault = (Fault){error->sqlerrcode, error->message, error->detail,
+					 error->hint ? error->hint : HINT_CARRY_ON, .column = error->column_name};
+}
+
+void
+fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns)
+{
+	const char *texts[] = {fault->column, unpack_sql_state(fault->sqlerrcode), fault->message, raw};
+
+	columns[0] = (NullableDatum){Int64GetDatum(fault->line)};
+	for (int i = 0; i < lengthof(texts); i++)
+		columns[i + 1] = (NullableDatum){texts[i] ? CStringGetTextDatum(texts[i]) : 0, !texts[i]};
+}
+
+static char *
+describe_place(const Fault *fault)
+{
+	if (fault->column != NULL)
+		return psprintf("line " INT64_FORMAT ", column \"%s\"", fault->line, fault->column);
+	if (fault->field > 0)
+		return psprintf("line " INT64_FORMAT ", column %d", fault->line, fault->field);
+	return psprintf("line " INT64_FORMAT, fault->line);
+}
+
+void
+fault_raise(const Fault *fault)
+{
+	ereport(ERROR, errcode(fault->sqlerrcode), errmsg("%s", fault->message),
+			fault->detail ? errdetail("%s", fault->detail) : 0, errhint("%s", fault->hint),
+			errcontext("CSV %s", describe_place(fault)));
+}
+
+/* Renders scanned bytes in the database's encoding, with \xNN for those that it can't hold. */
+char *
+fault_text(const Settings *settings, const char *text, size_t length)
+{
+	const char *end = text + length;
+	StringInfoData result;
+
+	initStringInfo(&result);
+	while ((text += charset_append(&result, text, end - text)) < end)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (*text == UNDECODED_MARK && decode_is_needed(settings->encoding))
+			appendStringInfoString(&result, "\\x");
+		else
+			appendStringInfo(&result, "\\x%02x", (unsigned char) *text);
+		text++;
+	}
+	return result.data;
+}
+
+static char *
+list_first_faults(const Rejects *rejects)
+{
+	StringInfoData list;
+	ListCell *cell;
+
+	initStringInfo(&list);
+	foreach (cell, rejects->first_faults)
+		appendStringInfo(&list, "%s%s", list.len > 0 ? "\n" : "",
+						 ((ListedFault *) lfirst(cell))->description);
+	return list.data;
+}
+
+static void
+report_too_many(const Rejects *rejects, const char *limit)
+{
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("more than %s of the records are bad", limit),
+			errdetail("%s", list_first_faults(rejects)),
+			errhint("Correct them, or raise the option \"reject_limit\"."));
+}
+
+/* A broken constraint shows later than a bad value, so faults do not come in order of line. */
+static void
+list_fault(Rejects *rejects, const Fault *fault)
+{
+	int position = list_length(rejects->first_faults);
+	MemoryContext caller;
+	ListedFault *listed;
+
+	while (position > 0 &&
+		   ((ListedFault *) list_nth(rejects->first_faults, position - 1))->line > fault->line)
+		position--;
+	if (position == LISTED_FAULTS)
+		return;
+
+	caller = MemoryContextSwitchTo(rejects->context);
+	listed = palloc(sizeof(ListedFault));
+	*listed = (ListedFault){fault->line, psprintf("%s: %s", describe_place(fault), fault->message)};
+	rejects->first_faults =
+		list_truncate(list_insert_nth(rejects->first_faults, position, listed), LISTED_FAULTS);
+	MemoryContextSwitchTo(caller);
+}
+
+void
+rejects_add(Rejects *rejects, const Fault *fault, const char *raw, size_t length)
+{
+	list_fault(rejects, fault);
+	if (++rejects->count > rejects->settings->reject_limit)
+		report_too_many(rejects, psprintf(INT64_FORMAT, rejects->settings->reject_limit));
+	if (rejects->sink != NULL)
+		rejects->sink(rejects->sink_argument, fault, fault_text(rejects->settings, raw, length));
+}
+
+/* A share can be judged only when all the records have been seen. */
+void
+rejects_check_share(const Rejects *rejects, int64 records)
+{
+	if (rejects->count * 100.0 > records * rejects->settings->reject_percentage)
+		report_too_many(rejects, psprintf("%g%%", rejects->settings->reject_percentage));
+}
+
+void
+rejects_warn(const Rejects *rejects)
+{
+	if (rejects->count > 0)
+		ereport(WARNING, errcode(ERRCODE_WARNING),
+				errmsg_plural("skipped %lld bad record", "skipped %lld bad records", rejects->count,
+							  (long long) rejects->count),
+				errdetail("The first is at %s",
+						  ((ListedFault *) linitial(rejects->first_faults))->description));
+}

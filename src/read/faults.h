@@ -1,0 +1,52 @@
+/*
+ * faults.h
+ *	  What is wrong with a record, and what becomes of it.
+ */
+#ifndef CSVPARSE_FAULTS_H
+#define CSVPARSE_FAULTS_H
+
+#include "lib/stringinfo.h"
+
+#include "read/settings.h"
+
+#define HINT_CARRY_ON "Correct the record, or set the option \"on_error\" to \"ignore\"."
+
+typedef struct Fault
+{
+	int sqlerrcode;
+	const char *message;
+	const char *detail;
+	const char *hint;
+	int64 line;
+	const char *column; /* NULL if the field has no name */
+	int field;			/* from 1, or 0 for the whole record */
+} Fault;
+
+/* As a row: line, column_name, sql_error_code, message and raw. */
+#define FAULT_COLUMNS 5
+
+typedef void RejectSink(void *argument, const Fault *fault, const char *raw);
+
+/* The bad records that a reader has carried on past. */
+typedef struct Rejects
+{
+	const Settings *settings;
+	MemoryContext context;
+	int64 count;
+	List *first_faults;
+	RejectSink *sink;
+	void *sink_argument;
+} Rejects;
+
+extern bool fault_set(Fault *fault, int sqlerrcode, const char *hint, const char *format, ...)
+	pg_attribute_printf(4, 5);
+extern void fault_from_error(Fault *fault, const ErrorData *error);
+extern void fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns);
+extern void fault_raise(const Fault *fault);
+extern char *fault_text(const Settings *settings, const char *text, size_t length);
+
+extern void rejects_add(Rejects *rejects, const Fault *fault, const char *raw, size_t length);
+extern void rejects_check_share(const Rejects *rejects, int64 records);
+extern void rejects_warn(const Rejects *rejects);
+
+#endif

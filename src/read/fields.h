@@ -1,0 +1,20 @@
+/*
+ * fields.h
+ *	  Making a scanned record's fields valid text in the database's encoding.
+ */
+#ifndef CSVPARSE_FIELDS_H
+#define CSVPARSE_FIELDS_H
+
+#include "read/records.h"
+
+extern bool fields_prepare(Records *records, Record *record, Fault *fault);
+
+/* Whether the current record can do without fields_prepare. */
+static inline bool
+fields_are_ready(const Records *records, const Record *record)
+{
+	return records->next.offset <= records->usable_until && !record->has_escapes &&
+		   !records->settings->trim && records->sqlcmd == NULL;
+}
+
+#endif

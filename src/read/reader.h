@@ -1,0 +1,40 @@
+/*
+ * reader.h
+ *	  A source as a sequence of typed rows.
+ */
+#ifndef CSVPARSE_READER_H
+#define CSVPARSE_READER_H
+
+#include "convert/convert.h"
+#include "read/bind.h"
+
+typedef struct BoundColumn
+{
+	int field;
+	int index;
+	bool null_is_empty;
+	Converter converter;
+	const ShapeColumn *shape;
+} BoundColumn;
+
+typedef struct Reader
+{
+	/* The current row, which lasts until the next call. Columns that are not read stay NULL. */
+	Datum *values;
+	bool *nulls;
+
+	Records *records;
+	int column_count;
+	BoundColumn *columns; /* in the order of their fields */
+
+	const Binding *binding;
+	bool pads_records;
+	List *domains;
+	int64 bare_records;
+} Reader;
+
+extern Reader *reader_open(Records *records, const Shape *shape);
+extern bool reader_next(Reader *reader);
+extern List *reader_attnums(const Reader *reader);
+
+#endif

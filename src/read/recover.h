@@ -1,0 +1,12 @@
+/*
+ * recover.h
+ *	  Finding where a damaged record ends.
+ */
+#ifndef CSVPARSE_RECOVER_H
+#define CSVPARSE_RECOVER_H
+
+#include "read/records.h"
+
+extern bool recover_extent(Records *records, ScanResult result);
+
+#endif

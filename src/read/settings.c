@@ -1,0 +1,218 @@
+/*
+ * settings.c
+ *	  The reading options, with the defaults of their dialect applied.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+
+#include "read/settings.h"
+
+/* Options are compared with data that is scanned as UTF-8. */
+char *
+settings_utf8(const char *text)
+{
+	return pg_server_to_any(text, strlen(text), PG_UTF8);
+}
+
+static Token
+make_token(OptionId id, const char *bytes, int length)
+{
+	Token token = {length};
+
+	if (length == 0 || length > MAX_TOKEN_LENGTH)
+		option_reject(id, psprintf("It takes from 1 to %d bytes.", MAX_TOKEN_LENGTH));
+	memcpy(token.bytes, bytes, length);
+
+	/* Part of a character could match inside another, and leave two invalid fields. */
+	for (int i = 0; i < length; i++)
+	{
+		i += pg_encoding_verifymbstr(PG_UTF8, bytes + i, length - i);
+		if (i < length && bytes[i] != '\0')
+			option_reject(id, "It is matched after decoding, so write the character itself.");
+	}
+	return token;
+}
+
+/* Reads a token in which T-SQL's spellings, \t and 0x09, stand for their bytes. */
+static Token
+token_option(const Options *options, OptionId id)
+{
+	static const char escapes[] = "tnr0\\";
+	static const char escaped[] = "\t\n\r\0\\";
+	const char *text = settings_utf8(option_string(options, id, NULL));
+	int size = strlen(text);
+	char *bytes = palloc(size + 1);
+	int length = 0;
+
+	if (size > 2 && size % 2 == 0 && pg_strncasecmp(text, "0x", 2) == 0 &&
+		strspn(text + 2, "0123456789abcdefABCDEF") == size - 2)
+		return make_token(id, bytes, hex_decode(text + 2, size - 2, bytes));
+
+	for (const char *c = text; *c; c++)
+	{
+		const char *escape = c[0] == '\\' && c[1] != '\0' ? strchr(escapes, c[1]) : NULL;
+
+		bytes[length++] = escape ? escaped[escape - escapes] : *c;
+		c += escape != NULL;
+	}
+	return make_token(id, bytes, length);
+}
+
+static int
+character_option(const Options *options, OptionId id, int otherwise)
+{
+	const char *text = option_string(options, id, NULL);
+
+	if (text == NULL)
+		return otherwise;
+	if (text[0] == '\0')
+		return NO_BYTE;
+	if (text[1] != '\0' || !isascii(text[0]) || isspace((unsigned char) text[0]))
+		option_reject(id, "It takes one ASCII character other than white space, or \"\" for none.");
+	return text[0];
+}
+
+static void
+read_syntax(Settings *settings, const Options *options)
+{
+	Syntax *syntax = &settings->syntax;
+
+	syntax->delimiter = settings->dialect == DIALECT_BCP ? (Token){1, "\t"} : (Token){1, ","};
+	settings->has_delimiter = option_given(options, OPT_DELIMITER);
+	if (settings->has_delimiter)
+		syntax->delimiter = token_option(options, OPT_DELIMITER);
+
+	/* Without quoting, a lone CR can only be data. */
+	if (option_given(options, OPT_ROW_TERMINATOR))
+		syntax->terminator = token_option(options, OPT_ROW_TERMINATOR);
+	else if (settings->dialect != DIALECT_CSV)
+		syntax->terminator = (Token){1, "\n"};
+
+	syntax->quote =
+		character_option(options, OPT_QUOTE, settings->dialect == DIALECT_CSV ? '"' : NO_BYTE);
+	syntax->escape = character_option(options, OPT_ESCAPE, NO_BYTE);
+	if (syntax->escape == NO_BYTE)
+		syntax->escape = syntax->quote;
+	else if (syntax->quote == NO_BYTE)
+		option_reject(OPT_ESCAPE, "It applies inside quotes, so it needs the option \"quote\".");
+	syntax->keep_stray_quotes = option_is(options, OPT_STRAY_QUOTES, "keep");
+	syntax->spacing = settings->trim ? SPACES_BEFORE_FIELDS : SPACES_ARE_DATA;
+
+	if (syntax->delimiter.bytes[0] == '\n' || syntax->delimiter.bytes[0] == '\r' ||
+		(unsigned char) syntax->delimiter.bytes[0] == syntax->quote ||
+		memcmp(&syntax->delimiter, &syntax->terminator, sizeof(Token)) == 0)
+		option_reject(OPT_DELIMITER, "It can't start with a line break or the quote, nor equal "
+									 "the row terminator.");
+	if (syntax->terminator.length > 0 &&
+		(unsigned char) syntax->terminator.bytes[0] == syntax->quote)
+		option_reject(OPT_ROW_TERMINATOR, "It can't start with the quote.");
+}
+
+static void
+read_null_spellings(Settings *settings, const Options *options, bool is_typed)
+{
+	List *spellings = NIL;
+	List *keys;
+	ListCell *cell;
+
+	if (option_given(options, OPT_NULL))
+		spellings = option_strings(options, OPT_NULL, &keys);
+	else if (settings->dialect == DIALECT_SQLCMD)
+		spellings = list_make1("NULL");
+	else if (is_typed || settings->dialect == DIALECT_BCP)
+		spellings = list_make1("");
+
+	foreach (cell, spellings)
+	{
+		if (lfirst(cell) == NULL)
+			option_reject(OPT_NULL, "Write the word as a string: \"null\".");
+		lfirst(cell) = settings_utf8(lfirst(cell));
+		settings->null_lengths |= UINT64CONST(1) << Min(strlen(lfirst(cell)), 63);
+	}
+	settings->null_spellings = spellings;
+}
+
+bool
+settings_spell_null(const Settings *settings, const char *text, uint32 length)
+{
+	ListCell *cell;
+
+	foreach (cell, settings->null_spellings)
+	{
+		const char *spelling = lfirst(cell);
+		uint32 same = 0;
+
+		while (same < length && spelling[same] == text[same] && spelling[same] != '\0')
+			same++;
+		if (same == length && spelling[same] == '\0')
+			return true;
+	}
+	return false;
+}
+
+bool
+settings_are_tolerant(const Options *options)
+{
+	return option_given(options, OPT_REJECT_LIMIT) || option_given(options, OPT_REJECT_TABLE) ||
+		   option_is(options, OPT_ON_ERROR, "ignore");
+}
+
+static void
+read_tolerance(Settings *settings, const Options *options)
+{
+	const char *percentage = option_string(options, OPT_REJECT_LIMIT, NULL);
+	char *unit;
+
+	settings->is_tolerant = settings_are_tolerant(options);
+	if (settings->is_tolerant && option_is(options, OPT_ON_ERROR, "stop"))
+		option_reject(OPT_ON_ERROR, "\"reject_limit\" and \"reject_table\" mean carrying on. Leave "
+									"out either them or \"on_error\".");
+	settings->reject_limit = option_count(options, OPT_REJECT_LIMIT, NO_LIMIT);
+	settings->reject_percentage = 100;
+	if (percentage == NULL)
+		return;
+
+	settings->reject_percentage = strtod(percentage, &unit);
+	if (!isdigit((unsigned char) percentage[0]) || strcmp(unit, "%") != 0 ||
+		settings->reject_percentage > 100)
+		option_reject(OPT_REJECT_LIMIT,
+					  "It takes a count, such as 10, or a share, such as \"2%\".");
+}
+
+Settings *
+settings_create(const Options *options, bool is_typed)
+{
+	Settings *settings = palloc0(sizeof(Settings));
+
+	settings->options = options;
+	if (option_is(options, OPT_DIALECT, "bcp"))
+		settings->dialect = DIALECT_BCP;
+	else if (option_is(options, OPT_DIALECT, "sqlcmd"))
+		settings->dialect = DIALECT_SQLCMD;
+
+	if (option_is(options, OPT_HEADER, "skip"))
+		settings->header = HEADER_SKIP;
+	else if (option_bool(options, OPT_HEADER, settings->dialect != DIALECT_BCP))
+		settings->header = HEADER_MATCH;
+
+	settings->encoding = option_string(options, OPT_ENCODING, NULL);
+	settings->skip_rows = option_count(options, OPT_SKIP_ROWS, 0);
+	settings->skip_footer = option_count(options, OPT_SKIP_FOOTER, 0);
+	settings->max_rows = option_count(options, OPT_MAX_ROWS, NO_LIMIT);
+	settings->trim = option_bool(options, OPT_TRIM, false);
+	settings->strip_nul_bytes = option_is(options, OPT_NUL_BYTES, "strip");
+	settings->ignore_extra_fields = option_is(options, OPT_EXTRA_FIELDS, "ignore");
+	if (option_given(options, OPT_COMMENT))
+	{
+		const char *prefix = settings_utf8(option_string(options, OPT_COMMENT, NULL));
+
+		settings->comment = make_token(OPT_COMMENT, prefix, strlen(prefix));
+	}
+
+	read_syntax(settings, options);
+	read_null_spellings(settings, options, is_typed);
+	read_tolerance(settings, options);
+	return settings;
+}

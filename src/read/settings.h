@@ -1,0 +1,65 @@
+/*
+ * settings.h
+ *	  The reading options, with the defaults of their dialect applied.
+ */
+#ifndef CSVPARSE_SETTINGS_H
+#define CSVPARSE_SETTINGS_H
+
+#include "options.h"
+#include "scan/scanner.h"
+
+#define NO_LIMIT PG_INT64_MAX
+
+typedef enum Dialect
+{
+	DIALECT_CSV,
+	DIALECT_BCP,
+	DIALECT_SQLCMD
+} Dialect;
+
+typedef enum HeaderUse
+{
+	HEADER_NONE,
+	HEADER_SKIP,
+	HEADER_MATCH
+} HeaderUse;
+
+typedef struct Settings
+{
+	const Options *options;
+	Dialect dialect;
+	Syntax syntax;
+	bool has_delimiter; /* given, so that it is not looked for */
+	const char *encoding;
+	HeaderUse header;
+	int64 skip_rows;
+	int64 skip_footer;
+	int64 max_rows;
+	Token comment;
+
+	List *null_spellings;
+	uint64 null_lengths; /* bit n: a spelling is n bytes long, or for 63 at least that */
+
+	bool trim;
+	bool strip_nul_bytes;
+	bool ignore_extra_fields;
+
+	bool is_tolerant; /* of bad records */
+	int64 reject_limit;
+	double reject_percentage;
+} Settings;
+
+extern Settings *settings_create(const Options *options, bool is_typed);
+extern bool settings_are_tolerant(const Options *options);
+extern bool settings_spell_null(const Settings *settings, const char *text, uint32 length);
+extern char *settings_utf8(const char *text);
+
+static inline bool
+field_is_null(const Settings *settings, const Field *field)
+{
+	return (settings->null_lengths >> Min(field->length, 63) & 1) &&
+		   !(field->flags & FIELD_QUOTED) &&
+		   (field->length == 0 || settings_spell_null(settings, field->data, field->length));
+}
+
+#endif

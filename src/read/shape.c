@@ -1,0 +1,86 @@
+/*
+ * shape.c
+ *	  The columns that a typed reader is to fill.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+
+#include "read/shape.h"
+
+/* A copy of a named row type's descriptor. The type stays locked, so that it holds. */
+TupleDesc
+shape_row_type(Oid type)
+{
+	Relation relation;
+	TupleDesc descriptor;
+
+	if (!OidIsValid(get_typ_typrelid(type)))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("%s is not a table or a composite type", format_type_be(type)),
+				errhint("Name the row type as in NULL::orders."));
+
+	relation = relation_open(get_typ_typrelid(type), AccessShareLock);
+	descriptor = CreateTupleDescCopyConstr(RelationGetDescr(relation));
+	relation_close(relation, NoLock);
+	return descriptor;
+}
+
+/* NIL stands for all columns. */
+Shape *
+shape_from_descriptor(TupleDesc descriptor, List *attnums)
+{
+	Shape *shape = palloc0(sizeof(Shape));
+	int listed = attnums != NIL ? list_length(attnums) : descriptor->natts;
+
+	shape->row_width = descriptor->natts;
+	shape->columns = palloc(listed * sizeof(ShapeColumn));
+	for (int i = 0; i < listed; i++)
+	{
+		int index = attnums != NIL ? list_nth_int(attnums, i) - 1 : i;
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, index);
+
+		if (attribute->attisdropped)
+			continue;
+		shape->columns[shape->count++] = (ShapeColumn){
+			.name = pstrdup(NameStr(attribute->attname)),
+			.type = attribute->atttypid,
+			.typmod = attribute->atttypmod,
+			.index = index,
+			.has_default = attribute->atthasdef || attribute->attidentity != '\0' ||
+						   get_typdefault(attribute->atttypid) != NULL,
+			.is_generated = attribute->attgenerated != '\0',
+			.is_not_null = attribute->attnotnull,
+		};
+	}
+	return shape;
+}
+
+/* Text columns, any of which a file may lack. */
+Shape *
+shape_from_names(const Names *names)
+{
+	Shape *shape = palloc0(sizeof(Shape));
+
+	shape->row_width = names->count;
+	shape->columns = palloc(names->count * sizeof(ShapeColumn));
+	for (int i = 0; i < names->count; i++)
+		if (names_get(names, i) != NULL)
+			shape->columns[shape->count++] =
+				(ShapeColumn){names_get(names, i), TEXTOID, -1, i, .has_default = true};
+	return shape;
+}
+
+Names *
+shape_names(const Shape *shape)
+{
+	char **names = palloc(shape->count * sizeof(char *));
+
+	for (int i = 0; i < shape->count; i++)
+		names[i] = shape->columns[i].name;
+	return names_create(names, shape->count);
+}

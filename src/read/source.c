@@ -1,0 +1,190 @@
+/*
+ * source.c
+ *	  Where bytes come from: a value or a file.
+ */
+#include "postgres.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "catalog/pg_authid.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "storage/latch.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/wait_event.h"
+
+#include "compat.h"
+#include "read/charset.h"
+#include "read/source.h"
+
+/* Interrupts are checked between reads of this size. */
+#define MAX_READ_SIZE (1024 * 1024)
+
+typedef struct MemorySource
+{
+	Source base;
+	const char *data;
+} MemorySource;
+
+typedef struct FileSource
+{
+	Source base;
+	int descriptor;
+	MemoryContextCallback closer;
+} FileSource;
+
+/* Fills the buffer, unless the source ends first. */
+size_t
+source_read(Source *source, char *buffer, size_t size)
+{
+	size_t filled = 0;
+
+	while (filled < size)
+	{
+		size_t length;
+
+		CHECK_FOR_INTERRUPTS();
+		length = source->read(source, buffer + filled, Min(size - filled, MAX_READ_SIZE));
+		if (length == 0)
+			break;
+		filled += length;
+		source->consumed += length;
+	}
+	return filled;
+}
+
+static size_t
+read_memory(Source *source, char *buffer, size_t size)
+{
+	size = Min(size, source->size - source->consumed);
+	memcpy(buffer, ((MemorySource *) source)->data + source->consumed, size);
+	return size;
+}
+
+static Source *
+source_from_value(SourceKind kind, Datum value)
+{
+	struct varlena *bytes = PG_DETOAST_DATUM_PACKED(value);
+	MemorySource *source = palloc(sizeof(MemorySource));
+
+	source->base = (Source){read_memory, kind, kind == SOURCE_TEXT ? "text" : "bytea",
+							VARSIZE_ANY_EXHDR(bytes)};
+	source->data = VARDATA_ANY(bytes);
+
+	/* Everything is scanned as UTF-8. */
+	if (kind == SOURCE_TEXT && charset_needs_conversion())
+	{
+		source->data = pg_server_to_any(source->data, source->base.size, PG_UTF8);
+		if (source->data != VARDATA_ANY(bytes))
+			source->base.size = strlen(source->data);
+	}
+	return &source->base;
+}
+
+/* A blocking read of a named pipe could not be cancelled. */
+static void
+wait_until_readable(int descriptor)
+{
+	while (!(WaitLatchOrSocket(MyLatch, WL_LATCH_SET | WL_SOCKET_READABLE | WL_EXIT_ON_PM_DEATH,
+							   descriptor, -1, PG_WAIT_EXTENSION) &
+			 WL_SOCKET_READABLE))
+	{
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+static size_t
+read_file(Source *source, char *buffer, size_t size)
+{
+	int descriptor = ((FileSource *) source)->descriptor;
+	ssize_t length;
+
+	if (source->size == UNKNOWN_SIZE)
+		wait_until_readable(descriptor);
+	pgstat_report_wait_start(WAIT_EVENT_COPY_FILE_READ);
+	length = read(descriptor, buffer, size);
+	pgstat_report_wait_end();
+	if (length < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not read file \"%s\": %m", source->name));
+	return length;
+}
+
+static void
+close_file(void *argument)
+{
+	FileSource *source = argument;
+
+	close(source->descriptor);
+	ReleaseExternalFD();
+}
+
+bool
+source_may_read_files(void)
+{
+	return has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES);
+}
+
+Source *
+source_from_file(const char *path)
+{
+	FileSource *source = palloc(sizeof(FileSource));
+	struct stat status;
+
+	if (!source_may_read_files())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied to read files on the server"),
+				errhint("Run GRANT pg_read_server_files TO %s, or send the file from the client "
+						"with \\copy ... (format csvparse).",
+						quote_identifier(GetUserNameFromId(GetUserId(), false))));
+
+	/* A transient file would be closed under an open cursor by ROLLBACK TO SAVEPOINT. */
+	source->base = (Source){read_file, SOURCE_FILE, pstrdup(path), UNKNOWN_SIZE};
+	source->descriptor = BasicOpenFile(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (source->descriptor < 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not open file \"%s\": %m", path),
+				errhint("The server opens the file, as its own user. For a file on the client, "
+						"use \\copy ... (format csvparse) or \\lo_import."));
+	ReserveExternalFD();
+	source->closer = (MemoryContextCallback){close_file, source};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &source->closer);
+
+	if (fstat(source->descriptor, &status) < 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not stat file \"%s\": %m", path));
+	if (!S_ISFIFO(status.st_mode))
+		source->base.size = status.st_size;
+	return &source->base;
+}
+
+/* Returns NULL for csv_file(NULL). */
+char *
+source_path(Datum csv_file)
+{
+	bool is_null;
+	Datum path = GetAttributeByNum(DatumGetHeapTupleHeader(csv_file), 1, &is_null);
+
+	return is_null ? NULL : TextDatumGetCString(path);
+}
+
+/* Opens a value of any of the three source types. */
+Source *
+source_from_datum(Datum value, Oid type)
+{
+	char *path;
+
+	if (type == TEXTOID || type == BYTEAOID)
+		return source_from_value(type == TEXTOID ? SOURCE_TEXT : SOURCE_BYTEA, value);
+
+	path = source_path(value);
+	if (path == NULL)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("the path of a csv_file must not be null"));
+	return source_from_file(path);
+}

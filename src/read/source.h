@@ -1,0 +1,36 @@
+/*
+ * source.h
+ *	  Where bytes come from: a value, a file or the client.
+ */
+#ifndef CSVPARSE_SOURCE_H
+#define CSVPARSE_SOURCE_H
+
+#define UNKNOWN_SIZE (-1)
+
+typedef enum SourceKind
+{
+	SOURCE_TEXT,
+	SOURCE_BYTEA,
+	SOURCE_FILE,
+	SOURCE_CLIENT
+} SourceKind;
+
+/* A source is closed when the memory context in which it was opened goes. */
+typedef struct Source
+{
+	/* Returns from 1 to "size" bytes, or 0 at the end. */
+	size_t (*read)(struct Source *source, char *buffer, size_t size);
+	SourceKind kind;
+	const char *name;
+	int64 size;
+	int64 consumed;
+} Source;
+
+extern Source *source_from_datum(Datum value, Oid type);
+extern Source *source_from_file(const char *path);
+extern Source *source_from_client(int columns);
+extern char *source_path(Datum csv_file);
+extern bool source_may_read_files(void);
+extern size_t source_read(Source *source, char *buffer, size_t size);
+
+#endif

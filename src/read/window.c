@@ -1,0 +1,132 @@
+/*
+ * window.c
+ *	  The part of a source that is in memory, scanned by offsets from the source's start.
+ */
+#include "postgres.h"
+
+#include "read/window.h"
+
+/* Small enough to stay in the CPU's cache from the read to the conversion. */
+#define INITIAL_CAPACITY (64 * 1024)
+#define INITIAL_FIELDS 16
+
+#define MAX_RECORD_SIZE ((size_t) MAX_RECORD_MEGABYTES * 1024 * 1024)
+#define CTRL_Z '\x1A'
+
+MaskFunction *window_kernel;
+
+static void
+resize(Window *window, size_t capacity)
+{
+	Scanner *scanner = &window->scanner;
+	size_t words = MASK_WORDS(capacity);
+	size_t masks_at = MAXALIGN(capacity + SCAN_PADDING);
+	size_t size = masks_at + 2 * words * sizeof(uint64);
+
+	window->buffer =
+		window->buffer ? repalloc(window->buffer, size) : MemoryContextAlloc(window->context, size);
+	window->capacity = capacity;
+	scanner->stops = (uint64_t *) (window->buffer + masks_at);
+	scanner->quotes = scanner->stops + words;
+}
+
+static void
+fill(Window *window, size_t length)
+{
+	bool is_final;
+
+	length += source_read(window->source, window->buffer + length, window->capacity - length);
+	is_final = length < window->capacity;
+	if (is_final && length > 0 && window->buffer[length - 1] == CTRL_Z)
+		length--;
+	scanner_load(&window->scanner, window->buffer, length, is_final);
+}
+
+void
+window_open(Window *window, Source *source, const Syntax *syntax)
+{
+	bool is_small = source->size > 0 && source->size < INITIAL_CAPACITY;
+
+	*window = (Window){
+		.scanner = {*syntax, window_kernel}, .source = source, .context = CurrentMemoryContext};
+	resize(window, is_small ? source->size + 1 : INITIAL_CAPACITY);
+	fill(window, 0);
+}
+
+void
+window_set_syntax(Window *window, const Syntax *syntax)
+{
+	Scanner *scanner = &window->scanner;
+
+	scanner->syntax = *syntax;
+	scanner_load(scanner, window->buffer, scanner->length, scanner->is_final);
+}
+
+void
+window_init_record(Window *window, Record *record)
+{
+	*record = (Record){MemoryContextAlloc(window->context, INITIAL_FIELDS * sizeof(Field)),
+					   INITIAL_FIELDS};
+}
+
+void
+window_widen_record(Record *record, int capacity)
+{
+	if (capacity <= record->capacity)
+		return;
+	record->fields = repalloc(record->fields, capacity * sizeof(Field));
+	record->capacity = capacity;
+}
+
+/* Supplies what a scan from an offset lacked. Returns false if it is not worth repeating. */
+bool
+window_grow(Window *window, ScanResult result, int64 offset, Record *record)
+{
+	size_t kept = window_end(window) - window->keep_from;
+
+	if (result == SCAN_NEEDS_FIELDS && record->capacity < MAX_RECORD_FIELDS)
+	{
+		window_widen_record(record, Min(record->capacity * 4, MAX_RECORD_FIELDS));
+		return true;
+	}
+	if (result != SCAN_NEEDS_DATA || window_end(window) - offset > MAX_RECORD_SIZE)
+		return false;
+
+	memmove(window->buffer, window_peek(window, window->keep_from), kept);
+	window->start = window->keep_from;
+
+	/* Doubling keeps the repeated scans of a long record linear in all. */
+	if (kept > window->capacity / 2)
+		resize(window, Max(Min(window->capacity * 2, offset - window->start + MAX_RECORD_SIZE),
+						   window->capacity) +
+						   SCAN_PADDING);
+	fill(window, kept);
+	return true;
+}
+
+ScanResult
+window_record_without(Window *window, int64 offset, int64 quote, Record *record)
+{
+	ScanResult result;
+
+	do
+		result = scanner_record_without(&window->scanner, offset - window->start,
+										quote - window->start, record);
+	while (window_grow(window, result, offset, record));
+	return result;
+}
+
+/* The line's fields are not kept. */
+ScanResult
+window_line(Window *window, int64 offset, Record *line)
+{
+	Field field;
+	ScanResult result;
+
+	*line = (Record){&field, 1};
+	do
+		result = scanner_line(&window->scanner, offset - window->start, line);
+	while (window_grow(window, result, offset, line));
+	line->fields = NULL;
+	return result;
+}
