@@ -98,6 +98,7 @@ column_cast_apply(ColumnCast *cast, Datum *value, bool *isnull)
 		return true;
 
 	restored = cast_apply(cast->restore, cast->context, *value, &lost);
-	return !lost && DatumGetBool(FunctionCall2Coll(&cast->restored_type->eq_opr_finfo,
-												   cast->restored_type->typcollation, given, restored));
+	return !lost &&
+		   DatumGetBool(FunctionCall2Coll(&cast->restored_type->eq_opr_finfo,
+										  cast->restored_type->typcollation, given, restored));
 }

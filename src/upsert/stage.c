@@ -113,8 +113,8 @@ cast_column(StageReader *reader, int index)
 		return;
 
 	reader->casting = index;
-	exact =
-		column_cast_apply(reader->casts[index], &change->tts_values[index], &change->tts_isnull[index]);
+	exact = column_cast_apply(reader->casts[index], &change->tts_values[index],
+							  &change->tts_isnull[index]);
 	reader->casting = -1;
 	if (!exact)
 		report_rounding(reader, index);

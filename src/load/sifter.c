@@ -1,0 +1,253 @@
+/*
+ * sifter.c
+ *	  Inserting the rows that a table accepts, and rejecting those that break its constraints.
+ *
+ * Rows are tried in runs, each in a subtransaction. A run that fails is tried again in pieces, and
+ * a row is rejected only when it fails alone, with all the good rows before it in place.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/rel.h"
+
+#include "guard.h"
+#include "load/sifter.h"
+#include "write/identity.h"
+
+/* Each run uses up a transaction ID, so they are long. */
+#define MAX_RUN_ROWS 16384
+#define MAX_RUN_SIZE (4 * 1024 * 1024)
+
+typedef struct RawRecord
+{
+	char *text;
+	size_t length;
+} RawRecord;
+
+typedef struct RowSet
+{
+	MemoryContext context;
+	int count;
+	int capacity;
+	NumberedRow *rows;
+	RawRecord *records;
+} RowSet;
+
+struct Sifter
+{
+	TupleDesc descriptor;
+	TableWriter *writer;
+	Reader *reader;
+	List *identities;
+	MemoryContext attempt_context;
+	RowSet pending;
+	size_t pending_size;
+	int run_length; /* shorter where bad rows are many, as a failed run leaves dead tuples */
+
+	/* In a table that refers to itself, a row's parent may come later in the file. */
+	bool holds_orphans;
+	RowSet orphans;
+};
+
+static RowSet
+create_set(MemoryContext parent)
+{
+	return (RowSet){AllocSetContextCreate(parent, "csvparse sifted rows", ALLOCSET_DEFAULT_SIZES)};
+}
+
+/* The tuple is already in the set's memory. */
+static void
+add_to_set(RowSet *set, NumberedRow row, const char *text, size_t length)
+{
+	if (set->count == set->capacity)
+	{
+		RowSet old = *set;
+
+		set->capacity = Max(set->capacity * 4, 256);
+		set->rows = MemoryContextAllocHuge(set->context, set->capacity * sizeof(NumberedRow));
+		set->records = MemoryContextAllocHuge(set->context, set->capacity * sizeof(RawRecord));
+		for (int i = 0; i < old.count; i++)
+			set->rows[i] = old.rows[i], set->records[i] = old.records[i];
+	}
+	set->rows[set->count] = row;
+	set->records[set->count++] =
+		(RawRecord){memcpy(MemoryContextAlloc(set->context, length), text, length), length};
+}
+
+static bool
+refers_to_itself(Relation target)
+{
+	ListCell *cell;
+
+	foreach (cell, RelationGetFKeyList(target))
+		if (lfirst_node(ForeignKeyCacheInfo, cell)->confrelid == RelationGetRelid(target))
+			return true;
+	return false;
+}
+
+Sifter *
+sifter_begin(Relation target, TableWriter *writer, Reader *reader, List *identities)
+{
+	Sifter *sifter = palloc(sizeof(Sifter));
+
+	*sifter = (Sifter){
+		RelationGetDescr(target),
+		writer,
+		reader,
+		identities,
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse attempt", ALLOCSET_DEFAULT_SIZES),
+		create_set(CurrentMemoryContext),
+		.run_length = MAX_RUN_ROWS,
+		.holds_orphans = refers_to_itself(target),
+		.orphans = create_set(CurrentMemoryContext),
+	};
+	return sifter;
+}
+
+static void
+accept_rows(Sifter *sifter, const NumberedRow *rows, int count)
+{
+	ListCell *cell;
+
+	foreach (cell, sifter->identities)
+	{
+		Identity *identity = lfirst(cell);
+
+		for (int i = 0; i < count; i++)
+		{
+			bool is_null;
+			Datum value =
+				heap_getattr(rows[i].tuple, identity->index + 1, sifter->descriptor, &is_null);
+
+			if (!is_null)
+				identity_see(identity, value);
+		}
+	}
+}
+
+static void
+refuse_row(Sifter *sifter, NumberedRow row, RawRecord record, const ErrorData *error)
+{
+	Fault fault;
+
+	if (sifter->holds_orphans && error->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(sifter->orphans.context);
+
+		add_to_set(&sifter->orphans, (NumberedRow){heap_copytuple(row.tuple), row.line},
+				   record.text, record.length);
+		MemoryContextSwitchTo(caller);
+		return;
+	}
+	fault_from_error(&fault, error);
+	fault.line = row.line;
+	rejects_add(&sifter->reader->records->rejects, &fault, record.text, record.length);
+}
+
+/* The index of the row of a line, or -1. */
+static int
+find_line(const NumberedRow *rows, int count, int64 line)
+{
+	while (--count >= 0 && rows[count].line != line)
+		;
+	return count;
+}
+
+static void
+sift(Sifter *sifter, const RowSet *set)
+{
+	MemoryContext caller = MemoryContextSwitchTo(sifter->attempt_context);
+	int suspect = -1;
+
+	for (int start = 0; start < set->count;)
+	{
+		const NumberedRow *rows = set->rows + start;
+		int count = suspect >= start ? Max(suspect - start, 1)
+									 : Min(sifter->run_length, set->count - start);
+		int64 line;
+		ErrorData *error = table_writer_try(sifter->writer, rows, count, &line);
+
+		if (error == NULL)
+		{
+			accept_rows(sifter, rows, count);
+			if (count == sifter->run_length)
+				sifter->run_length = Min(count * 2, MAX_RUN_ROWS);
+			start += count;
+		}
+		else if (!error_blames_data(error->sqlerrcode))
+			ReThrowError(error);
+		else if (count == 1)
+		{
+			refuse_row(sifter, *rows, set->records[start], error);
+			start++;
+		}
+		else
+		{
+			/* A foreign key is checked after the run, when no row is in hand. */
+			suspect = start + find_line(rows, count, line);
+			sifter->run_length = count / 2;
+		}
+		MemoryContextReset(sifter->attempt_context);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+sift_pending(Sifter *sifter)
+{
+	sift(sifter, &sifter->pending);
+	MemoryContextReset(sifter->pending.context);
+	sifter->pending = (RowSet){sifter->pending.context};
+	sifter->pending_size = 0;
+}
+
+/* Takes the reader's current row. */
+void
+sifter_add(Sifter *sifter)
+{
+	const Reader *reader = sifter->reader;
+	const Record *record = &reader->records->record;
+	MemoryContext caller = MemoryContextSwitchTo(sifter->pending.context);
+	HeapTuple tuple = heap_form_tuple(sifter->descriptor, reader->values, reader->nulls);
+
+	add_to_set(&sifter->pending, (NumberedRow){tuple, reader->records->position.line}, record->text,
+			   record->length);
+	MemoryContextSwitchTo(caller);
+
+	sifter->pending_size += tuple->t_len + record->length;
+	if (sifter->pending.count == MAX_RUN_ROWS || sifter->pending_size >= MAX_RUN_SIZE)
+		sift_pending(sifter);
+}
+
+static void
+reverse_set(RowSet *set)
+{
+	for (int i = 0, j = set->count - 1; i < j; i++, j--)
+	{
+		NumberedRow row = set->rows[i];
+		RawRecord record = set->records[i];
+
+		set->rows[i] = set->rows[j], set->records[i] = set->records[j];
+		set->rows[j] = row, set->records[j] = record;
+	}
+}
+
+/* Orphans are tried for as long as some find a parent, backwards since parents came later. */
+void
+sifter_end(Sifter *sifter)
+{
+	sift_pending(sifter);
+	while (sifter->orphans.count > 0)
+	{
+		RowSet orphans = sifter->orphans;
+
+		sifter->orphans = create_set(MemoryContextGetParent(orphans.context));
+		sifter->run_length = orphans.count;
+		reverse_set(&orphans);
+		sift(sifter, &orphans);
+		sifter->holds_orphans = sifter->orphans.count < orphans.count;
+		MemoryContextDelete(orphans.context);
+	}
+}

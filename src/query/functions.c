@@ -1,0 +1,89 @@
+/*
+ * functions.c
+ *	  The readers as plain functions, for where the scan node does not run them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "query/rows.h"
+
+PG_FUNCTION_INFO_V1(csvparse_parse_csv);
+PG_FUNCTION_INFO_V1(csvparse_parse_csv_fields);
+PG_FUNCTION_INFO_V1(csvparse_parse_csv_as);
+PG_FUNCTION_INFO_V1(csvparse_csv_columns);
+
+static Datum
+materialize(FunctionCallInfo fcinfo, RowsFunction function)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	FmgrInfo *info = fcinfo->flinfo;
+	Rows *rows = info->fn_extra;
+	TupleDesc row_type = NULL;
+
+	if (rows == NULL && function == ROWS_PARSE_CSV_AS && get_fn_expr_argtype(info, 0) != RECORDOID)
+		row_type = shape_row_type(get_fn_expr_argtype(info, 0));
+	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
+
+	if (rows == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(info->fn_mcxt);
+
+		info->fn_extra = rows =
+			rows_create(function, get_fn_expr_argtype(info, rows_source_argument(function)),
+						row_type ? row_type : result->setDesc);
+		MemoryContextSwitchTo(caller);
+	}
+
+	rows_open(rows, fcinfo->args, false);
+	while (rows->next(rows))
+		tuplestore_putvalues(result->setResult, result->setDesc, rows->values, rows->nulls);
+	rows_close(rows);
+	return (Datum) 0;
+}
+
+Datum
+csvparse_parse_csv(PG_FUNCTION_ARGS)
+{
+	return materialize(fcinfo, ROWS_PARSE_CSV);
+}
+
+Datum
+csvparse_parse_csv_fields(PG_FUNCTION_ARGS)
+{
+	return materialize(fcinfo, ROWS_PARSE_CSV_FIELDS);
+}
+
+Datum
+csvparse_parse_csv_as(PG_FUNCTION_ARGS)
+{
+	return materialize(fcinfo, ROWS_PARSE_CSV_AS);
+}
+
+/* The candidate columns that a source supplies, in the order of its fields. */
+Datum
+csvparse_csv_columns(PG_FUNCTION_ARGS)
+{
+	Source *source = source_from_datum(PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0));
+	Shape *shape = shape_from_names(names_from_array(PG_GETARG_ARRAYTYPE_P(1)));
+	Options *options = options_parse(PG_GETARG_JSONB_P(2), ~0);
+	ArrayBuildState *names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+	Records *records;
+	Binding *binding;
+
+	if (source->size == UNKNOWN_SIZE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is a pipe, and this routine reads its source twice", source->name),
+				errhint("Load it into a table with load_csv first."));
+
+	records = records_open(source, settings_create(options, true));
+	records->is_quiet = true;
+	binding = bind_columns(records, shape);
+	for (int i = 0; i < binding->width; i++)
+		if (records->field_names[i] != NULL)
+			accumArrayResult(names, CStringGetTextDatum(records->field_names[i]), false, TEXTOID,
+							 CurrentMemoryContext);
+	return makeArrayResult(names, CurrentMemoryContext);
+}

@@ -1,0 +1,301 @@
+/*
+ * rows.c
+ *	  The rows of parse_csv, parse_csv_fields and parse_csv_as, for whoever runs the call.
+ */
+#include "postgres.h"
+
+#include "access/tupmacs.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "compat.h"
+#include "query/rows.h"
+
+/* Positions of arguments. */
+#define PLAIN_DELIMITER 1
+#define PLAIN_SKIP_HEADER 2
+#define PLAIN_OPTIONS 3
+#define TYPED_OPTIONS 2
+
+RowsFunction
+rows_function(Oid function)
+{
+	static const char *const symbols[ROWS_OTHER_FUNCTION] = {
+		"csvparse_parse_csv", "csvparse_parse_csv_fields", "csvparse_parse_csv_as"};
+	RowsFunction found = 0;
+	char *library;
+	char *symbol;
+
+	fmgr_symbol(function, &library, &symbol);
+	while (found < ROWS_OTHER_FUNCTION && (symbol == NULL || strcmp(symbol, symbols[found]) != 0))
+		found++;
+	return found;
+}
+
+int
+rows_source_argument(RowsFunction function)
+{
+	return function == ROWS_PARSE_CSV_AS ? 1 : 0;
+}
+
+static bool
+next_nothing(Rows *rows)
+{
+	return false;
+}
+
+static bool
+next_typed(Rows *rows)
+{
+	return reader_next(rows->reader);
+}
+
+static bool
+fits_five_columns(Records *records)
+{
+	int width = record_filled_width(&records->record);
+	Fault fault;
+
+	if (width <= PARSE_CSV_COLUMNS || records->settings->ignore_extra_fields)
+		return true;
+	fault_set(&fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+			  "Use parse_csv_fields or parse_csv_as, or set the option \"extra_fields\" to "
+			  "\"ignore\".",
+			  "record has %d fields, and parse_csv returns only %d", width, PARSE_CSV_COLUMNS);
+	fault.field = PARSE_CSV_COLUMNS + 1;
+	records_reject(records, &fault);
+	return false;
+}
+
+static bool
+next_five_columns(Rows *rows)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Records *records = rows->records;
+	const Record *record = &records->record;
+	bool is_found;
+
+	while ((is_found = records_next(records)) && !fits_five_columns(records))
+		;
+	MemoryContextSwitchTo(caller);
+	if (!is_found)
+		return false;
+
+	rows->values[0] = Int64GetDatum(++rows->row_number);
+	for (int i = 0; i < PARSE_CSV_COLUMNS; i++)
+	{
+		const Field *field = &record->fields[i];
+
+		rows->nulls[i + 1] = i >= record->count || field_is_null(records->settings, field);
+		if (!rows->nulls[i + 1])
+			direct_text(&rows->texts[i], field->data, field->length, &rows->values[i + 1]);
+	}
+	return true;
+}
+
+/* construct_md_array would need every field copied into a text first. */
+static Datum
+make_text_array(StringInfo buffer, const Settings *settings, const Record *record)
+{
+	size_t size = 0;
+	bool has_nulls = false;
+	size_t offset;
+	ArrayType *array;
+
+	for (const Field *field = record->fields; field < record->fields + record->count; field++)
+	{
+		if (field_is_null(settings, field))
+			has_nulls = true;
+		else
+			size += INTALIGN(VARHDRSZ + field->length);
+	}
+	offset = has_nulls ? ARR_OVERHEAD_WITHNULLS(1, record->count) : ARR_OVERHEAD_NONULLS(1);
+	size += offset;
+
+	enlargeStringInfo(buffer, size);
+	array = memset(buffer->data, 0, size);
+	SET_VARSIZE(array, size);
+	array->ndim = 1;
+	array->dataoffset = has_nulls ? offset : 0;
+	array->elemtype = TEXTOID;
+	ARR_DIMS(array)[0] = record->count;
+	ARR_LBOUND(array)[0] = 1;
+
+	for (int i = 0; i < record->count; i++)
+	{
+		const Field *field = &record->fields[i];
+
+		if (has_nulls && field_is_null(settings, field))
+			continue;
+		if (has_nulls)
+			ARR_NULLBITMAP(array)[i / BITS_PER_BYTE] |= 1 << i % BITS_PER_BYTE;
+		SET_VARSIZE(buffer->data + offset, VARHDRSZ + field->length);
+		memcpy(buffer->data + offset + VARHDRSZ, field->data, field->length);
+		offset += INTALIGN(VARHDRSZ + field->length);
+	}
+	return PointerGetDatum(array);
+}
+
+static bool
+next_fields(Rows *rows)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Records *records = rows->records;
+	bool is_found = records_next(records);
+
+	MemoryContextSwitchTo(caller);
+	if (!is_found)
+		return false;
+	rows->values[0] = Int64GetDatum(++rows->row_number);
+	rows->values[1] = Int64GetDatum(records->position.line);
+	rows->values[2] = make_text_array(&rows->array, records->settings, &records->record);
+	return true;
+}
+
+Rows *
+rows_create(RowsFunction function, Oid source_type, TupleDesc row_type)
+{
+	Rows *rows = palloc0(sizeof(Rows));
+
+	rows->function = function;
+	rows->source_type = source_type;
+	rows->next = next_nothing;
+	rows->values = rows->plain_values;
+	rows->nulls = rows->plain_nulls;
+	rows->context = CurrentMemoryContext;
+	rows->settings_context =
+		AllocSetContextCreate(rows->context, "csvparse settings", ALLOCSET_SMALL_SIZES);
+	rows->call_context =
+		AllocSetContextCreate(rows->context, "csvparse call", ALLOCSET_DEFAULT_SIZES);
+
+	if (function == ROWS_PARSE_CSV_AS)
+		rows->shape = shape_from_descriptor(row_type, NIL);
+	else if (function == ROWS_PARSE_CSV_FIELDS)
+		initStringInfo(&rows->array);
+	else
+		for (int i = 0; i < PARSE_CSV_COLUMNS; i++)
+			converter_init_storage(&rows->texts[i]);
+	return rows;
+}
+
+/* The argument's default is the comma, so the comma gives way to anything else that is said. */
+static void
+apply_delimiter(Options *options, const char *delimiter)
+{
+	if (delimiter[0] == '\0' || strcmp(delimiter, ",") == 0)
+		return;
+	if (delimiter[strspn(delimiter, " \t\r\n")] == '{' && strchr(delimiter, '}') != NULL &&
+		(strchr(delimiter, ':') != NULL || strcmp(delimiter, "{}") == 0))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("the delimiter is a JSON object"),
+				errhint("Pass options by name: options => '{...}'."));
+	if (strcmp(option_string(options, OPT_DELIMITER, delimiter), delimiter) != 0)
+		option_reject(OPT_DELIMITER, "It differs from the argument of that name. Give only one.");
+	option_set_string(options, OPT_DELIMITER, delimiter);
+}
+
+static bool
+same_argument(NullableDatum one, NullableDatum other)
+{
+	return one.isnull || other.isnull ? one.isnull == other.isnull
+									  : datum_image_eq(one.value, other.value, false, -1);
+}
+
+static void
+update_settings(Rows *rows, NullableDatum options, NullableDatum delimiter)
+{
+	NullableDatum *kept = rows->settings_arguments;
+	bool is_typed = rows->function == ROWS_PARSE_CSV_AS;
+	Options *parsed;
+
+	if (rows->settings != NULL && same_argument(options, kept[0]) &&
+		same_argument(delimiter, kept[1]))
+		return;
+
+	rows->settings = NULL;
+	MemoryContextReset(rows->settings_context);
+	MemoryContextSwitchTo(rows->settings_context);
+	kept[0] = options;
+	kept[1] = delimiter;
+	for (int i = 0; i < 2; i++)
+		if (!kept[i].isnull)
+			kept[i].value = PointerGetDatum(PG_DETOAST_DATUM_COPY(kept[i].value));
+
+	parsed = options_parse(options.isnull ? NULL : DatumGetJsonbP(kept[0].value),
+						   OPTIONS_READ | (is_typed ? OPTIONS_TYPED : 0));
+	if (!delimiter.isnull)
+		apply_delimiter(parsed, TextDatumGetCString(kept[1].value));
+	rows->settings = settings_create(parsed, is_typed);
+	MemoryContextSwitchTo(rows->call_context);
+}
+
+/* Under bcp the comma may have been meant, or be the argument's default. The data tells. */
+static void
+settle_bcp_delimiter(Records *records)
+{
+	Position position = records->next;
+
+	if (records_scan(records, &position, &records->record) == SCAN_OK && records->record.count == 1)
+		records_set_delimiter(records, (Token){1, ","}, SPACES_ARE_DATA);
+}
+
+static void
+start_plain(Rows *rows, const NullableDatum *arguments)
+{
+	NullableDatum skip_header = arguments[PLAIN_SKIP_HEADER];
+
+	if (rows->settings->dialect == DIALECT_BCP && !rows->settings->has_delimiter)
+		settle_bcp_delimiter(rows->records);
+	if (!skip_header.isnull && DatumGetBool(skip_header.value))
+		records_skip_header(rows->records);
+	rows->row_number = 0;
+	rows->next = rows->function == ROWS_PARSE_CSV ? next_five_columns : next_fields;
+}
+
+/* The source's value must last until rows_close. */
+void
+rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
+{
+	NullableDatum source = arguments[rows_source_argument(rows->function)];
+	MemoryContext caller;
+
+	/* A call that failed, in a routine that went on, was never closed. */
+	rows->records = NULL;
+	rows_close(rows);
+
+	caller = MemoryContextSwitchTo(rows->call_context);
+	if (rows->function == ROWS_PARSE_CSV_AS)
+		update_settings(rows, arguments[TYPED_OPTIONS], (NullableDatum){.isnull = true});
+	else
+		update_settings(rows, arguments[PLAIN_OPTIONS], arguments[PLAIN_DELIMITER]);
+
+	if (!source.isnull)
+	{
+		rows->records =
+			records_open(source_from_datum(source.value, rows->source_type), rows->settings);
+		rows->records->is_quiet = is_quiet;
+		if (rows->function == ROWS_PARSE_CSV_AS)
+		{
+			rows->reader = reader_open(rows->records, rows->shape);
+			rows->values = rows->reader->values;
+			rows->nulls = rows->reader->nulls;
+			rows->next = next_typed;
+		}
+		else
+			start_plain(rows, arguments);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Reports the bad records that were skipped, and closes the source. */
+void
+rows_close(Rows *rows)
+{
+	if (rows->records != NULL)
+		records_finish(rows->records);
+	rows->records = NULL;
+	rows->next = next_nothing;
+	MemoryContextReset(rows->call_context);
+}
