@@ -92,7 +92,7 @@ extern bool option_bool(const Options *options, OptionId id, bool otherwise);
 extern int64 option_count(const Options *options, OptionId id, int64 otherwise);
 extern bool option_is(const Options *options, OptionId id, const char *choice);
 extern List *option_strings(const Options *options, OptionId id, List **keys);
-extern void option_reject(OptionId id, const char *hint);
+extern void option_reject(OptionId id, const char *hint) __attribute__((noreturn));
 
 static inline bool
 option_given(const Options *options, OptionId id)

@@ -6,6 +6,8 @@
 
 #include <float.h>
 
+#include "common/int.h"
+
 #include "compat.h"
 #include "convert/convert.h"
 #include "convert/words.h"
@@ -33,15 +35,20 @@ const uint64 powers_of_ten[MAX_WORD_DIGITS + 1] = {
 	UINT64CONST(10000000000000000000),
 };
 
-/* A number as written: [-]whole[.fraction] */
+/* A number as written: its digits, of which "scale" follow the point. */
 typedef struct Decimal
 {
 	bool is_negative;
-	uint64 whole;
-	uint64 fraction;
-	uint32 whole_digits;
-	uint32 fraction_digits;
+	uint64 digits;
+	uint32 scale;
 } Decimal;
+
+/* The first "count" characters, from 1 to 8, as digits with zeros before them. */
+static inline uint64
+load_digits(const char *text, uint32 count)
+{
+	return (load_word(text) ^ EACH_BYTE('0')) << (64 - 8 * count);
+}
 
 static pg_attribute_always_inline bool
 read_integer(const char *text, uint32 length, uint64 maximum, int64 *value)
@@ -52,7 +59,7 @@ read_integer(const char *text, uint32 length, uint64 maximum, int64 *value)
 
 	if (likely(count - 1 < 8))
 	{
-		uint64 digits = (load_word(text + is_negative) ^ EACH_BYTE('0')) << (64 - 8 * count);
+		uint64 digits = load_digits(text + is_negative, count);
 
 		if (non_digits(digits) != 0)
 			return false;
@@ -99,39 +106,63 @@ direct_int8(Converter *converter, const char *text, uint32 length, Datum *value)
 	return true;
 }
 
-/* Returns how many bytes the number takes, or 0 if there is none or it is too long. */
-static pg_attribute_always_inline uint32
+/* Reads [-]digits[.digits] in words, the first as short as it takes to make the others full. */
+static pg_attribute_always_inline bool
 read_decimal(const char *text, uint32 length, Decimal *number)
 {
-	uint32 used = number->is_negative = length > 0 && text[0] == '-';
+	const char *end = text + length;
+	bool has_point = false;
+	uint64 word;
 
-	number->whole_digits = read_digits(text + used, length - used, &number->whole);
-	used += number->whole_digits;
-	number->fraction = number->fraction_digits = 0;
-	if (used < length && text[used] == '.')
+	*number = (Decimal){text[0] == '-'};
+	text += number->is_negative;
+	length -= number->is_negative;
+	if (unlikely(length - 1 >= MAX_WORD_DIGITS) &&
+		(length - 1 > MAX_WORD_DIGITS + 1 || text[0] != '0' || text[1] != '.'))
+		return false;
+
+	word = load_digits(text, (length - 1) % 8 + 1);
+	for (text += (length - 1) % 8 + 1;; text += 8)
 	{
-		number->fraction_digits =
-			read_digits(text + used + 1, length - used - 1, &number->fraction);
-		used += 1 + number->fraction_digits;
-	}
+		uint64 others = non_digits(word);
+		uint64 shift = 100000000;
 
-	if (number->whole_digits + number->fraction_digits == 0 ||
-		number->whole_digits > MAX_WORD_DIGITS || number->fraction_digits > MAX_WORD_DIGITS)
-		return 0;
-	return used;
+		if (others != 0)
+		{
+			uint64 point = others >> 7;
+
+			if (has_point || (point & (point - 1)) != 0 ||
+				(word & point * 0xFF) != point * ('.' ^ '0'))
+				return false;
+
+			/* The digits before the point move up over it. */
+			word = (word & -(point << 8)) | (word & (point - 1)) << 8;
+			number->scale = end - text + 7 - pg_rightmost_one_pos64(point) / 8;
+			has_point = true;
+			shift /= 10;
+		}
+		number->digits = number->digits * shift + eight_digits(word);
+		if (text == end)
+			return length > has_point;
+		word = load_digits(text, 8);
+	}
 }
 
 static bool
-read_exponent(const char *text, uint32 length, int *exponent)
+read_scientific(const char *text, uint32 length, Decimal *number, int *exponent)
 {
-	uint32 used = 1 + (text[1] == '-' || text[1] == '+');
+	uint32 mark = 0;
+	uint32 first;
 	uint64 magnitude;
 
-	if ((text[0] != 'e' && text[0] != 'E') || length <= used || length > used + 3 ||
-		read_digits(text + used, length - used, &magnitude) != length - used)
+	while (mark < length && (text[mark] | 0x20) != 'e')
+		mark++;
+	first = mark + 1 + (text[mark + 1] == '-' || text[mark + 1] == '+');
+	if (length <= first || length > first + 3 || !read_decimal(text, mark, number) ||
+		read_digits(text + first, length - first, &magnitude) != length - first)
 		return false;
-	*exponent += text[1] == '-' ? -(int) magnitude : (int) magnitude;
-	return true;
+	*exponent = (text[mark + 1] == '-' ? -(int) magnitude : (int) magnitude) - (int) number->scale;
+	return abs(*exponent) <= MAX_WORD_DIGITS;
 }
 
 /*
@@ -156,59 +187,70 @@ divide_exactly(uint64 mantissa, uint64 divisor, int64 *quotient, double *unit)
 #endif
 }
 
+/* Each is exact. */
+static const double float_powers_of_ten[MAX_WORD_DIGITS + 1] = {
+	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,
+	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+};
+
 /* The result is rounded once, correctly, as strtod and strtof round it. */
 static pg_attribute_always_inline bool
-read_float(const char *text, uint32 length, bool is_single, double *value)
+scale_float(Decimal number, int exponent, bool is_single, Datum *value)
 {
-	Decimal number;
-	uint32 used = read_decimal(text, length, &number);
-	int exponent = -(int) number.fraction_digits;
-	uint64 mantissa;
+	static const double signs[] = {1, -1};
+	double sign = signs[number.is_negative];
+	int64 digits = number.digits;
 	int64 quotient;
 	double unit;
 
-	if (used == 0 || (used < length && !read_exponent(text + used, length - used, &exponent)) ||
-		(number.whole_digits + number.fraction_digits >= MAX_WORD_DIGITS && number.whole != 0) ||
-		abs(exponent) >= MAX_WORD_DIGITS + (exponent < 0) || FLT_EVAL_METHOD != 0)
+	if (FLT_EVAL_METHOD != 0)
 		return false;
-	mantissa = number.whole * powers_of_ten[number.fraction_digits] + number.fraction;
 
 	/* Where both operands are exact in the type, so is the rounding of their quotient. */
-	if (is_single && mantissa <= 1 << FLT_MANT_DIG && exponent <= 0 && exponent >= -10)
-		*value = (float) (int64) mantissa / (float) (int64) powers_of_ten[-exponent];
-	else if ((!is_single && mantissa <= UINT64CONST(1) << DBL_MANT_DIG) || mantissa == 0)
-		*value = exponent <= 0 ? (double) (int64) mantissa / (double) powers_of_ten[-exponent]
-							   : (double) (int64) mantissa * (double) powers_of_ten[exponent];
-	else if (exponent <= 0 && mantissa < UINT64CONST(1) << 62 &&
-			 divide_exactly(mantissa, powers_of_ten[-exponent], &quotient, &unit))
-		*value = (is_single ? (float) quotient : (double) quotient) * unit;
+	if (is_single && number.digits <= 1 << FLT_MANT_DIG && exponent <= 0 && exponent >= -10)
+		*value = Float4GetDatum((float) (sign * digits) / (float) float_powers_of_ten[-exponent]);
+	else if (!is_single && likely(number.digits <= UINT64CONST(1) << DBL_MANT_DIG))
+		*value = Float8GetDatum(exponent <= 0 ? sign * digits / float_powers_of_ten[-exponent]
+											  : sign * digits * float_powers_of_ten[exponent]);
+	else if (exponent <= 0 && number.digits - 1 < UINT64CONST(1) << 61 &&
+			 divide_exactly(digits, powers_of_ten[-exponent], &quotient, &unit))
+		*value = is_single ? Float4GetDatum((float) quotient * unit * sign)
+						   : Float8GetDatum((double) quotient * unit * sign);
 	else
 		return false;
-
-	*value *= 1 - 2 * number.is_negative;
 	return true;
+}
+
+static pg_noinline bool
+scientific_float(const char *text, uint32 length, bool is_single, Datum *value)
+{
+	Decimal number;
+	int exponent;
+
+	return read_scientific(text, length, &number, &exponent) &&
+		   scale_float(number, exponent, is_single, value);
+}
+
+static pg_attribute_always_inline bool
+read_float(const char *text, uint32 length, bool is_single, Datum *value)
+{
+	Decimal number;
+
+	if (unlikely(!read_decimal(text, length, &number)))
+		return scientific_float(text, length, is_single, value);
+	return scale_float(number, -(int) number.scale, is_single, value);
 }
 
 bool
 direct_float4(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	double number;
-
-	if (!read_float(text, length, true, &number))
-		return false;
-	*value = Float4GetDatum(number);
-	return true;
+	return read_float(text, length, true, value);
 }
 
 bool
 direct_float8(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	double number;
-
-	if (!read_float(text, length, false, &number))
-		return false;
-	*value = Float8GetDatum(number);
-	return true;
+	return read_float(text, length, false, value);
 }
 
 /*
@@ -220,40 +262,28 @@ direct_float8(Converter *converter, const char *text, uint32 length, Datum *valu
 #define SHORT_NUMERIC_SCALE_SHIFT 7
 #define SHORT_NUMERIC_WEIGHT_MASK 0x007F
 #define GROUP 10000
-#define MAX_NUMERIC_DIGITS 16 /* on either side of the point */
+#define GROUP_DIGITS 4
 
 /* Rounds to the scale of a numeric(p,s), and declines a value that does not fit. */
 static inline bool
-apply_precision(Decimal *number, int32 typmod, uint32 *scale)
+apply_precision(Decimal *number, int32 typmod, uint32 *shown_scale)
 {
 	uint32 precision = (typmod - VARHDRSZ) >> 16;
+	uint32 scale = (typmod - VARHDRSZ) & 0x7FF;
 
 	/* A negative scale reads as a large one. */
-	*scale = (typmod - VARHDRSZ) & 0x7FF;
-	if (*scale > precision || *scale > 63)
+	if (scale > precision || scale > 63)
 		return false;
 
-	if (number->fraction_digits > *scale)
+	if (unlikely(number->scale > scale))
 	{
-		uint64 unit = powers_of_ten[number->fraction_digits - *scale];
+		uint64 unit = powers_of_ten[number->scale - scale];
 
-		number->fraction = (number->fraction + unit / 2) / unit;
-		number->fraction_digits = *scale;
-		if (number->fraction == powers_of_ten[*scale])
-			number->fraction = 0, number->whole++;
+		number->digits = (number->digits + unit / 2) / unit;
+		number->scale = scale;
 	}
-	return number->whole < powers_of_ten[Min(precision - *scale, MAX_WORD_DIGITS)];
-}
-
-/* Splits up to 16 digits into four groups, the most significant in the lowest bits. */
-static inline uint64
-split_groups(uint64 number)
-{
-	uint32 high = number / (GROUP * GROUP);
-	uint32 low = number % (GROUP * GROUP);
-
-	return high / GROUP | (uint64) (high % GROUP) << 16 | (uint64) (low / GROUP) << 32 |
-		   (uint64) (low % GROUP) << 48;
+	*shown_scale = scale;
+	return number->digits < powers_of_ten[Min(precision - scale + number->scale, MAX_WORD_DIGITS)];
 }
 
 static inline void
@@ -271,40 +301,40 @@ bool
 direct_numeric(Converter *converter, const char *text, uint32 length, Datum *value)
 {
 	uint16 *header = (uint16 *) VARDATA(converter->storage);
+	uint32 shown_scale;
+	uint32 padding;
 	Decimal number;
-	uint32 scale;
-	uint64 whole;
-	uint64 fraction;
-	int first = 0; /* the groups from first to end, of eight, are stored */
-	int end = 0;
+	uint64 rest;
+	uint64 groups = 0; /* the last four, the most significant in the lowest bits */
+	int count = 0;
+	int weight;
 
-	if (length == 0 || read_decimal(text, length, &number) != length)
+	if (!read_decimal(text, length, &number))
 		return false;
-	scale = number.fraction_digits;
-	if ((converter->typmod >= 0 && !apply_precision(&number, converter->typmod, &scale)) ||
-		number.whole >= powers_of_ten[MAX_NUMERIC_DIGITS] ||
-		number.fraction_digits > MAX_NUMERIC_DIGITS)
+	shown_scale = number.scale;
+	if (converter->typmod >= 0 && !apply_precision(&number, converter->typmod, &shown_scale))
 		return false;
 
-	whole = split_groups(number.whole);
-	fraction =
-		split_groups(number.fraction * powers_of_ten[MAX_NUMERIC_DIGITS - number.fraction_digits]);
+	/* Groups are counted from the point, so the last may need zeros. */
+	padding = -number.scale % GROUP_DIGITS;
+	if (pg_mul_u64_overflow(number.digits, powers_of_ten[padding], &rest))
+		return false;
+	weight = -(int) ((number.scale + padding) / GROUP_DIGITS) - 1;
 
-	*header = SHORT_NUMERIC | scale << SHORT_NUMERIC_SCALE_SHIFT;
-	if ((whole | fraction) != 0)
+	for (; rest != 0 && count < 4; rest /= GROUP, weight++)
 	{
-		uint64 leading = whole != 0 ? whole : fraction;
-		int skipped = pg_rightmost_one_pos64(leading) / 16;
-
-		first = skipped + (whole != 0 ? 0 : 4);
-		end =
-			pg_leftmost_one_pos64(fraction != 0 ? fraction : whole) / 16 + (fraction != 0 ? 5 : 1);
-		store_groups(header + 1, leading >> 16 * skipped);
-		store_groups(header + 1 + 4 - skipped, fraction);
-		*header |=
-			number.is_negative * SHORT_NUMERIC_NEGATIVE | ((3 - first) & SHORT_NUMERIC_WEIGHT_MASK);
+		/* Zeros at the end are not stored. */
+		groups = groups << 16 | rest % GROUP;
+		count += groups != 0;
 	}
-	SET_VARSIZE(converter->storage, VARHDRSZ + (1 + end - first) * sizeof(uint16));
+
+	*header = SHORT_NUMERIC | shown_scale << SHORT_NUMERIC_SCALE_SHIFT;
+	if (count > 0)
+		*header |= number.is_negative * SHORT_NUMERIC_NEGATIVE |
+				   ((weight + (rest != 0)) & SHORT_NUMERIC_WEIGHT_MASK);
+	header[1] = rest;
+	store_groups(header + 1 + (rest != 0), groups);
+	SET_VARSIZE(converter->storage, VARHDRSZ + (1 + (rest != 0) + count) * sizeof(uint16));
 	*value = PointerGetDatum(converter->storage);
 	return true;
 }

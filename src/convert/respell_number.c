@@ -174,10 +174,10 @@ significant_decimals(const Rewrite *number)
 static int
 money_decimals(void)
 {
-	int decimals = PGLC_localeconv()->frac_digits;
+	int decimals = (unsigned char) PGLC_localeconv()->frac_digits;
 
 	/* The C locale leaves it unspecified. */
-	return decimals < 0 || decimals > 10 ? 2 : decimals;
+	return decimals > 10 ? 2 : decimals;
 }
 
 /* cash_in would read the point by lc_monetary, so a plain number goes through numeric. */

@@ -48,10 +48,11 @@ pair_digits(uint64 digits)
 static inline uint64
 eight_digits(uint64 digits)
 {
-	uint64 pairs = pair_digits(digits) & UINT64CONST(0x00FF00FF00FF00FF);
-	uint64 fours = (pairs * 100 + (pairs >> 16)) & UINT64CONST(0x0000FFFF0000FFFF);
+	/* Each product adds a lane, scaled, to its neighbour. */
+	uint64 pairs = digits * (10 << 8 | 1) >> 8 & UINT64CONST(0x00FF00FF00FF00FF);
+	uint64 fours = pairs * (100 << 16 | 1) >> 16 & UINT64CONST(0x0000FFFF0000FFFF);
 
-	return (uint32) (fours * 10000 + (fours >> 32));
+	return fours * (UINT64CONST(10000) << 32 | 1) >> 32;
 }
 
 #define MAX_WORD_DIGITS 19

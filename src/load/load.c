@@ -137,7 +137,7 @@ load_source(const LoadRequest *request, Source *source)
 {
 	const char *reject_name = option_string(request->settings->options, OPT_REJECT_TABLE, NULL);
 	Records *records = records_open(source, request->settings);
-	Load load = {request, reader_open(records, target_shape(request))};
+	Load load = {request, reader_open(records, target_shape(request), NULL, NULL)};
 	List *attnums = reader_attnums(load.reader);
 	RejectTable *rejects = NULL;
 	LoadCounts counts;

@@ -178,7 +178,7 @@ check_records(Records *records, Oid type)
 	shape->gets_defaults = true;
 	for (int i = 0; i < shape->count; i++)
 		shape->columns[i].is_ignored = shape->columns[i].is_generated;
-	checker.reader = reader_open(records, shape);
+	checker.reader = reader_open(records, shape, NULL, NULL);
 	checker.context = CreateStandaloneExprContext();
 	checker.context->ecxt_scantuple = MakeSingleTupleTableSlot(descriptor, &TTSOpsVirtual);
 	prepare_rules(&checker);

@@ -33,7 +33,7 @@ materialize(FunctionCallInfo fcinfo, RowsFunction function)
 
 		info->fn_extra = rows =
 			rows_create(function, get_fn_expr_argtype(info, rows_source_argument(function)),
-						row_type ? row_type : result->setDesc);
+						row_type ? row_type : result->setDesc, NIL);
 		MemoryContextSwitchTo(caller);
 	}
 

@@ -77,20 +77,23 @@ next_five_columns(Rows *rows)
 	const Record *record = &records->record;
 	bool is_found;
 
-	while ((is_found = records_next(records)) && !fits_five_columns(records))
+	while ((is_found = records_next(records)) && record->count > PARSE_CSV_COLUMNS &&
+		   !fits_five_columns(records))
 		;
 	MemoryContextSwitchTo(caller);
 	if (!is_found)
 		return false;
 
-	rows->values[0] = Int64GetDatum(++rows->row_number);
+	rows->values[rows->positions[0]] = Int64GetDatum(++rows->row_number);
 	for (int i = 0; i < PARSE_CSV_COLUMNS; i++)
 	{
 		const Field *field = &record->fields[i];
 
-		rows->nulls[i + 1] = i >= record->count || field_is_null(records->settings, field);
-		if (!rows->nulls[i + 1])
-			direct_text(&rows->texts[i], field->data, field->length, &rows->values[i + 1]);
+		int position = rows->positions[i + 1];
+
+		rows->nulls[position] = i >= record->count || field_is_null(records->settings, field);
+		if (!rows->nulls[position])
+			direct_text(&rows->texts[i], field->data, field->length, &rows->values[position]);
 	}
 	return true;
 }
@@ -99,6 +102,7 @@ next_five_columns(Rows *rows)
 static Datum
 make_text_array(StringInfo buffer, const Settings *settings, const Record *record)
 {
+	const size_t bitmap = sizeof(ArrayType) + 2 * sizeof(int);
 	size_t size = 0;
 	bool has_nulls = false;
 	size_t offset;
@@ -130,7 +134,7 @@ make_text_array(StringInfo buffer, const Settings *settings, const Record *recor
 		if (has_nulls && field_is_null(settings, field))
 			continue;
 		if (has_nulls)
-			ARR_NULLBITMAP(array)[i / BITS_PER_BYTE] |= 1 << i % BITS_PER_BYTE;
+			buffer->data[bitmap + i / BITS_PER_BYTE] |= 1 << i % BITS_PER_BYTE;
 		SET_VARSIZE(buffer->data + offset, VARHDRSZ + field->length);
 		memcpy(buffer->data + offset + VARHDRSZ, field->data, field->length);
 		offset += INTALIGN(VARHDRSZ + field->length);
@@ -148,22 +152,41 @@ next_fields(Rows *rows)
 	MemoryContextSwitchTo(caller);
 	if (!is_found)
 		return false;
-	rows->values[0] = Int64GetDatum(++rows->row_number);
-	rows->values[1] = Int64GetDatum(records->position.line);
-	rows->values[2] = make_text_array(&rows->array, records->settings, &records->record);
+	rows->values[rows->positions[0]] = Int64GetDatum(++rows->row_number);
+	rows->values[rows->positions[1]] = Int64GetDatum(records->position.line);
+	rows->values[rows->positions[2]] =
+		make_text_array(&rows->array, records->settings, &records->record);
 	return true;
 }
 
+static int *
+column_positions(int width, List *first_columns)
+{
+	int *positions = palloc(width * sizeof(int));
+	int next = 0;
+	ListCell *cell;
+
+	foreach (cell, first_columns)
+		positions[lfirst_int(cell) - 1] = next++;
+	for (int i = 0; i < width; i++)
+		if (!list_member_int(first_columns, i + 1))
+			positions[i] = next++;
+	return positions;
+}
+
+/* A row's arrays start with the listed attributes, so that they can serve as a slot's. */
 Rows *
-rows_create(RowsFunction function, Oid source_type, TupleDesc row_type)
+rows_create(RowsFunction function, Oid source_type, TupleDesc row_type, List *first_columns)
 {
 	Rows *rows = palloc0(sizeof(Rows));
+	int width = function == ROWS_PARSE_CSV_AS ? row_type->natts : 1 + PARSE_CSV_COLUMNS;
 
 	rows->function = function;
 	rows->source_type = source_type;
+	rows->positions = column_positions(width, first_columns);
 	rows->next = next_nothing;
-	rows->values = rows->plain_values;
-	rows->nulls = rows->plain_nulls;
+	rows->values = palloc0(width * sizeof(Datum));
+	rows->nulls = palloc0(width * sizeof(bool));
 	rows->context = CurrentMemoryContext;
 	rows->settings_context =
 		AllocSetContextCreate(rows->context, "csvparse settings", ALLOCSET_SMALL_SIZES);
@@ -171,7 +194,11 @@ rows_create(RowsFunction function, Oid source_type, TupleDesc row_type)
 		AllocSetContextCreate(rows->context, "csvparse call", ALLOCSET_DEFAULT_SIZES);
 
 	if (function == ROWS_PARSE_CSV_AS)
+	{
 		rows->shape = shape_from_descriptor(row_type, NIL);
+		for (int i = 0; i < rows->shape->count; i++)
+			rows->shape->columns[i].index = rows->positions[rows->shape->columns[i].index];
+	}
 	else if (function == ROWS_PARSE_CSV_FIELDS)
 		initStringInfo(&rows->array);
 	else
@@ -278,9 +305,7 @@ rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
 		rows->records->is_quiet = is_quiet;
 		if (rows->function == ROWS_PARSE_CSV_AS)
 		{
-			rows->reader = reader_open(rows->records, rows->shape);
-			rows->values = rows->reader->values;
-			rows->nulls = rows->reader->nulls;
+			rows->reader = reader_open(rows->records, rows->shape, rows->values, rows->nulls);
 			rows->next = next_typed;
 		}
 		else

@@ -30,6 +30,7 @@ typedef struct Rows
 	RowsFunction function;
 	Oid source_type;
 	Shape *shape;
+	int *positions; /* of the function's columns in the arrays */
 	MemoryContext context;
 
 	/* Kept for as long as the arguments that they come from stay the same. */
@@ -44,15 +45,14 @@ typedef struct Rows
 
 	/* For the untyped functions. */
 	int64 row_number;
-	Datum plain_values[1 + PARSE_CSV_COLUMNS];
-	bool plain_nulls[1 + PARSE_CSV_COLUMNS];
 	Converter texts[PARSE_CSV_COLUMNS];
 	StringInfoData array;
 } Rows;
 
 extern RowsFunction rows_function(Oid function);
 extern int rows_source_argument(RowsFunction function);
-extern Rows *rows_create(RowsFunction function, Oid source_type, TupleDesc row_type);
+extern Rows *rows_create(RowsFunction function, Oid source_type, TupleDesc row_type,
+						 List *first_columns);
 extern void rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet);
 extern void rows_close(Rows *rows);
 

@@ -23,7 +23,6 @@ typedef struct ReaderScan
 {
 	CustomScanState base;
 	Rows *rows;
-	int *columns; /* for each of the slot's, its index in the rows */
 
 	List *argument_states;
 	Bitmapset *argument_parameters; /* whose change calls for new arguments */
@@ -73,24 +72,30 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	FuncExpr *call = call_of(scan);
 	RowsFunction function = rows_function(call->funcid);
 	TupleDesc row_type = function == ROWS_PARSE_CSV_AS ? row_type_of(plan, call) : NULL;
+	List *attnums = NIL;
 	ListCell *cell;
 
 	if (!may_execute(call->funcid))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(call->funcid));
 	InvokeFunctionExecuteHook(call->funcid);
 
-	scan->columns = palloc(list_length(plan->custom_scan_tlist) * sizeof(int));
 	foreach (cell, plan->custom_scan_tlist)
 	{
 		Var *column = castNode(Var, lfirst_node(TargetEntry, cell)->expr);
 
 		if (row_type != NULL)
 			check_column_type(row_type, column);
-		scan->columns[foreach_current_index(cell)] = column->varattno - 1;
+		attnums = lappend_int(attnums, column->varattno);
 	}
 
-	scan->rows = rows_create(
-		function, exprType(list_nth(call->args, rows_source_argument(function))), row_type);
+	scan->rows =
+		rows_create(function, exprType(list_nth(call->args, rows_source_argument(function))),
+					row_type, attnums);
+
+	/* The rows are made right in the slot. */
+	node->ss.ss_ScanTupleSlot->tts_values = scan->rows->values;
+	node->ss.ss_ScanTupleSlot->tts_isnull = scan->rows->nulls;
+
 	scan->argument_states = ExecInitExprList(call->args, &node->ss.ps);
 	scan->argument_parameters =
 		contain_subplans((Node *) call) ? plan->scan.plan.allParam : pull_paramids((Expr *) call);
@@ -116,6 +121,7 @@ evaluate_arguments(ReaderScan *scan)
 static void
 open_rows(ReaderScan *scan)
 {
+	TupleTableSlot *slot = scan->base.ss.ss_ScanTupleSlot;
 	bool is_repeat = scan->has_arguments;
 	Records *records;
 
@@ -134,8 +140,8 @@ open_rows(ReaderScan *scan)
 		scan->kept = tuplestore_begin_heap(false, false, work_mem);
 		tuplestore_set_eflags(scan->kept, EXEC_FLAG_REWIND);
 		if (scan->kept_slot == NULL)
-			scan->kept_slot = ExecInitExtraTupleSlot(
-				estate, scan->base.ss.ss_ScanTupleSlot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
+			scan->kept_slot =
+				ExecInitExtraTupleSlot(estate, slot->tts_tupleDescriptor, &TTSOpsMinimalTuple);
 		MemoryContextSwitchTo(caller);
 	}
 }
@@ -145,7 +151,6 @@ next_row(ScanState *node)
 {
 	ReaderScan *scan = (ReaderScan *) node;
 	TupleTableSlot *slot = node->ss_ScanTupleSlot;
-	int count = slot->tts_tupleDescriptor->natts;
 	Rows *rows = scan->rows;
 
 	if (unlikely(!scan->is_open))
@@ -161,11 +166,6 @@ next_row(ScanState *node)
 		return slot;
 	}
 
-	for (int i = 0; i < count; i++)
-	{
-		slot->tts_values[i] = rows->values[scan->columns[i]];
-		slot->tts_isnull[i] = rows->nulls[scan->columns[i]];
-	}
 	ExecStoreVirtualTuple(slot);
 	if (unlikely(scan->kept != NULL))
 		tuplestore_puttupleslot(scan->kept, slot);
@@ -181,6 +181,8 @@ recheck_row(ScanState *node, TupleTableSlot *slot)
 static TupleTableSlot *
 execute_scan(CustomScanState *node)
 {
+	if (node->ss.ps.qual == NULL && node->ss.ps.ps_ProjInfo == NULL)
+		return next_row(&node->ss);
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 

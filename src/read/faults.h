@@ -42,7 +42,7 @@ extern bool fault_set(Fault *fault, int sqlerrcode, const char *hint, const char
 	pg_attribute_printf(4, 5);
 extern void fault_from_error(Fault *fault, const ErrorData *error);
 extern void fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns);
-extern void fault_raise(const Fault *fault);
+extern void fault_raise(const Fault *fault) __attribute__((noreturn));
 extern char *fault_text(const Settings *settings, const char *text, size_t length);
 
 extern void rejects_add(Rejects *rejects, const Fault *fault, const char *raw, size_t length);

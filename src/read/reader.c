@@ -42,7 +42,8 @@ add_column(Reader *reader, int field, const ShapeColumn *shape, const Spelling *
 	BoundColumn *column = &reader->columns[reader->column_count++];
 
 	column->field = field;
-	column->index = shape->index;
+	column->value = &reader->values[shape->index];
+	column->is_null = &reader->nulls[shape->index];
 	column->shape = shape;
 	converter_init(&column->converter, shape->type, shape->typmod, spelling);
 	column->null_is_empty = spelling->settings->dialect == DIALECT_BCP && shape->is_not_null &&
@@ -50,9 +51,9 @@ add_column(Reader *reader, int field, const ShapeColumn *shape, const Spelling *
 							!shape->null_takes_default;
 }
 
-/* Reads the header, if there is one. */
+/* Reads the header, if there is one. Rows go into the given arrays, or with NULL into new ones. */
 Reader *
-reader_open(Records *records, const Shape *shape)
+reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls)
 {
 	Reader *reader = palloc0(sizeof(Reader));
 	const Binding *binding = bind_columns(records, shape);
@@ -63,8 +64,8 @@ reader_open(Records *records, const Shape *shape)
 	reader->records = records;
 	reader->binding = binding;
 	reader->pads_records = option_is(records->settings->options, OPT_MISSING_FIELDS, "pad");
-	reader->values = palloc0(shape->row_width * sizeof(Datum));
-	reader->nulls = palloc(shape->row_width * sizeof(bool));
+	reader->values = values ? values : palloc0(shape->row_width * sizeof(Datum));
+	reader->nulls = nulls ? nulls : palloc(shape->row_width * sizeof(bool));
 	memset(reader->nulls, true, shape->row_width * sizeof(bool));
 
 	reader->columns = palloc(shape->count * sizeof(BoundColumn));
@@ -89,7 +90,7 @@ reader_attnums(const Reader *reader)
 	List *attnums = NIL;
 
 	for (int i = 0; i < reader->column_count; i++)
-		attnums = lappend_int(attnums, reader->columns[i].index + 1);
+		attnums = lappend_int(attnums, reader->columns[i].shape->index + 1);
 	return attnums;
 }
 
@@ -127,7 +128,7 @@ check_nameless_fields(const Reader *reader, const Record *record, Fault *fault)
 	return true;
 }
 
-static bool
+static pg_noinline bool
 check_width(const Reader *reader, const Record *record, Fault *fault)
 {
 	int width = reader->binding->width;
@@ -157,7 +158,7 @@ check_width(const Reader *reader, const Record *record, Fault *fault)
 }
 
 /* In a bcp file, a record that lacks delimiters takes the next one's, and the rest as its last. */
-static bool
+static pg_noinline bool
 check_not_joined(const Reader *reader, const Record *record, Fault *fault)
 {
 	const Syntax *syntax = &reader->records->window.scanner.syntax;
@@ -174,39 +175,42 @@ check_not_joined(const Reader *reader, const Record *record, Fault *fault)
 	return true;
 }
 
-static inline bool
+static pg_noinline bool
+convert_field(BoundColumn *column, const Field *field, Fault *fault)
+{
+	if (convert_declined(&column->converter, *field, column->value, column->is_null, fault))
+		return true;
+	fault->column = column->shape->name;
+	return false;
+}
+
+static pg_noinline bool
 convert_fields(Reader *reader, const Record *record, Fault *fault)
 {
 	const Settings *settings = reader->records->settings;
 	const Field *fields = record->fields;
 	BoundColumn *end = reader->columns + reader->column_count;
-	Datum *values = reader->values;
-	bool *nulls = reader->nulls;
 
 	/* The columns past the end of a short record. */
 	while (unlikely(record->count < reader->binding->width) && end > reader->columns &&
 		   end[-1].field >= record->count)
-		nulls[(--end)->index] = true;
+		*(--end)->is_null = true;
 
 	for (BoundColumn *column = reader->columns; column < end; column++)
 	{
 		const Field *field = &fields[column->field];
-		Converter *converter = &column->converter;
-		int index = column->index;
 
 		if (field_is_null(settings, field) && !(column->null_is_empty && field->length == 0))
 		{
-			nulls[index] = true;
+			*column->is_null = true;
 			continue;
 		}
 
-		nulls[index] = false;
-		if (unlikely(!converter->attempt(converter, field->data, field->length, &values[index])) &&
-			!convert_declined(converter, *field, &values[index], &nulls[index], fault))
-		{
-			fault->column = column->shape->name;
+		*column->is_null = false;
+		if (unlikely(!column->converter.attempt(&column->converter, field->data, field->length,
+												column->value)) &&
+			!convert_field(column, field, fault))
 			return false;
-		}
 	}
 	return true;
 }
@@ -230,7 +234,7 @@ run_domain_checks(void *argument)
 	}
 }
 
-static bool
+static pg_noinline bool
 check_domains(Reader *reader, Fault *fault)
 {
 	DomainCheck check = {reader};

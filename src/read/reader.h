@@ -11,8 +11,9 @@
 typedef struct BoundColumn
 {
 	int field;
-	int index;
 	bool null_is_empty;
+	Datum *value;
+	bool *is_null;
 	Converter converter;
 	const ShapeColumn *shape;
 } BoundColumn;
@@ -33,7 +34,7 @@ typedef struct Reader
 	int64 bare_records;
 } Reader;
 
-extern Reader *reader_open(Records *records, const Shape *shape);
+extern Reader *reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls);
 extern bool reader_next(Reader *reader);
 extern List *reader_attnums(const Reader *reader);
 

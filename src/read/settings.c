@@ -41,7 +41,7 @@ token_option(const Options *options, OptionId id)
 {
 	static const char escapes[] = "tnr0\\";
 	static const char escaped[] = "\t\n\r\0\\";
-	const char *text = settings_utf8(option_string(options, id, NULL));
+	const char *text = settings_utf8(option_string(options, id, ""));
 	int size = strlen(text);
 	char *bytes = palloc(size + 1);
 	int length = 0;
@@ -128,8 +128,9 @@ read_null_spellings(Settings *settings, const Options *options, bool is_typed)
 	{
 		if (lfirst(cell) == NULL)
 			option_reject(OPT_NULL, "Write the word as a string: \"null\".");
-		lfirst(cell) = settings_utf8(lfirst(cell));
-		settings->null_lengths |= UINT64CONST(1) << Min(strlen(lfirst(cell)), 63);
+		if (strlen(lfirst(cell)) > MAX_TOKEN_LENGTH)
+			option_reject(OPT_NULL, psprintf("A spelling has at most %d bytes.", MAX_TOKEN_LENGTH));
+		settings->null_lengths |= UINT64CONST(1) << strlen(lfirst(cell));
 	}
 	settings->null_spellings = spellings;
 }
@@ -206,7 +207,7 @@ settings_create(const Options *options, bool is_typed)
 	settings->ignore_extra_fields = option_is(options, OPT_EXTRA_FIELDS, "ignore");
 	if (option_given(options, OPT_COMMENT))
 	{
-		const char *prefix = settings_utf8(option_string(options, OPT_COMMENT, NULL));
+		const char *prefix = settings_utf8(option_string(options, OPT_COMMENT, ""));
 
 		settings->comment = make_token(OPT_COMMENT, prefix, strlen(prefix));
 	}

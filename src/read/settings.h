@@ -37,8 +37,8 @@ typedef struct Settings
 	int64 max_rows;
 	Token comment;
 
-	List *null_spellings;
-	uint64 null_lengths; /* bit n: a spelling is n bytes long, or for 63 at least that */
+	List *null_spellings; /* in the database's encoding, as prepared fields are */
+	uint64 null_lengths;  /* a bit for the length of each */
 
 	bool trim;
 	bool strip_nul_bytes;
@@ -57,7 +57,7 @@ extern char *settings_utf8(const char *text);
 static inline bool
 field_is_null(const Settings *settings, const Field *field)
 {
-	return (settings->null_lengths >> Min(field->length, 63) & 1) &&
+	return unlikely(settings->null_lengths >> field->length % 64 & 1) &&
 		   !(field->flags & FIELD_QUOTED) &&
 		   (field->length == 0 || settings_spell_null(settings, field->data, field->length));
 }
