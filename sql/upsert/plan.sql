@@ -21,7 +21,8 @@ BEGIN
     plan.relations := csvparse_internal.table_tree(request.target)
                       || array_remove(ARRAY[plan.tombstones, plan.output_table], NULL);
     plan.is_foreign := csvparse_internal.has_foreign_rows(request.target);
-    plan.is_remote := plan.is_foreign OR csvparse_internal.distribution_columns(request.target) IS NOT NULL;
+    plan.is_distributed := csvparse_internal.distribution_columns(request.target) IS NOT NULL;
+    plan.is_remote := plan.is_foreign OR plan.is_distributed;
 END
 $$;
 
@@ -61,6 +62,8 @@ BEGIN
     FROM (VALUES (false), (true)) AS bounding (listed)
     WHERE NOT listed OR can_list;
 
+    plan.before_write := csvparse_internal.each_copied_spool(plan, 'CREATE TABLE %s AS TABLE %s');
+    plan.after_write := csvparse_internal.each_copied_spool(plan, 'DROP TABLE %s');
     plan.tombstone_write := csvparse_internal.tombstone_write(plan);
     plan.sequence_advance := csvparse_internal.sequence_advance(plan);
 END

@@ -1,13 +1,45 @@
--- Remembering deletes. A trigger on the target names its table of tombstones in a WHEN clause.
--- That link survives renames, dumps and restores, and goes away with the target.
+-- Remembering deletes.
 
-CREATE FUNCTION csvparse_internal.tombstones_of(target regclass) RETURNS regclass
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT d.refobjid::regclass
+-- A trigger on the target names its table of tombstones in a WHEN clause. That link survives
+-- renames, dumps and restores, and goes away with the target. Citus allows no such trigger, so
+-- there a constraint on the tombstones names the target.
+CREATE VIEW csvparse_internal.tombstone_links (target, tombstones) AS
+    SELECT t.tgrelid, d.refobjid
     FROM pg_trigger AS t
     JOIN pg_depend AS d ON (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_class'::regclass)
-    WHERE t.tgrelid = target AND d.refobjid <> target
-      AND t.tgfoid = 'csvparse_internal.forget_tombstones'::regproc
+    WHERE t.tgname = 'csvparse_tombstones' AND d.refobjid <> t.tgrelid
+    UNION ALL
+    SELECT d.refobjid, c.conrelid
+    FROM pg_constraint AS c
+    JOIN pg_depend AS d ON (d.classid, d.objid, d.refclassid) = (c.tableoid, c.oid, 'pg_class'::regclass)
+    JOIN pg_class AS tombstones ON tombstones.oid = c.conrelid
+    JOIN pg_class AS target ON target.oid = d.refobjid
+    -- Anyone could write such a constraint on a table of their own.
+    WHERE c.conname = 'csvparse_tombstones' AND d.refobjid <> c.conrelid AND tombstones.relowner = target.relowner;
+
+GRANT SELECT ON csvparse_internal.tombstone_links TO PUBLIC;
+
+CREATE FUNCTION csvparse_internal.tombstones_of(target regclass) RETURNS regclass
+LANGUAGE sql STABLE
+RETURN (SELECT tombstones FROM csvparse_internal.tombstone_links AS link WHERE link.target = tombstones_of.target);
+
+CREATE FUNCTION csvparse_internal.link_tombstones(target regclass, tombstones regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF csvparse_internal.distribution_columns(target) IS NULL THEN
+        EXECUTE format($sql$
+            CREATE TRIGGER csvparse_tombstones AFTER TRUNCATE ON %1$s
+            WHEN (%2$L::regclass IS NOT NULL) EXECUTE FUNCTION csvparse_internal.forget_tombstones();
+            ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse
+        $sql$, target, tombstones);
+    ELSE
+        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT csvparse_tombstones CHECK (%L::regclass IS NOT NULL)',
+                       tombstones, target);
+        RAISE WARNING USING
+            MESSAGE = format('truncating the distributed table %s will not forget its tombstones', target),
+            HINT = format('Truncate %s along with it.', tombstones);
+    END IF;
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.forget_tombstones() RETURNS trigger
@@ -113,9 +145,9 @@ DECLARE
     existing regclass := to_regclass(name);
     columns text;
 BEGIN
-    -- One that no trigger depends on was left behind by an earlier table of the target's name.
+    -- One with no link was left behind by an earlier table of the target's name.
     IF obj_description(existing, 'pg_class') = mark
-       AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_trigger'::regclass AND refobjid = existing) THEN
+       AND NOT EXISTS (SELECT FROM csvparse_internal.tombstone_links WHERE tombstones = existing) THEN
         EXECUTE format('DROP TABLE %s', existing);
     ELSIF existing IS NOT NULL THEN
         RAISE duplicate_table USING
@@ -134,11 +166,7 @@ BEGIN
                    (SELECT 'UNLOGGED' FROM pg_class WHERE oid = target AND relpersistence = 'u'),
                    name, columns, (SELECT string_agg(quote_ident(c), ', ') FROM unnest(key) AS c));
     EXECUTE format('COMMENT ON TABLE %s IS %L', name, mark);
-    EXECUTE format($sql$
-        CREATE TRIGGER csvparse_tombstones AFTER TRUNCATE ON %1$s
-        WHEN (%2$L::regclass IS NOT NULL) EXECUTE FUNCTION csvparse_internal.forget_tombstones();
-        ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse
-    $sql$, target, name);
+    PERFORM csvparse_internal.link_tombstones(target, name::regclass);
     RETURN name::regclass;
 END
 $$;

@@ -40,7 +40,8 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     tombstones regclass,
     output_table regclass,
     is_foreign boolean,
-    is_remote boolean,          -- foreign or distributed
+    is_distributed boolean,     -- by Citus
+    is_remote boolean,          -- either of those
 
     columns csvparse_internal.upsert_column[],  -- keys, versions, values
     attnums smallint[],
@@ -62,7 +63,9 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     row_locks text[],
     target_scans text[],
     tombstone_scans text[],
+    before_write text,
     writes text[],
+    after_write text,
     tombstone_write text,
     sequence_advance text
 );

@@ -1,5 +1,18 @@
 -- The statements that write. They read the spools inserts, updates, deletes and tombstones.
 
+-- Citus can send a table to its workers, but not a spool.
+CREATE FUNCTION csvparse_internal.spool_name(plan csvparse_internal.upsert_plan, spool text) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN plan.is_distributed THEN 'pg_temp.csvparse_' || spool ELSE spool END;
+
+-- Writes a template, with the copy's name as %1$s and the spool's as %2$s, for each spool to copy.
+CREATE FUNCTION csvparse_internal.each_copied_spool(plan csvparse_internal.upsert_plan, template text)
+RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT string_agg(format(template, csvparse_internal.spool_name(plan, spool), spool), '; ')
+        FROM unnest(ARRAY['inserts', 'updates', 'deletes']) AS spool
+        WHERE plan.is_distributed);
+
 -- Finds the row of change c, provided that nobody has changed its version since it was judged.
 CREATE FUNCTION csvparse_internal.row_match(plan csvparse_internal.upsert_plan, key_match text)
 RETURNS text
@@ -26,14 +39,26 @@ LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN (plan.soft_delete).type = 'boolean'::regtype THEN 'false'
             WHEN (plan.soft_delete).type IS NOT NULL THEN 'NULL' END;
 
--- The output table's columns, as the tail of a RETURNING list.
-CREATE FUNCTION csvparse_internal.output_list(
+-- The rows for the output table, as the tail of a RETURNING list.
+CREATE FUNCTION csvparse_internal.output_rows(
     plan csvparse_internal.upsert_plan, old_row text, new_row text)
 RETURNS text
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format(', pg_catalog.jsonb_build_object(%s) AS key, %s AS old_row, %s AS new_row',
-                  csvparse_internal.each_column(plan.columns, '%1$L, %3$s', ', ', 'key'),
-                  coalesce(old_row, 'NULL::pg_catalog.jsonb'), coalesce(new_row, 'NULL::pg_catalog.jsonb'))
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format(', %2$s::%1$s AS old_row, %3$s::%1$s AS new_row',
+                  csvparse_internal.qualified_table(plan.target), old_row, new_row)
+    WHERE plan.output_table IS NOT NULL
+$$;
+
+CREATE FUNCTION csvparse_internal.output_statement(plan csvparse_internal.upsert_plan, written text)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format($sql$
+        INSERT INTO %s (action, key, old_row, new_row)
+        SELECT action, pg_catalog.jsonb_build_object(%s), pg_catalog.to_jsonb(old_row), pg_catalog.to_jsonb(new_row)
+        FROM (%s) AS written
+    $sql$, csvparse_internal.qualified_table(plan.output_table),
+           csvparse_internal.each_column(plan.columns, '%1$L, (coalesce(new_row, old_row)).%1$I', ', ', 'key'),
+           written)
     WHERE plan.output_table IS NOT NULL
 $$;
 
@@ -44,9 +69,11 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     target text := csvparse_internal.qualified_table(plan.target);
 BEGIN
+    spool := csvparse_internal.spool_name(plan, spool);
+
     -- RETURNING can't see the old row. The lock makes sure that the one read is the one replaced.
     IF plan.output_table IS NOT NULL THEN
-        spool := format('(SELECT c.*, pg_catalog.to_jsonb(t.*) AS old_row FROM %s AS t, %s AS c WHERE %s %s)',
+        spool := format('(SELECT c.*, ROW(t.*)::%1$s AS old_row FROM %1$s AS t, %s AS c WHERE %s %s)',
                         target, spool, condition,
                         CASE WHEN csvparse_internal.can_lock_rows(plan) THEN 'FOR NO KEY UPDATE OF t' END);
     END IF;
@@ -58,7 +85,7 @@ BEGIN
         RETURNING c.is_missing, %s %s
     $sql$, target, assignments, spool, condition,
            csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
-           csvparse_internal.output_list(plan, 'c.old_row', 'pg_catalog.to_jsonb(t.*)'));
+           csvparse_internal.output_rows(plan, 'c.old_row', 'ROW(t.*)'));
 END
 $$;
 
@@ -82,7 +109,8 @@ RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT concat_ws(', ',
         format(CASE (plan.soft_delete).type WHEN 'boolean'::regtype THEN '%I = true'
-                    ELSE '%1$I = coalesce(t.%1$I, pg_catalog.now())' END, (plan.soft_delete).name),
+                    ELSE '%1$I = least(t.%1$I, pg_catalog.now()::%s)' END,
+               (plan.soft_delete).name, (plan.soft_delete).type),
         string_agg(format('%I = c.%s', name, slot), ', '))
     FROM unnest(plan.columns)
     WHERE role = 'version' AND updatable
@@ -99,12 +127,12 @@ BEGIN
 
     RETURN format($sql$
         DELETE FROM %s AS t
-        USING deletes AS c
+        USING %s AS c
         WHERE %s
         RETURNING c.is_missing, %s %s
-    $sql$, csvparse_internal.qualified_table(plan.target), condition,
+    $sql$, csvparse_internal.qualified_table(plan.target), csvparse_internal.spool_name(plan, 'deletes'), condition,
            csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
-           csvparse_internal.output_list(plan, 'pg_catalog.to_jsonb(t.*)', NULL));
+           csvparse_internal.output_rows(plan, 'ROW(t.*)', 'NULL'));
 END
 $$;
 
@@ -112,13 +140,14 @@ CREATE FUNCTION csvparse_internal.insert_statement(plan csvparse_internal.upsert
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format($sql$
         INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE
-        SELECT %s FROM inserts AS c
+        SELECT %s FROM %s AS c
         RETURNING false AS is_missing %s
     $sql$, csvparse_internal.qualified_table(plan.target),
            concat_ws(', ', string_agg(quote_ident(c.name), ', '), quote_ident((plan.soft_delete).name)),
            concat_ws(', ', string_agg(csvparse_internal.new_value(plan, c), ', '),
                      csvparse_internal.not_deleted_value(plan)),
-           csvparse_internal.output_list(plan, NULL, 'pg_catalog.to_jsonb(t.*)'))
+           csvparse_internal.spool_name(plan, 'inserts'),
+           csvparse_internal.output_rows(plan, 'NULL', 'ROW(t.*)'))
     FROM unnest(plan.columns) AS c
     WHERE c.name IS NOT NULL
 $$;
@@ -161,10 +190,11 @@ RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format($sql$
         SELECT pg_catalog.format('(%%s)=(%%s)', %2$L, pg_catalog.concat_ws(', ', %1$s))
-        FROM (SELECT %1$s FROM updates UNION ALL SELECT %1$s FROM deletes EXCEPT %3$s) AS c
+        FROM (SELECT %1$s FROM %4$s UNION ALL SELECT %1$s FROM %5$s EXCEPT %3$s) AS c
         ORDER BY %1$s LIMIT 1
     $sql$, csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
-           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'), written)
+           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'), written,
+           csvparse_internal.spool_name(plan, 'updates'), csvparse_internal.spool_name(plan, 'deletes'))
     FROM pg_class
     WHERE oid = plan.target AND relrowsecurity AND written IS NOT NULL
 $$;
@@ -181,7 +211,7 @@ BEGIN
            string_agg('SELECT is_missing FROM ' || step, ' UNION ALL ') FILTER (WHERE action = 'DELETE') AS deleted,
            string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'UPDATE') AS updated,
            string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'INSERT') AS inserted,
-           string_agg(format('SELECT %L, key, old_row, new_row FROM %s', action, step), ' UNION ALL ') AS output,
+           string_agg(format('SELECT %L AS action, old_row, new_row FROM %s', action, step), ' UNION ALL ') AS output,
            string_agg(format('SELECT %s FROM %s', csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'), step),
                       ' EXCEPT ') FILTER (WHERE action <> 'INSERT') AS keys
     INTO parts
@@ -193,8 +223,7 @@ BEGIN
                (SELECT pg_catalog.count(*) FROM (%3$s) AS d WHERE is_missing),
                (%4$s), (%5$s), (%6$s)
     $sql$, parts.steps,
-           ', output AS (INSERT INTO ' || csvparse_internal.qualified_table(plan.output_table)
-               || ' (action, key, old_row, new_row) ' || parts.output || ')',
+           ', output AS (' || csvparse_internal.output_statement(plan, parts.output) || ')',
            coalesce(parts.deleted, 'SELECT NULL::pg_catalog.bool AS is_missing'),
            coalesce(parts.updated, 'NULL::pg_catalog.int8'),
            coalesce(parts.inserted, 'NULL::pg_catalog.int8'),

@@ -40,10 +40,10 @@ query_prepare(const char *sql, ParamListInfo parameters)
 	query->parameters = parameters;
 	query->prepared = SPI_prepare_extended(sql, &options);
 	sources = query->prepared ? SPI_plan_get_plan_sources(query->prepared) : NIL;
-	if (list_length(sources) != 1)
+	if (sources == NIL)
 		elog(ERROR, "upsert plan lacks a statement");
 
-	query->columns = ((CachedPlanSource *) linitial(sources))->resultDesc;
+	query->columns = ((CachedPlanSource *) llast(sources))->resultDesc;
 	query->columns =
 		query->columns ? CreateTupleDescCopy(query->columns) : CreateTemplateTupleDesc(0);
 	return query;

@@ -41,25 +41,28 @@ take_written_counts(TupleTableSlot *row, void *arg)
 }
 
 static void
-write_by_statement(Batch *batch)
-{
-	UpsertQuery *write = bounded_query(batch, "writes");
-
-	if (write == NULL)
-		return;
-	for (int i = 0; i < lengthof(written_outcomes); i++)
-		query_expect(write, i, INT8OID);
-	query_expect(write, lengthof(written_outcomes), TEXTOID);
-	query_run(write, take_written_counts, batch);
-}
-
-static void
 run_if_planned(const Batch *batch, const char *field)
 {
 	char *sql = plan_statement(batch->plan, field);
 
 	if (sql != NULL)
 		query_run(query_prepare(sql, batch->bound_values), NULL, NULL);
+}
+
+static void
+write_by_statement(Batch *batch)
+{
+	UpsertQuery *write;
+
+	run_if_planned(batch, "before_write");
+	write = bounded_query(batch, "writes");
+	if (write == NULL)
+		return;
+	for (int i = 0; i < lengthof(written_outcomes); i++)
+		query_expect(write, i, INT8OID);
+	query_expect(write, lengthof(written_outcomes), TEXTOID);
+	query_run(write, take_written_counts, batch);
+	run_if_planned(batch, "after_write");
 }
 
 void
