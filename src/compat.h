@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_COMPAT_H
 #define CSVPARSE_COMPAT_H
 
+#include "access/tableam.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
@@ -34,6 +35,16 @@ may_execute(Oid function)
 #endif
 }
 
+static inline bool
+has_required_rights(ParseState *state, bool or_fail)
+{
+#if PG_VERSION_NUM >= 160000
+	return ExecCheckPermissions(state->p_rtable, state->p_rteperminfos, or_fail);
+#else
+	return ExecCheckRTPerms(state->p_rtable, or_fail);
+#endif
+}
+
 /* Records in the range table which columns are inserted, and checks the rights to them. */
 static inline bool
 may_insert(ParseState *state, ParseNamespaceItem *target, Bitmapset *columns)
@@ -41,11 +52,48 @@ may_insert(ParseState *state, ParseNamespaceItem *target, Bitmapset *columns)
 #if PG_VERSION_NUM >= 160000
 	target->p_perminfo->requiredPerms = ACL_INSERT;
 	target->p_perminfo->insertedCols = columns;
-	return ExecCheckPermissions(state->p_rtable, state->p_rteperminfos, false);
 #else
 	target->p_rte->requiredPerms = ACL_INSERT;
 	target->p_rte->insertedCols = columns;
-	return ExecCheckRTPerms(state->p_rtable, false);
+#endif
+	return has_required_rights(state, false);
+}
+
+/* Records in the range table which columns are updated. */
+static inline void
+require_rights(ParseNamespaceItem *target, AclMode rights, Bitmapset *updated_columns)
+{
+#if PG_VERSION_NUM >= 160000
+	target->p_perminfo->requiredPerms = rights;
+	target->p_perminfo->updatedCols = updated_columns;
+#else
+	target->p_rte->requiredPerms = rights;
+	target->p_rte->updatedCols = updated_columns;
+#endif
+}
+
+static inline void
+init_range_table(EState *estate, ParseState *state)
+{
+#if PG_VERSION_NUM >= 180000
+	ExecInitRangeTable(estate, state->p_rtable, state->p_rteperminfos,
+					   bms_add_range(NULL, 1, list_length(state->p_rtable)));
+#elif PG_VERSION_NUM >= 160000
+	ExecInitRangeTable(estate, state->p_rtable, state->p_rteperminfos);
+#else
+	ExecInitRangeTable(estate, state->p_rtable);
+#endif
+}
+
+static inline void
+check_result_relation(ResultRelInfo *target, CmdType operation)
+{
+#if PG_VERSION_NUM >= 180000
+	CheckValidResultRel(target, operation, ONCONFLICT_NONE, NIL);
+#elif PG_VERSION_NUM >= 170000
+	CheckValidResultRel(target, operation, NIL);
+#else
+	CheckValidResultRel(target, operation);
 #endif
 }
 
@@ -53,21 +101,36 @@ may_insert(ParseState *state, ParseNamespaceItem *target, Bitmapset *columns)
 static inline void
 init_insert_target(EState *estate, ParseState *state, ResultRelInfo *target)
 {
-#if PG_VERSION_NUM >= 180000
-	ExecInitRangeTable(estate, state->p_rtable, state->p_rteperminfos, bms_make_singleton(1));
-#elif PG_VERSION_NUM >= 160000
-	ExecInitRangeTable(estate, state->p_rtable, state->p_rteperminfos);
-#else
-	ExecInitRangeTable(estate, state->p_rtable);
-#endif
+	init_range_table(estate, state);
 	ExecInitResultRelation(estate, target, 1);
-#if PG_VERSION_NUM >= 180000
-	CheckValidResultRel(target, CMD_INSERT, ONCONFLICT_NONE, NIL);
-#elif PG_VERSION_NUM >= 170000
-	CheckValidResultRel(target, CMD_INSERT, NIL);
+	check_result_relation(target, CMD_INSERT);
+}
+
+/* Replaces a row and adds its index entries. Fails if another transaction changed it first. */
+static inline bool
+replace_row(ResultRelInfo *relation, ItemPointer address, TupleTableSlot *slot, EState *estate,
+			List **rechecks)
+{
+	TM_FailureData failure;
+	LockTupleMode lock;
+#if PG_VERSION_NUM >= 160000
+	TU_UpdateIndexes indexes;
 #else
-	CheckValidResultRel(target, CMD_INSERT);
+	bool indexes;
 #endif
+
+	if (table_tuple_update(relation->ri_RelationDesc, address, slot, estate->es_output_cid,
+						   estate->es_snapshot, InvalidSnapshot, true, &failure, &lock,
+						   &indexes) != TM_Ok)
+		return false;
+	if (relation->ri_NumIndices > 0 && indexes)
+#if PG_VERSION_NUM >= 160000
+		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL,
+										  indexes == TU_Summarizing);
+#else
+		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL);
+#endif
+	return true;
 }
 
 /* Returns the indexes whose deferrable constraint needs a second look. */
