@@ -48,22 +48,22 @@ BEGIN
 END
 $$;
 
--- The columns that decide which server holds a row. No UPDATE moves a row between servers, and
--- postgres_fdw would leave it on the wrong one without a word.
-CREATE FUNCTION csvparse_internal.placement_columns(target regclass) RETURNS text[]
+-- The columns that choose a partition at any level, or only those that can choose a foreign one.
+CREATE FUNCTION csvparse_internal.partition_columns(target regclass, only_foreign boolean) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT csvparse_internal.distribution_columns(target) || ARRAY(
+    SELECT ARRAY(
         SELECT a.attname::text
         FROM unnest(csvparse_internal.table_tree(target)) AS parent
         JOIN pg_partitioned_table AS p ON p.partrelid = parent
         JOIN pg_depend AS d ON (d.classid, d.objid, d.refobjid, d.deptype)
                                = ('pg_class'::regclass, p.partrelid, p.partrelid, 'i')
         JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (d.objid, d.objsubid)
-        WHERE csvparse_internal.has_foreign_rows(parent))
+        WHERE NOT only_foreign OR csvparse_internal.has_foreign_rows(p.partrelid))
 $$;
 
 -- The target's columns, as yet with no role. A key is worth updating only where equal values can
--- look different.
+-- look different. No UPDATE moves a row between servers, and postgres_fdw would leave it on the
+-- wrong one without a word.
 CREATE FUNCTION csvparse_internal.target_columns(target regclass, key text[] DEFAULT '{}')
 RETURNS csvparse_internal.upsert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -81,7 +81,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         a.attidentity <> 'a' AND a.attname <> ALL (placement)
             AND NOT (a.attname = ANY (key) AND base.equal_is_identical)
         )::csvparse_internal.upsert_column ORDER BY a.attnum)
-    FROM csvparse_internal.placement_columns(target) AS placement, pg_attribute AS a
+    FROM array_cat(csvparse_internal.distribution_columns(target),
+                   csvparse_internal.partition_columns(target, only_foreign => true)) AS placement,
+         pg_attribute AS a
     JOIN pg_type AS t ON t.oid = a.atttypid
     LEFT JOIN pg_attrdef AS d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     CROSS JOIN csvparse_internal.describe_type(a.atttypid, a.atttypmod, a.attcollation) AS base

@@ -50,6 +50,13 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     can_list boolean := csvparse_internal.can_list_keys(plan);
 BEGIN
+    -- The C writers only store the values of a change as they are. A table that refers to itself
+    -- must have its inserts in the same statement as its updates.
+    plan.inserts_apart := NOT (plan.partial OR plan.is_distributed)
+        AND (plan.soft_delete).name IS NULL AND plan.output_table IS NULL
+        AND NOT EXISTS (SELECT FROM pg_constraint
+                        WHERE conrelid = ANY (plan.relations::oid[]) AND confrelid = ANY (plan.relations::oid[]));
+
     SELECT concat_ws(', ', string_agg(format('s.%I', stage_name), ', '),
                      's.' || quote_ident(plan.indicator) || '::pg_catalog.text')
     INTO plan.stage_list FROM unnest(plan.columns);
@@ -65,7 +72,6 @@ BEGIN
     plan.before_write := csvparse_internal.each_copied_spool(plan, 'CREATE TABLE %s AS TABLE %s');
     plan.after_write := csvparse_internal.each_copied_spool(plan, 'DROP TABLE %s');
     plan.tombstone_write := csvparse_internal.tombstone_write(plan);
-    plan.sequence_advance := csvparse_internal.sequence_advance(plan);
 END
 $$;
 
@@ -79,9 +85,10 @@ BEGIN
     plan := csvparse_internal.plan_columns(plan, request);
     plan.has_indicator := plan.indicator IS NOT NULL;
     SELECT array_agg(coalesce(attnum, 0)), array_agg(updatable IS TRUE),
+           array_agg((name = ANY (partitioned_by)) IS TRUE),
            count(*) FILTER (WHERE role = 'key'), count(*) FILTER (WHERE role = 'version')
-    INTO plan.attnums, plan.updatable, plan.key_count, plan.version_count
-    FROM unnest(plan.columns);
+    INTO plan.attnums, plan.updatable, plan.partition_keys, plan.key_count, plan.version_count
+    FROM unnest(plan.columns), csvparse_internal.partition_columns(plan.target, only_foreign => false) AS partitioned_by;
     plan := csvparse_internal.plan_options(plan, request.options);
 
     PERFORM csvparse_internal.require_fitting_tombstones(plan);

@@ -35,6 +35,9 @@ BEGIN
     IF FOUND THEN
         PERFORM csvparse_internal.deny('USAGE', 'SEQUENCE', sequence);
     END IF;
+
+    PERFORM csvparse_internal.advance_identity(plan.target, name::name, NULL, NULL)
+    FROM unnest(plan.columns) WHERE name IS NOT NULL;
 END
 $$;
 

@@ -45,6 +45,20 @@ RETURN coalesce((plan.soft_delete).in_target || CASE (plan.soft_delete).type
                     WHEN 'boolean'::regtype THEN ' IS TRUE' ELSE ' IS NOT NULL' END,
                 'false');
 
+-- Only rows of local tables can be locked in bulk.
+CREATE FUNCTION csvparse_internal.can_lock_rows(plan csvparse_internal.upsert_plan) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN NOT plan.is_remote
+       AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = plan.target)
+       AND has_any_column_privilege(plan.target, 'UPDATE');
+
+-- With its rows' addresses, the row writer may be able to stand in for the write statement.
+CREATE FUNCTION csvparse_internal.row_address(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE
+RETURN CASE WHEN plan.inserts_apart AND csvparse_internal.can_lock_rows(plan)
+                 AND has_table_privilege(plan.target, 'SELECT')
+            THEN 't.tableoid, t.ctid' ELSE 'NULL::pg_catalog.oid, NULL::pg_catalog.tid' END;
+
 CREATE FUNCTION csvparse_internal.target_scan(plan csvparse_internal.upsert_plan, listed boolean)
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -56,7 +70,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                (SELECT string_agg(format('%s AS %s', coalesce(in_target, 'NULL'), slot), ', ')
                 FROM unnest(plan.columns)),
                csvparse_internal.soft_deleted_test(plan),
-               'NULL::pg_catalog.tid',
+               csvparse_internal.row_address(plan),
                csvparse_internal.qualified_table(plan.target),
                csvparse_internal.key_filter(plan, listed)),
         csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
@@ -72,13 +86,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                   csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
     WHERE plan.tombstones IS NOT NULL
 $$;
-
--- Only rows of local tables can be locked in bulk.
-CREATE FUNCTION csvparse_internal.can_lock_rows(plan csvparse_internal.upsert_plan) RETURNS boolean
-LANGUAGE sql STABLE
-RETURN NOT plan.is_remote
-       AND (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = plan.target)
-       AND has_any_column_privilege(plan.target, 'UPDATE');
 
 -- Locking is kept apart from the scan, in which row security would then hide rows that the caller
 -- may read but not update.

@@ -46,6 +46,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     columns csvparse_internal.upsert_column[],  -- keys, versions, values
     attnums smallint[],
     updatable boolean[],
+    partition_keys boolean[],
     key_count smallint,
     version_count smallint,
     soft_delete csvparse_internal.upsert_column,
@@ -59,6 +60,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     partial boolean,
     delete_missing boolean,
 
+    inserts_apart boolean,      -- they go to the table writer, and are not in the write statement
     stage_list text,
     row_locks text[],
     target_scans text[],
@@ -66,8 +68,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     before_write text,
     writes text[],
     after_write text,
-    tombstone_write text,
-    sequence_advance text
+    tombstone_write text
 );
 
 CREATE TYPE csvparse_internal.upsert_tally AS (

@@ -179,7 +179,9 @@ BEGIN
         RETURN QUERY SELECT 'updated', 'UPDATE',
                             csvparse_internal.update_statement(plan, 'updates', assignments, same_row);
     END IF;
-    RETURN QUERY SELECT 'inserted', 'INSERT', csvparse_internal.insert_statement(plan);
+    IF NOT plan.inserts_apart THEN
+        RETURN QUERY SELECT 'inserted', 'INSERT', csvparse_internal.insert_statement(plan);
+    END IF;
 END
 $$;
 
@@ -225,8 +227,8 @@ BEGIN
     $sql$, parts.steps,
            ', output AS (' || csvparse_internal.output_statement(plan, parts.output) || ')',
            coalesce(parts.deleted, 'SELECT NULL::pg_catalog.bool AS is_missing'),
-           coalesce(parts.updated, 'NULL::pg_catalog.int8'),
-           coalesce(parts.inserted, 'NULL::pg_catalog.int8'),
+           coalesce(parts.updated, '0::pg_catalog.int8'),
+           coalesce(parts.inserted, '0::pg_catalog.int8'),
            coalesce(csvparse_internal.unwritten_key_query(plan, parts.keys), 'NULL::pg_catalog.text'));
 END
 $$;
@@ -245,17 +247,4 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
            csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'),
            csvparse_internal.each_column(plan.columns, '%1$I = excluded.%1$I', ', ', 'version'))
     WHERE plan.tombstones IS NOT NULL
-$$;
-
-CREATE FUNCTION csvparse_internal.sequence_advance(plan csvparse_internal.upsert_plan) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT format('SELECT %s FROM (SELECT %2$s FROM inserts UNION ALL SELECT %2$s FROM updates) AS c',
-                  string_agg(format($sql$
-                      csvparse_internal.advance_identity(%1$L, %2$L,
-                          pg_catalog.min(%3$s)::pg_catalog.int8, pg_catalog.max(%3$s)::pg_catalog.int8)
-                  $sql$, plan.target::oid, name, slot), ', '),
-                  string_agg(slot, ', '))
-    FROM unnest(plan.columns)
-    WHERE has_sequence
-    HAVING count(*) > 0
 $$;

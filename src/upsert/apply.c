@@ -46,10 +46,7 @@ apply_changes(Batch *batch, bool lock_rows)
 	if (lock != NULL)
 		query_run(lock, NULL, NULL);
 
-	batch->spools = spools_begin(batch->changes);
 	judge_changes(batch);
-	write_changes(batch);
-	spools_end(batch->spools);
 }
 
 static Datum

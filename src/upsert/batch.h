@@ -9,7 +9,6 @@
 #include "upsert/changes.h"
 #include "upsert/queries.h"
 #include "upsert/rules.h"
-#include "upsert/spools.h"
 
 typedef struct Batch
 {
@@ -18,7 +17,6 @@ typedef struct Batch
 	Changes *changes;
 	Bounds *bounds;
 	ParamListInfo bound_values;
-	Spools *spools;
 	int64 counts[NUM_OUTCOMES];
 	int64 unwritten;	 /* updates and deletes that did not reach their row */
 	char *unwritten_key; /* one of them, where the plan asks for it */
@@ -26,7 +24,6 @@ typedef struct Batch
 
 extern void read_stage(Batch *batch, const UpsertQuery *stage);
 extern void judge_changes(Batch *batch);
-extern void write_changes(Batch *batch);
 
 extern UpsertQuery *bounded_query(const Batch *batch, const char *field);
 

@@ -35,8 +35,8 @@ changes_make_slot(const Changes *changes)
 	return MakeSingleTupleTableSlot(changes->type, &TTSOpsMinimalTuple);
 }
 
-/* Leaves the slot empty after the last row. */
-void
+/* After the last row, empties the slot and returns false. */
+bool
 read_stored_row(Tuplestorestate *store, TupleTableSlot *slot)
 {
 	MemoryContext caller = MemoryContextSwitchTo(slot->tts_mcxt);
@@ -45,6 +45,7 @@ read_stored_row(Tuplestorestate *store, TupleTableSlot *slot)
 	if (tuplestore_gettupleslot(store, true, false, slot))
 		slot_getallattrs(slot);
 	MemoryContextSwitchTo(caller);
+	return !TTS_EMPTY(slot);
 }
 
 static Tuplesortstate *

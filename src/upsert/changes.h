@@ -33,7 +33,7 @@ extern void changes_take(Changes *changes, TupleTableSlot **slot);
 extern void changes_end(Changes *changes);
 
 extern TupleTableSlot *changes_make_slot(const Changes *changes);
-extern void read_stored_row(Tuplestorestate *store, TupleTableSlot *slot);
+extern bool read_stored_row(Tuplestorestate *store, TupleTableSlot *slot);
 
 static inline Operation
 change_operation(const UpsertPlan *plan, TupleTableSlot *change)

@@ -14,10 +14,12 @@
 
 #include "upsert/compare.h"
 #include "upsert/winners.h"
+#include "upsert/write.h"
 
 typedef struct Judge
 {
 	Batch *batch;
+	Writer *writer;
 	MemoryContext key_context;
 	Winner winner;
 	bool winner_had_row;
@@ -74,17 +76,9 @@ judge_next_key(Judge *judge, TupleTableSlot *row)
 							winner->change, &held, winner->null_means_unsent);
 	batch->counts[verdict.outcome]++;
 
-	if (verdict.outcome == OUTCOME_INSERTED)
-		spool_insert(batch->spools, winner->change);
-	else if (verdict.outcome == OUTCOME_UPDATED)
-	{
+	if (verdict.outcome == OUTCOME_UPDATED)
 		check_updatable(batch->plan, winner, row);
-		spool_edit(batch->spools, SPOOL_UPDATES, winner->change, row, winner->null_means_unsent);
-	}
-	else if (verdict.outcome == OUTCOME_DELETED)
-		spool_edit(batch->spools, SPOOL_DELETES, winner->change, row, false);
-	if (verdict.leaves_tombstone)
-		spool_edit(batch->spools, SPOOL_TOMBSTONES, winner->change, NULL, false);
+	write_verdict(judge->writer, verdict, winner->change, row, winner->null_means_unsent);
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(judge->key_context);
@@ -98,12 +92,8 @@ judge_missing_row(Judge *judge, TupleTableSlot *row)
 	Verdict verdict = rules_verdict(batch->rules, OPERATION_MISSING, row, &held, false);
 
 	if (verdict.outcome == OUTCOME_MISSING)
-	{
 		batch->counts[OUTCOME_MISSING]++;
-		spool_edit(batch->spools, SPOOL_DELETES, row, row, false);
-	}
-	if (verdict.leaves_tombstone)
-		spool_edit(batch->spools, SPOOL_TOMBSTONES, row, NULL, false);
+	write_verdict(judge->writer, verdict, row, row, false);
 }
 
 static void
@@ -187,6 +177,7 @@ read_target(Judge *judge)
 	if (scan == NULL)
 		return;
 	query_expect(scan, HELD_SOFT_DELETED(plan), BOOLOID);
+	query_expect(scan, HELD_TABLE(plan), OIDOID);
 	query_expect(scan, HELD_ADDRESS(plan), TIDOID);
 	query_run(scan, take_target_row, judge);
 }
@@ -196,6 +187,7 @@ judge_changes(Batch *batch)
 {
 	Judge judge = {
 		.batch = batch,
+		.writer = write_begin(batch),
 		.winner = {changes_make_slot(batch->changes), changes_make_slot(batch->changes)},
 		.tombstones = tuplestore_begin_heap(false, false, work_mem),
 	};
@@ -205,7 +197,10 @@ judge_changes(Batch *batch)
 	changes_start_reading(batch->changes);
 	read_tombstones(&judge);
 	read_target(&judge);
+
+	write_only_inserts_remain(judge.writer);
 	while (!TTS_EMPTY(batch->changes->next))
 		judge_next_key(&judge, NULL);
+	write_end(judge.writer);
 	tuplestore_end(judge.tombstones);
 }

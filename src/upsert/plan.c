@@ -130,6 +130,7 @@ plan_describe_columns(UpsertPlan *plan, TupleDesc stage)
 		bool isnull;
 
 		column->updatable = DatumGetBool(element(plan, "updatable", i, &isnull));
+		column->is_partition_key = DatumGetBool(element(plan, "partition_keys", i, &isnull));
 		column->attnum = DatumGetInt16(element(plan, "attnums", i, &isnull));
 		if (column->attnum == 0 && is_version)
 		{

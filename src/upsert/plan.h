@@ -29,6 +29,7 @@ typedef struct UpsertColumn
 	bool by_value;
 	bool is_text;
 	bool updatable;
+	bool is_partition_key;
 	Oid less_than; /* keys and versions only, as is the next */
 	SortSupportData order;
 } UpsertColumn;

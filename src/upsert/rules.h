@@ -38,7 +38,8 @@ typedef struct Held
 } Held;
 
 #define HELD_SOFT_DELETED(plan) ((plan)->ncolumns)
-#define HELD_ADDRESS(plan) ((plan)->ncolumns + 1)
+#define HELD_TABLE(plan) ((plan)->ncolumns + 1)
+#define HELD_ADDRESS(plan) ((plan)->ncolumns + 2)
 
 typedef struct Verdict
 {

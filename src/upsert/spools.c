@@ -1,6 +1,6 @@
 /*
  * spools.c
- *	  The writes that a batch comes to, kept until all of it is known to be good.
+ *	  The writes that a batch comes to, kept until the target has been read.
  *
  * SQL reads them as it reads a trigger's transition tables, so no temporary table is needed.
  */
@@ -11,6 +11,7 @@
 #include "executor/spi.h"
 #include "miscadmin.h"
 
+#include "upsert/compare.h"
 #include "upsert/spools.h"
 
 static const char *const spool_names[] = {"inserts", "updates", "deletes", "tombstones"};
@@ -18,10 +19,11 @@ static const char *const spool_names[] = {"inserts", "updates", "deletes", "tomb
 static TupleDesc
 edit_type(const UpsertPlan *plan)
 {
-	TupleDesc type = plan_row_type(plan, plan->ncolumns, 3 + plan->nversions);
+	TupleDesc type = plan_row_type(plan, plan->ncolumns, 4 + plan->nversions);
 
 	TupleDescInitEntry(type, EDIT_IS_MISSING(plan) + 1, "is_missing", BOOLOID, -1, 0);
 	TupleDescInitEntry(type, EDIT_NULL_MEANS_UNSENT(plan) + 1, "null_means_unsent", BOOLOID, -1, 0);
+	TupleDescInitEntry(type, EDIT_TABLE(plan) + 1, "relation", OIDOID, -1, 0);
 	TupleDescInitEntry(type, EDIT_ADDRESS(plan) + 1, "address", TIDOID, -1, 0);
 	for (int i = 0; i < plan->nversions; i++)
 	{
@@ -36,7 +38,7 @@ edit_type(const UpsertPlan *plan)
 Spools *
 spools_begin(const Changes *changes)
 {
-	Spools *spools = palloc(sizeof(Spools));
+	Spools *spools = palloc0(sizeof(Spools));
 	TupleDesc edit = edit_type(changes->plan);
 
 	spools->plan = changes->plan;
@@ -62,7 +64,24 @@ set_value(TupleTableSlot *slot, int index, Datum value, bool isnull)
 	slot->tts_isnull[index] = isnull;
 }
 
-/* The row is the target's, or NULL. For a row that a snapshot lacks, it is also the change. */
+static void
+describe_old_row(Spools *spools, TupleTableSlot *row)
+{
+	const UpsertPlan *plan = spools->plan;
+	bool unknown = row->tts_isnull[HELD_TABLE(plan)] || row->tts_isnull[HELD_ADDRESS(plan)];
+	Oid table = unknown ? InvalidOid : DatumGetObjectId(row->tts_values[HELD_TABLE(plan)]);
+	MemoryContext caller = MemoryContextSwitchTo(plan->context);
+
+	spools->tables = list_append_unique_oid(spools->tables, table);
+	MemoryContextSwitchTo(caller);
+
+	set_value(spools->edit, EDIT_TABLE(plan), ObjectIdGetDatum(table), false);
+	set_value(spools->edit, EDIT_ADDRESS(plan), row->tts_values[HELD_ADDRESS(plan)], unknown);
+	for (int i = 0; plan->target_has_version && i < plan->nversions; i++)
+		set_value(spools->edit, EDIT_OLD_VERSION(plan) + i, row->tts_values[plan->nkeys + i],
+				  row->tts_isnull[plan->nkeys + i]);
+}
+
 void
 spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot *row,
 		   bool null_means_unsent)
@@ -79,13 +98,10 @@ spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlo
 	set_value(edit, EDIT_NULL_MEANS_UNSENT(plan), BoolGetDatum(null_means_unsent), false);
 
 	if (row != NULL)
-	{
-		set_value(edit, EDIT_ADDRESS(plan), row->tts_values[HELD_ADDRESS(plan)],
-				  row->tts_isnull[HELD_ADDRESS(plan)]);
-		for (int i = 0; plan->target_has_version && i < plan->nversions; i++)
-			set_value(edit, EDIT_OLD_VERSION(plan) + i, row->tts_values[plan->nkeys + i],
-					  row->tts_isnull[plan->nkeys + i]);
-	}
+		describe_old_row(spools, row);
+	for (int i = 0; kind == SPOOL_UPDATES && i < plan->ncolumns; i++)
+		if (plan->columns[i].is_partition_key && !same_value(plan, i, change, row))
+			spools->moves_rows = true;
 	tuplestore_puttupleslot(spools->of[kind].rows, edit);
 }
 
@@ -96,6 +112,7 @@ spools_show_to_sql(const Spools *spools)
 	{
 		EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
 
+		SPI_unregister_relation(spool_names[kind]);
 		relation->md.name = pstrdup(spool_names[kind]);
 		relation->md.tupdesc = spools->of[kind].type;
 		relation->md.enrtype = ENR_NAMED_TUPLESTORE;

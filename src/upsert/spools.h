@@ -1,6 +1,6 @@
 /*
  * spools.h
- *	  The writes that a batch comes to, kept until all of it is known to be good.
+ *	  The writes that a batch comes to, kept until the target has been read.
  */
 #ifndef CSVPARSE_UPSERT_SPOOLS_H
 #define CSVPARSE_UPSERT_SPOOLS_H
@@ -22,8 +22,9 @@ typedef enum SpoolKind
  */
 #define EDIT_IS_MISSING(plan) ((plan)->ncolumns)
 #define EDIT_NULL_MEANS_UNSENT(plan) ((plan)->ncolumns + 1)
-#define EDIT_ADDRESS(plan) ((plan)->ncolumns + 2)
-#define EDIT_OLD_VERSION(plan) ((plan)->ncolumns + 3)
+#define EDIT_TABLE(plan) ((plan)->ncolumns + 2)
+#define EDIT_ADDRESS(plan) ((plan)->ncolumns + 3)
+#define EDIT_OLD_VERSION(plan) ((plan)->ncolumns + 4)
 
 typedef struct Spool
 {
@@ -36,6 +37,8 @@ typedef struct Spools
 	const UpsertPlan *plan;
 	TupleTableSlot *edit;
 	Spool of[NUM_SPOOLS];
+	List *tables;	 /* that hold the edited rows; InvalidOid for a row with no address */
+	bool moves_rows; /* an update changes a partition key */
 } Spools;
 
 extern Spools *spools_begin(const Changes *changes);

@@ -1,43 +1,146 @@
 /*
  * write.c
- *	  Writing the spools to the target, and counting what was really written.
+ *	  Carrying out the verdicts: deletes first, then updates, then inserts.
+ *
+ * The plan's write statement can do it all. Where the plan and the target allow, the row writer
+ * takes over the deletes and updates, and the loader's table writer the inserts.
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
+#include "utils/snapmgr.h"
 
-#include "upsert/batch.h"
+#include "upsert/row_writer.h"
+#include "upsert/write.h"
+#include "write/identity.h"
+#include "write/table_writer.h"
 
 /* The plan's write statement returns these counts, and then a key that it missed. */
 static const Outcome written_outcomes[] = {OUTCOME_DELETED, OUTCOME_MISSING, OUTCOME_UPDATED,
 										   OUTCOME_INSERTED};
 
-/* A trigger may skip a row, and a concurrent writer may get to it first. */
-static void
-record_written(Batch *batch, Outcome outcome, int64 written)
+struct Writer
 {
-	int64 skipped = batch->counts[outcome] - written;
+	Batch *batch;
+	Spools *spools;
+	int64 written[NUM_OUTCOMES];
+	bool inserts_apart;
+	bool edits_are_written;
+	TableWriter *inserter;
+	TupleTableSlot *new_row;
+	Identity **identities; /* by column */
+};
 
-	if (outcome != OUTCOME_INSERTED)
-		batch->unwritten += Max(skipped, -skipped);
-	if (outcome != OUTCOME_MISSING)
-		batch->counts[OUTCOME_UNCHANGED] += skipped;
-	batch->counts[outcome] = written;
+Writer *
+write_begin(Batch *batch)
+{
+	const UpsertPlan *plan = batch->plan;
+	Writer *writer = palloc0(sizeof(Writer));
+
+	LockRelationOid(RelationGetRelid(plan->target), RowExclusiveLock);
+	writer->batch = batch;
+	writer->spools = spools_begin(batch->changes);
+	writer->inserts_apart = plan_flag(plan, "inserts_apart") && !plan->partial;
+	writer->identities = palloc0(plan->ncolumns * sizeof(Identity *));
+	for (int i = 0; i < plan->ncolumns; i++)
+		if (plan->columns[i].attnum != 0)
+			writer->identities[i] = identity_watch(plan->target, plan->columns[i].attnum);
+	return writer;
+}
+
+static void
+push_statement_snapshot(void)
+{
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
+}
+
+static void
+begin_inserting(Writer *writer)
+{
+	const UpsertPlan *plan = writer->batch->plan;
+	MemoryContext caller = MemoryContextSwitchTo(plan->context);
+	List *attnums = NIL;
+
+	for (int i = 0; i < plan->ncolumns; i++)
+		if (plan->columns[i].attnum != 0)
+			attnums = lappend_int(attnums, plan->columns[i].attnum);
+
+	push_statement_snapshot();
+	writer->inserter = table_writer_begin(plan->target, attnums, 0);
+	writer->new_row = MakeSingleTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(plan->target)),
+											   &TTSOpsVirtual);
+	ExecStoreAllNullTuple(writer->new_row);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+insert_now(Writer *writer, TupleTableSlot *change)
+{
+	const UpsertPlan *plan = writer->batch->plan;
+	TupleTableSlot *row;
+
+	if (writer->inserter == NULL)
+		begin_inserting(writer);
+
+	row = writer->new_row;
+	for (int i = 0; i < plan->ncolumns; i++)
+	{
+		if (plan->columns[i].attnum == 0)
+			continue;
+		row->tts_values[plan->columns[i].attnum - 1] = change->tts_values[i];
+		row->tts_isnull[plan->columns[i].attnum - 1] = change->tts_isnull[i];
+	}
+	table_writer_put(writer->inserter, row->tts_values, row->tts_isnull, 0);
+}
+
+static void
+see_identities(Writer *writer, TupleTableSlot *change)
+{
+	for (int i = 0; i < writer->batch->plan->ncolumns; i++)
+		if (writer->identities[i] != NULL && !change->tts_isnull[i])
+			identity_see(writer->identities[i], change->tts_values[i]);
+}
+
+/* The row is the target's, or NULL. For a row that a snapshot lacks, it is also the change. */
+void
+write_verdict(Writer *writer, Verdict verdict, TupleTableSlot *change, TupleTableSlot *row,
+			  bool null_means_unsent)
+{
+	Spools *spools = writer->spools;
+
+	if (verdict.outcome == OUTCOME_INSERTED || verdict.outcome == OUTCOME_UPDATED)
+		see_identities(writer, change);
+
+	if (verdict.outcome == OUTCOME_INSERTED && writer->edits_are_written)
+		insert_now(writer, change);
+	else if (verdict.outcome == OUTCOME_INSERTED)
+		spool_insert(spools, change);
+	else if (verdict.outcome == OUTCOME_UPDATED)
+		spool_edit(spools, SPOOL_UPDATES, change, row, null_means_unsent);
+	else if (verdict.outcome == OUTCOME_DELETED || verdict.outcome == OUTCOME_MISSING)
+		spool_edit(spools, SPOOL_DELETES, change, row, false);
+
+	if (verdict.leaves_tombstone)
+		spool_edit(spools, SPOOL_TOMBSTONES, change, NULL, false);
 }
 
 static void
 take_written_counts(TupleTableSlot *row, void *arg)
 {
-	Batch *batch = arg;
+	Writer *writer = arg;
 	int key = lengthof(written_outcomes);
 
 	for (int i = 0; i < lengthof(written_outcomes); i++)
-		if (!row->tts_isnull[i])
-			record_written(batch, written_outcomes[i], DatumGetInt64(row->tts_values[i]));
+		writer->written[written_outcomes[i]] = DatumGetInt64(row->tts_values[i]);
 	if (!row->tts_isnull[key])
-		batch->unwritten_key =
-			MemoryContextStrdup(batch->plan->context, TextDatumGetCString(row->tts_values[key]));
+		writer->batch->unwritten_key = MemoryContextStrdup(
+			writer->batch->plan->context, TextDatumGetCString(row->tts_values[key]));
 }
 
 static void
@@ -50,32 +153,99 @@ run_if_planned(const Batch *batch, const char *field)
 }
 
 static void
-write_by_statement(Batch *batch)
+write_by_statement(Writer *writer)
 {
 	UpsertQuery *write;
 
-	run_if_planned(batch, "before_write");
-	write = bounded_query(batch, "writes");
+	spools_show_to_sql(writer->spools);
+	run_if_planned(writer->batch, "before_write");
+	write = bounded_query(writer->batch, "writes");
 	if (write == NULL)
-		return;
+		elog(ERROR, "upsert plan lacks a statement");
+
 	for (int i = 0; i < lengthof(written_outcomes); i++)
 		query_expect(write, i, INT8OID);
 	query_expect(write, lengthof(written_outcomes), TEXTOID);
-	query_run(write, take_written_counts, batch);
-	run_if_planned(batch, "after_write");
+	query_run(write, take_written_counts, writer);
+	run_if_planned(writer->batch, "after_write");
+}
+
+static void
+write_edits(Writer *writer)
+{
+	if (can_write_rows(writer->spools))
+	{
+		push_statement_snapshot();
+		write_rows(writer->spools, writer->written);
+		PopActiveSnapshot();
+	}
+	else
+		write_by_statement(writer);
+}
+
+static int64
+count_edits(const Spools *spools)
+{
+	return spool_count(spools, SPOOL_UPDATES) + spool_count(spools, SPOOL_DELETES);
+}
+
+/* The target has been read, so the inserts still to come need not wait in a spool. */
+void
+write_only_inserts_remain(Writer *writer)
+{
+	const Spool *inserts = &writer->spools->of[SPOOL_INSERTS];
+	TupleTableSlot *change;
+
+	if (!writer->inserts_apart)
+		return;
+	if (count_edits(writer->spools) > 0)
+		write_edits(writer);
+	writer->edits_are_written = true;
+
+	change = MakeSingleTupleTableSlot(inserts->type, &TTSOpsMinimalTuple);
+	while (read_stored_row(inserts->rows, change))
+		insert_now(writer, change);
+}
+
+/* A trigger may have skipped a row, or a concurrent writer got to it first. */
+static void
+correct_counts(Batch *batch, Outcome outcome, int64 written)
+{
+	int64 skipped = batch->counts[outcome] - written;
+
+	if (outcome != OUTCOME_INSERTED)
+		batch->unwritten += Max(skipped, -skipped);
+	if (outcome != OUTCOME_MISSING)
+		batch->counts[OUTCOME_UNCHANGED] += skipped;
+	batch->counts[outcome] = written;
 }
 
 void
-write_changes(Batch *batch)
+write_end(Writer *writer)
 {
-	const Spools *spools = batch->spools;
-	int64 new_rows = spool_count(spools, SPOOL_INSERTS) + spool_count(spools, SPOOL_UPDATES);
+	Batch *batch = writer->batch;
+	Spools *spools = writer->spools;
 
-	spools_show_to_sql(spools);
-	if (new_rows + spool_count(spools, SPOOL_DELETES) > 0)
-		write_by_statement(batch);
+	if (writer->inserter != NULL)
+	{
+		writer->written[OUTCOME_INSERTED] = table_writer_end(writer->inserter);
+		PopActiveSnapshot();
+	}
+	else if (!writer->inserts_apart && count_edits(spools) + spool_count(spools, SPOOL_INSERTS) > 0)
+		write_by_statement(writer);
+
 	if (spool_count(spools, SPOOL_TOMBSTONES) > 0)
+	{
+		spools_show_to_sql(spools);
 		run_if_planned(batch, "tombstone_write");
-	if (new_rows > 0)
-		run_if_planned(batch, "sequence_advance");
+	}
+	spools_end(spools);
+
+	for (int i = 0; i < lengthof(written_outcomes); i++)
+		correct_counts(batch, written_outcomes[i], writer->written[written_outcomes[i]]);
+
+	/* Last, because a rollback does not undo it. */
+	for (int i = 0; i < batch->plan->ncolumns; i++)
+		if (writer->identities[i] != NULL)
+			identity_advance(writer->identities[i]);
 }

@@ -36,6 +36,21 @@ DELETE FROM item_stage WHERE id = 3;
 CALL upsert_from_stage('items', 'item_stage', dml_indicator => 'op');
 SELECT count(*) FROM items;
 
+-- Given identity values are kept, and the sequence moves past them, but never back.
+CREATE TABLE tickets (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, title text, n serial);
+CREATE TABLE ticket_stage (id int, title text);
+INSERT INTO ticket_stage VALUES (40, 'a');
+CALL upsert_from_stage('tickets', 'ticket_stage');
+UPDATE ticket_stage SET title = 'b';
+CALL upsert_from_stage('tickets', 'ticket_stage');
+INSERT INTO tickets (title) VALUES ('c');
+UPDATE ticket_stage SET id = 7, title = 'd';
+CALL upsert_from_stage('tickets', 'ticket_stage', options => '{"partial": true}');
+INSERT INTO tickets (title) VALUES ('e');
+SELECT * FROM tickets ORDER BY id;
+UPDATE ticket_stage SET id = 8;
+CALL upsert_from_stage('tickets', 'ticket_stage', 'title');
+
 -- A table that refers to itself is checked once the whole batch is in.
 CREATE TABLE staff (id int PRIMARY KEY, boss int REFERENCES staff ON DELETE CASCADE);
 INSERT INTO staff VALUES (1, NULL), (2, 1);
