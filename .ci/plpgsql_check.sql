@@ -15,6 +15,7 @@ BEGIN
     CROSS JOIN LATERAL plpgsql_check_function_tb(
         p.oid,
         relid => CASE WHEN p.prorettype = 'trigger'::regtype THEN 'pg_class'::regclass ELSE 0 END,
+        anyelememttype => 'text',
         fatal_errors => false) AS f;
 
     IF findings IS NOT NULL THEN
