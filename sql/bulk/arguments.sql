@@ -7,7 +7,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT entry.key, parameters -> entry.key, declared.places[entry.claim]
     FROM (SELECT array_agg(coalesce(name, '$' || place)) AS names, array_agg(place) AS places
-          FROM csvparse_internal.routine_parameters(routine)) AS declared,
+          FROM csvparse_internal.routine_parameters(routine) WHERE mode <> 'o') AS declared,
          (SELECT ARRAY(SELECT jsonb_object_keys(parameters)) AS keys) AS given,
          unnest(given.keys, csvparse_internal.match_names(given.keys, declared.names))
              AS entry(key, claim)
@@ -46,7 +46,10 @@ DECLARE
     is_json boolean := (SELECT typoutput IN ('json_out'::regproc, 'jsonb_out'::regproc)
                         FROM pg_type WHERE oid = type);
     value jsonb := csvparse_internal.unwrap_value(entry, is_json OR category = 'C');
+    all_keys CONSTANT jsonpath := 'strict $.** ? (@.type() == "object").keyvalue().key'::jsonpath;
     result text;
+    parsed jsonb;
+    lost jsonb;
 BEGIN
     IF is_json THEN
         RETURN nullif(value, 'null')::text;
@@ -54,8 +57,16 @@ BEGIN
         RETURN value #>> '{}';
     END IF;
 
-    EXECUTE format('SELECT value::text FROM jsonb_to_record($1) AS parsed(value %s)', type)
-    INTO result USING jsonb_build_object('value', value);
+    EXECUTE format('SELECT value::text, to_jsonb(value) FROM jsonb_to_record($1) AS r(value %s)', type)
+    INTO result, parsed USING jsonb_build_object('value', value);
+
+    -- jsonb_to_record passes over a key that names no attribute.
+    SELECT jsonb_path_query(value, all_keys) EXCEPT SELECT jsonb_path_query(parsed, all_keys) INTO lost;
+    IF lost IS NOT NULL THEN
+        RAISE undefined_column USING
+            MESSAGE = format('type %s has no attribute %s', type, lost),
+            HINT = 'Spell the keys in "parameters" exactly as the attributes.';
+    END IF;
     RETURN result;
 END
 $$;

@@ -1,46 +1,12 @@
 -- Matching the source's columns to those of the table type, by the rules of a CSV header.
 
--- For each name, the position of its column in the source. All must be there.
-CREATE FUNCTION csvparse_internal.source_positions(names text[], columns text[]) RETURNS int[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    positions int[] := csvparse_internal.match_names(names, columns);
-    unknown text := names[array_position(positions, NULL)];
-BEGIN
-    IF unknown IS NOT NULL THEN
-        RAISE undefined_column USING
-            MESSAGE = format('the source has no column "%s"', unknown),
-            DETAIL = format('Its columns are %s.', csvparse_internal.quoted_list(columns)),
-            HINT = 'Correct the name in the mapping.';
-    END IF;
-    RETURN positions;
-END
-$$;
-
 -- Applies the option "columns".
 CREATE FUNCTION csvparse_internal.rename_source(source csvparse_internal.bulk_source, options jsonb)
 RETURNS csvparse_internal.bulk_source
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    columns jsonb := options -> 'columns';
-    keys text[];
-    positions int[];
 BEGIN
-    IF jsonb_typeof(columns) = 'object' THEN
-        keys := ARRAY(SELECT jsonb_object_keys(columns));
-        positions := csvparse_internal.source_positions(keys, source.columns);
-        FOR i IN 1 .. cardinality(keys) LOOP
-            source.names[positions[i]] := columns ->> keys[i];
-        END LOOP;
-    ELSIF jsonb_array_length(columns) = cardinality(source.columns) THEN
-        source.names := ARRAY(SELECT jsonb_array_elements_text(columns));
-    ELSIF columns IS NOT NULL THEN
-        PERFORM csvparse_internal.reject_option(
-            'columns', format('As an array it needs a name or null for each of %s.',
-                              csvparse_internal.quoted_list(source.columns)));
-    END IF;
+    source.names := csvparse_internal.renamed_columns(source.names, options -> 'columns', 'source');
     RETURN source;
 END
 $$;
@@ -115,9 +81,8 @@ RETURNS csvparse_internal.bulk_source
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    columns text[] := csvparse_internal.column_names(csvparse_internal.type_relation(row_type));
-    matches text[] := ARRAY(SELECT columns[claim]
-                            FROM unnest(csvparse_internal.match_names(source.names, columns)) AS claim);
+    matches text[] := csvparse_internal.matched_names(
+        source.names, csvparse_internal.column_names(csvparse_internal.type_relation(row_type)));
     generated text;
 BEGIN
     PERFORM csvparse_internal.check_unmatched(source, row_type, matches,

@@ -21,7 +21,8 @@ $$;
 CREATE FUNCTION csvparse_internal.routine_name(routine oid) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('%s.%I', pronamespace::regnamespace, proname) FROM pg_proc WHERE oid = routine
+    SELECT format('%s.%I', csvparse_internal.full_name('pg_namespace', pronamespace), proname)
+    FROM pg_proc WHERE oid = routine
 $$;
 
 CREATE FUNCTION csvparse_internal.routine_heading(routine oid) RETURNS text
@@ -66,8 +67,7 @@ DECLARE
     name text := coalesce(parts[1], procedure_name);
     object_name text := (csvparse_internal.split_name(name)).object_name;
     -- As in PostgreSQL, a temporary routine is found only by its qualified name.
-    schemas oid[] := csvparse_internal.schemas_for(
-        name, ARRAY(SELECT s FROM unnest(caller_path) AS s WHERE NOT starts_with(s, 'pg_')));
+    schemas oid[] := csvparse_internal.schemas_for(name, csvparse_internal.user_schemas(caller_path));
     routines oid[] := csvparse_internal.routines_named(object_name, schemas);
     others oid[] := routines;
 BEGIN
@@ -126,7 +126,7 @@ AS $$
         (SELECT format('takes the rows in parameter "%s", not "%s"', coalesce(name, '$' || place), rows_parameter)
          FROM taker
          WHERE rows_parameter IS NOT NULL AND csvparse_internal.match_name(rows_parameter, ARRAY[name]) IS NULL),
-        (SELECT format('has no parameter "%s"', min(key)) FROM given WHERE place IS NULL HAVING count(*) > 0),
+        (SELECT format('has no input parameter "%s"', min(key)) FROM given WHERE place IS NULL HAVING count(*) > 0),
         (SELECT format('takes the rows in parameter "%s", which cannot have a value too', key)
          FROM given WHERE place = rows_place),
         (SELECT format('needs a value for parameter "%s"', coalesce(name, '$' || place))
@@ -148,7 +148,7 @@ BEGIN
     SELECT min(r) FILTER (WHERE misfit IS NULL),
            min(p.place) FILTER (WHERE misfit IS NULL),
            array_agg(r::regprocedure::text ORDER BY r, p.place) FILTER (WHERE misfit IS NULL),
-           array_agg(csvparse_internal.routine_heading(r) || ' ' || misfit ORDER BY r, p.place)
+           array_agg(DISTINCT csvparse_internal.routine_heading(r) || ' ' || misfit)
     INTO routine, rows_place, fitting, misfits
     FROM unnest(routines) AS r
     LEFT JOIN csvparse_internal.routine_parameters(r) AS p ON p.row_type IS NOT NULL

@@ -50,7 +50,8 @@ CREATE FUNCTION csvparse_internal.settings_from(options jsonb)
 RETURNS csvparse_internal.bulk_settings
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT (options -> 'batch_size')::bigint,
+    SELECT csvparse_internal.pick_options(options, 'bulk'),
+           (options -> 'batch_size')::bigint,
            csvparse_internal.option_call_size(options),
            options ->> 'before',
            options ->> 'after',

@@ -23,6 +23,7 @@ CREATE TYPE csvparse_internal.bulk_sink AS (
 
 -- The options that steer a bulk write, in bytes and seconds.
 CREATE TYPE csvparse_internal.bulk_settings AS (
+    spelling jsonb,  -- the options for reading text as another type
     batch_size bigint,
     max_call_size bigint,
     before text,
@@ -31,4 +32,14 @@ CREATE TYPE csvparse_internal.bulk_settings AS (
     attempts bigint,
     retry_delay float8,
     batch_timeout float8
+);
+
+-- What a Data Factory activity asks for: a routine, or else a table.
+CREATE TYPE csvparse_internal.bulk_activity AS (
+    source csvparse_internal.bulk_source,
+    options jsonb,
+    routine csvparse_internal.bulk_sink,
+    table_name text,
+    may_create boolean,
+    upsert_settings jsonb  -- NULL to insert
 );

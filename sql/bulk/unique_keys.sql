@@ -16,19 +16,24 @@ BEGIN
 END
 $$;
 
+-- A FROM item for the rows in $1. There, unnest itself would first copy them all to a tuplestore.
+CREATE FUNCTION csvparse_internal.given_rows() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN '(SELECT (r).* FROM (SELECT pg_catalog.unnest($1) AS r) AS elements) AS given';
+
 -- For each key, a query that fails if the rows in $1 break it.
 CREATE FUNCTION csvparse_internal.key_checks(row_type regtype) RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    -- In FROM, unnest would first copy all rows to a tuplestore.
     SELECT array_agg(format($sql$
                SELECT csvparse_internal.report_duplicate(%1$s, %2$L, ROW(%3$s)::text)
-               FROM (SELECT (r).* FROM (SELECT unnest($1) AS r) AS elements) AS given
+               FROM %6$s
                WHERE %4$s AND (%5$L OR num_nulls(%3$s) = 0)
                GROUP BY %3$s
                HAVING count(*) > 1
            $sql$, i.indexrelid, key.shown, key.compared,
-                  coalesce(pg_get_expr(i.indpred, i.indrelid), 'true'), i.indnullsnotdistinct)
+                  coalesce(pg_get_expr(i.indpred, i.indrelid), 'true'), i.indnullsnotdistinct,
+                  csvparse_internal.given_rows())
            ORDER BY i.indexrelid)
     FROM pg_index AS i
     CROSS JOIN LATERAL (

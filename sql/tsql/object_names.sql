@@ -35,6 +35,12 @@ AS $$
     SELECT candidates[(csvparse_internal.match_names(ARRAY[name], candidates))[1]]
 $$;
 
+CREATE FUNCTION csvparse_internal.user_schemas(path name[]) RETURNS name[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT s FROM unnest(path) AS s WHERE NOT starts_with(s, 'pg_'))
+$$;
+
 -- The schemas to search for a name, in order.
 CREATE FUNCTION csvparse_internal.schemas_for(name text, caller_path name[]) RETURNS oid[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp

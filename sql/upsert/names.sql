@@ -17,7 +17,7 @@ LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
                  FROM unnest(csvparse_internal.match_names(names, candidates)) AS claim)
 $$;
 
--- The same, where every name must match. The owner is "stage" or "target".
+-- The same, where every name must match. The owner is "stage", "source" or "target".
 CREATE FUNCTION csvparse_internal.required_names(
     names text[], candidates text[], owner text, purpose text, advice text DEFAULT NULL)
 RETURNS text[]
@@ -38,8 +38,9 @@ BEGIN
 END
 $$;
 
--- The stage's column names under the option "columns", with NULL for one that is dropped.
-CREATE FUNCTION csvparse_internal.renamed_columns(names text[], renames jsonb) RETURNS text[]
+-- Column names under the option "columns", with NULL for one that is dropped.
+CREATE FUNCTION csvparse_internal.renamed_columns(names text[], renames jsonb, owner text DEFAULT 'stage')
+RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     old_names text[];
@@ -50,13 +51,13 @@ BEGIN
     ELSIF jsonb_typeof(renames) = 'object' THEN
         SELECT array_agg(key), array_agg(value) INTO old_names, new_names
         FROM jsonb_each_text(renames);
-        old_names := csvparse_internal.required_names(old_names, names, 'stage', 'the option "columns"');
+        old_names := csvparse_internal.required_names(old_names, names, owner, 'the option "columns"');
         RETURN ARRAY(SELECT CASE WHEN position IS NULL THEN name ELSE new_names[position] END
                      FROM unnest(names) AS name, array_position(old_names, name) AS position);
     ELSIF jsonb_array_length(renames) <> cardinality(names) THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('the option "columns" has %s names for the stage''s %s columns',
-                             jsonb_array_length(renames), cardinality(names)),
+            MESSAGE = format('the option "columns" has %s names for the %s''s %s columns',
+                             jsonb_array_length(renames), owner, cardinality(names)),
             HINT = 'Name every column in order, or give an object that renames some.';
     END IF;
     RETURN ARRAY(SELECT jsonb_array_elements_text(renames));

@@ -7,14 +7,21 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
-#include "utils/resowner.h"
 
 #include "bulk/attempts.h"
 #include "bulk/deadline.h"
+#include "guard.h"
+
+typedef struct Attempt
+{
+	const BulkJob *job;
+	const char *sql;
+	ArrayType *rows;
+	Deadline deadline;
+} Attempt;
 
 /* In PG_CATCH, moves the error into the given context, which becomes current. */
 ErrorData *
@@ -29,20 +36,23 @@ take_error(MemoryContext context)
 }
 
 static void
-execute_before(Deadline deadline, const BulkJob *job, const char *sql, ArrayType *rows)
+execute_in_time(void *argument)
 {
+	Attempt *attempt = argument;
+
+	attempt->deadline = deadline_start(attempt->job->batch_timeout);
 	PG_TRY();
 	{
-		job_execute(job, sql, rows);
+		job_execute(attempt->job, attempt->sql, attempt->rows);
 	}
 	PG_FINALLY();
 	{
-		deadline_stop(deadline);
+		deadline_stop(attempt->deadline);
 	}
 	PG_END_TRY();
 
 	/* The timer may have fired after the last check, or the procedure may have caught it. */
-	if (deadline_passed(deadline))
+	if (deadline_passed(attempt->deadline))
 	{
 		CHECK_FOR_INTERRUPTS();
 		ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED), errmsg("canceling batch"));
@@ -51,34 +61,15 @@ execute_before(Deadline deadline, const BulkJob *job, const char *sql, ArrayType
 
 /* Returns the error, if there was one, with the statement's work undone. */
 static ErrorData *
-try_statement(const BulkJob *job, const char *sql, ArrayType *rows)
+try_statement(Attempt *attempt)
 {
-	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
-	ErrorData *volatile error = NULL;
-	Deadline deadline;
+	ErrorData *error = guard_call(execute_in_time, attempt);
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
-	deadline = deadline_start(job->batch_timeout);
-	PG_TRY();
-	{
-		execute_before(deadline, job, sql, rows);
-		ReleaseCurrentSubTransaction();
-	}
-	PG_CATCH();
-	{
-		error = take_error(context);
-		RollbackAndReleaseCurrentSubTransaction();
-	}
-	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
-
-	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED && deadline_passed(deadline))
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED &&
+		deadline_passed(attempt->deadline))
 	{
 		error->message =
-			psprintf("canceling batch due to batch_timeout (%g s)", job->batch_timeout);
+			psprintf("canceling batch due to batch_timeout (%g s)", attempt->job->batch_timeout);
 		error->hint = pstrdup("Raise \"batch_timeout\" or lower \"batch_size\".");
 	}
 	return error;
@@ -104,11 +95,11 @@ try_commit(void)
 }
 
 static ErrorData *
-attempt(const BulkJob *job, const char *sql, ArrayType *rows)
+make_attempt(Attempt *attempt)
 {
-	ErrorData *error = try_statement(job, sql, rows);
+	ErrorData *error = try_statement(attempt);
 
-	if (!job->commits)
+	if (!attempt->job->commits)
 		return error;
 	if (error == NULL)
 		return try_commit();
@@ -129,10 +120,11 @@ is_transient(const BulkJob *job, const ErrorData *error)
 void
 execute_with_retries(const BulkJob *job, const char *sql, ArrayType *rows, int64 *attempts)
 {
+	Attempt attempt = {job, sql, rows};
 	double delay = job->retry_delay;
 	ErrorData *error;
 
-	for (*attempts = 1; (error = attempt(job, sql, rows)) != NULL; (*attempts)++)
+	for (*attempts = 1; (error = make_attempt(&attempt)) != NULL; (*attempts)++)
 	{
 		if (!is_transient(job, error) || *attempts >= job->attempts)
 			ReThrowError(error);

@@ -37,6 +37,7 @@ batches_create(const BulkJob *job)
 	Batches *batches = palloc0(sizeof(Batches));
 
 	batches->job = job;
+	batches->layout = lookup_rowtype_tupdesc_copy(job->row_type, -1);
 	initStringInfo(&batches->array);
 	start_array(batches);
 	return batches;
@@ -143,7 +144,6 @@ batches_add_row(Batches *batches, HeapTupleHeader row)
 void
 batches_complete(Batches *batches)
 {
-	batches->layout = lookup_rowtype_tupdesc_copy(batches->job->row_type, -1);
 	finish_array(batches);
 	if (batches->file != 0)
 		write_array(batches);

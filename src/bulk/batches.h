@@ -14,7 +14,7 @@ typedef struct Batches
 {
 	const BulkJob *job;
 	int64 count;
-	TupleDesc layout; /* of the table type, when the rows were formed */
+	TupleDesc layout; /* of the table type, when the job began */
 
 	StringInfoData array; /* the one batch that is in memory */
 	int array_rows;

@@ -13,6 +13,15 @@
 #include "utils/lsyscache.h"
 
 #include "bulk/cast.h"
+#include "compat.h"
+
+typedef struct TextReader
+{
+	Cast *to_text;
+	Converter converter;
+	StringInfoData padded;
+	bool has_null_spellings;
+} TextReader;
 
 Cast *
 cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod)
@@ -40,9 +49,59 @@ cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod)
 	return cast;
 }
 
+/* The same, except that text is read by the rules for a file's fields, which refuse to guess. */
+Cast *
+cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod,
+					const Spelling *spelling)
+{
+	bool has_null_spellings = option_given(spelling->settings->options, OPT_NULL);
+	TextReader *reader;
+	Cast *cast;
+
+	if (TypeCategory(from_type) != TYPCATEGORY_STRING || get_typtype(to_type) == TYPTYPE_PSEUDO ||
+		(from_type == to_type && !has_null_spellings))
+		return cast_create(from_type, from_typmod, to_type, to_typmod);
+
+	reader = palloc(sizeof(TextReader));
+	reader->to_text = cast_create(from_type, from_typmod, TEXTOID, -1);
+	reader->has_null_spellings = has_null_spellings;
+	initStringInfo(&reader->padded);
+	converter_init(&reader->converter, to_type, to_typmod, spelling);
+
+	/* What is left to assign is the check of a domain. */
+	cast = cast_create(reader->converter.type, reader->converter.typmod, to_type, to_typmod);
+	cast->reader = reader;
+	return cast;
+}
+
+static Datum
+read_text(TextReader *reader, ExprContext *econtext, Datum value, bool *isnull)
+{
+	Converter *converter = &reader->converter;
+	text *string = DatumGetTextPP(cast_apply(reader->to_text, econtext, value, isnull));
+	Field field;
+	Fault fault;
+
+	resetStringInfo(&reader->padded);
+	appendBinaryStringInfo(&reader->padded, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+	appendStringInfoSpaces(&reader->padded, SCAN_PADDING);
+	field = (Field){.data = reader->padded.data, .length = VARSIZE_ANY_EXHDR(string)};
+
+	*isnull = reader->has_null_spellings && field_is_null(converter->spelling->settings, &field);
+	if (!*isnull && !converter->attempt(converter, field.data, field.length, &value) &&
+		!convert_declined(converter, field, &value, isnull, &fault))
+		ereport(ERROR, errcode(fault.sqlerrcode), errmsg_internal("%s", fault.message),
+				fault.detail ? errdetail_internal("%s", fault.detail) : 0,
+				fault.hint ? errhint("%s", fault.hint) : 0);
+	return value;
+}
+
+/* The result lasts until the next call, or until the current memory context is reset. */
 Datum
 cast_apply(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 {
+	if (cast->reader != NULL && !*isnull)
+		value = read_text(cast->reader, econtext, value, isnull);
 	if (cast->assignment == NULL)
 		return value;
 

@@ -7,12 +7,17 @@
 
 #include "nodes/execnodes.h"
 
+#include "convert/convert.h"
+
 typedef struct Cast
 {
-	ExprState *assignment; /* NULL if the value passes as it is */
+	struct TextReader *reader; /* NULL unless the value is first read as a field of a file */
+	ExprState *assignment;	   /* NULL if the value passes as it is */
 } Cast;
 
 extern Cast *cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod);
+extern Cast *cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod,
+								 const Spelling *spelling);
 extern Datum cast_apply(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull);
 
 #endif

@@ -51,6 +51,24 @@ list_field(HeapTupleHeader record, const char *name)
 	return elements;
 }
 
+static const Spelling *
+spelling_from(const Options *options)
+{
+	return spelling_create(settings_create(options, true), ',');
+}
+
+/* JSON has its own way with numbers and NULL, whatever the source's text does. */
+static const Spelling *
+argument_spelling(const Options *options)
+{
+	Options *kept = palloc0(sizeof(Options));
+
+	kept->values[OPT_DATE_ORDER] = options->values[OPT_DATE_ORDER];
+	kept->values[OPT_TIME_ZONE] = options->values[OPT_TIME_ZONE];
+	kept->values[OPT_BINARY] = options->values[OPT_BINARY];
+	return spelling_from(kept);
+}
+
 static void
 argument_context(void *name)
 {
@@ -58,7 +76,8 @@ argument_context(void *name)
 }
 
 static void
-bind_argument(ParamExternData *parameter, HeapTupleHeader argument, ExprContext *econtext)
+bind_argument(ParamExternData *parameter, HeapTupleHeader argument, const Spelling *spelling,
+			  ExprContext *econtext)
 {
 	ErrorContextCallback context = {error_context_stack, argument_context,
 									text_field(argument, "name")};
@@ -68,13 +87,13 @@ bind_argument(ParamExternData *parameter, HeapTupleHeader argument, ExprContext 
 	parameter->ptype = DatumGetObjectId(field(argument, "type"));
 	parameter->pflags = PARAM_FLAG_CONST;
 	parameter->isnull = !value;
-	parameter->value = cast_apply(cast_create(TEXTOID, -1, parameter->ptype, -1), econtext, value,
-								  &parameter->isnull);
+	parameter->value = cast_apply(cast_create_reading(TEXTOID, -1, parameter->ptype, -1, spelling),
+								  econtext, value, &parameter->isnull);
 	error_context_stack = context.previous;
 }
 
 static ParamListInfo
-bind_arguments(Oid row_type, List *arguments)
+bind_arguments(Oid row_type, List *arguments, const Spelling *spelling)
 {
 	ParamListInfo list = makeParamList(1 + list_length(arguments));
 	ExprContext *econtext = CreateStandaloneExprContext();
@@ -84,7 +103,7 @@ bind_arguments(Oid row_type, List *arguments)
 	list->params[0] = (ParamExternData){.ptype = get_array_type(row_type), .isnull = true};
 	foreach (cell, arguments)
 		bind_argument(&list->params[1 + foreach_current_index(cell)],
-					  DatumGetHeapTupleHeader(PointerGetDatum(lfirst(cell))), econtext);
+					  DatumGetHeapTupleHeader(PointerGetDatum(lfirst(cell))), spelling, econtext);
 	FreeExprContext(econtext, true);
 	return list;
 }
@@ -93,6 +112,8 @@ BulkJob *
 job_create(HeapTupleHeader sink, HeapTupleHeader settings)
 {
 	BulkJob *job = palloc0(sizeof(BulkJob));
+	Datum spelling = field(settings, "spelling");
+	Options *options = options_parse(spelling ? DatumGetJsonbPCopy(spelling) : NULL, OPTIONS_BULK);
 	ListCell *cell;
 
 	job->row_type = DatumGetObjectId(field(sink, "row_type"));
@@ -101,11 +122,13 @@ job_create(HeapTupleHeader sink, HeapTupleHeader settings)
 	job->final_statement = text_field(sink, "final_statement");
 	if (job->statement == NULL || !OidIsValid(get_typ_typrelid(job->row_type)))
 		elog(ERROR, "a sink needs a statement and a composite type");
-	job->arguments = bind_arguments(job->row_type, list_field(sink, "arguments"));
+	job->arguments =
+		bind_arguments(job->row_type, list_field(sink, "arguments"), argument_spelling(options));
 	job->key_checks = list_field(sink, "key_checks");
 	foreach (cell, job->key_checks)
 		lfirst(cell) = text_to_cstring(lfirst(cell));
 
+	job->spelling = spelling_from(options);
 	job->batch_size = DatumGetInt64(field(settings, "batch_size"));
 	job->max_call_size = DatumGetInt64(field(settings, "max_call_size"));
 	job->before = text_field(settings, "before");

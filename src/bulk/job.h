@@ -10,6 +10,8 @@
 #include "nodes/pg_list.h"
 #include "utils/array.h"
 
+#include "convert/convert.h"
+
 /* The fields are those of bulk_sink and bulk_settings, and are described there. */
 typedef struct BulkJob
 {
@@ -20,6 +22,7 @@ typedef struct BulkJob
 	ParamListInfo arguments; /* the first is for the rows */
 	char *final_statement;
 
+	const Spelling *spelling;
 	int64 batch_size; /* 0 for no limit */
 	int64 max_call_size;
 	char *before;

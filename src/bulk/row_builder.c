@@ -119,7 +119,8 @@ prepare_filler(RowBuilder *builder, const BulkJob *job, TupleDesc source, Filler
 	{
 		Form_pg_attribute from = TupleDescAttr(source, filler->source_index);
 
-		filler->cast = cast_create(from->atttypid, from->atttypmod, to->atttypid, to->atttypmod);
+		filler->cast = cast_create_reading(from->atttypid, from->atttypmod, to->atttypid,
+										   to->atttypmod, job->spelling);
 	}
 	else if (!job->is_table)
 	{

@@ -62,6 +62,7 @@ run_job(const char *query, ParamExternData parameter, Batches *batches, Progress
 	const BulkJob *job = batches->job;
 
 	run_script(job, "before", job->before);
+	batches_check_layout(batches);
 	query_fill_batches(query, parameter, batches);
 
 	/* Otherwise a second attempt at the first batch would roll back the script. */

@@ -1,0 +1,202 @@
+-- Reading the JSON of a Data Factory copy activity, whose keys come in any letter case.
+
+CREATE FUNCTION csvparse_internal.member(object jsonb, key text) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT nullif(object -> csvparse_internal.match_name(key, ARRAY(SELECT jsonb_object_keys(object))),
+                  'null')
+    WHERE jsonb_typeof(object) = 'object'
+$$;
+
+CREATE FUNCTION csvparse_internal.refuse_property(property text, hint text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE feature_not_supported USING
+        MESSAGE = format('copy_activity does not support %s', property), HINT = hint;
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.reject_property(property text, expected text) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE invalid_parameter_value USING
+        MESSAGE = format('invalid value for %s', property), HINT = format('It takes %s.', expected);
+END
+$$;
+
+-- Data Factory would evaluate these, so taken as they stand they would be wrong.
+CREATE FUNCTION csvparse_internal.refuse_expressions(value jsonb, place text) RETURNS void
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT csvparse_internal.refuse_property(
+               format('the expression %s in %s', item, place),
+               'Put its value into the JSON, for example with jsonb_set.')
+    FROM jsonb_path_query(value, 'strict $.**') AS item
+    WHERE jsonb_typeof(item) = 'string' AND item #>> '{}' ~ $re$^@\w+\(|^@@|@\{|^\$\$\w$re$
+       OR csvparse_internal.member(item, 'type') #>> '{}' ILIKE 'expression'
+$$;
+
+-- The used properties of an object, spelled as listed. Any other must be listed as harmless.
+CREATE FUNCTION csvparse_internal.properties(object jsonb, place text, used text[], harmless text[])
+RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    known text[] := used || harmless;
+    keys text[];
+    entry record;
+    result jsonb := '{}'::jsonb;
+BEGIN
+    IF jsonb_typeof(object) <> 'object' THEN
+        PERFORM csvparse_internal.reject_property(place, 'a JSON object');
+    END IF;
+
+    keys := ARRAY(SELECT key FROM jsonb_each(object) WHERE value NOT IN ('null', '""'));
+    FOR entry IN SELECT * FROM unnest(keys, csvparse_internal.match_names(keys, known)) AS e(key, claim) LOOP
+        IF entry.claim IS NULL THEN
+            PERFORM csvparse_internal.refuse_property(
+                format('"%s" in %s', entry.key, place),
+                coalesce('Perhaps you meant "' || csvparse_internal.near_miss(entry.key, known) || '".',
+                         'It could change the result. Remove it, and do its work in the source query or the procedure.'));
+        ELSIF entry.claim <= cardinality(used) THEN
+            result := result || jsonb_build_object(known[entry.claim], object -> entry.key);
+        END IF;
+    END LOOP;
+    RETURN result;
+END
+$$;
+
+-- The typeProperties of a whole activity. They, or only the sink, may be given instead.
+CREATE FUNCTION csvparse_internal.copy_properties(activity jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    copy jsonb := activity;
+BEGIN
+    IF csvparse_internal.member(activity, 'typeProperties') IS NOT NULL THEN
+        activity := csvparse_internal.properties(
+            activity, 'the activity', '{type, state, typeProperties}',
+            '{name, description, dependsOn, policy, userProperties, inputs, outputs, scheduler,
+              linkedServiceName, onInactiveMarkAs}');
+        IF lower(activity ->> 'type') <> 'copy' OR lower(activity ->> 'state') <> 'active' THEN
+            PERFORM csvparse_internal.reject_property('the activity', 'an active activity of type "Copy"');
+        END IF;
+        copy := activity -> 'typeProperties';
+    ELSIF jsonb_typeof(activity) IS DISTINCT FROM 'object'
+          OR coalesce(csvparse_internal.member(activity, 'properties'),
+                      csvparse_internal.member(activity, 'activities')) IS NOT NULL THEN
+        PERFORM csvparse_internal.reject_property('the activity', 'one copy activity of a pipeline, or its sink');
+    ELSIF csvparse_internal.member(activity, 'sink') IS NULL THEN
+        copy := jsonb_build_object('sink', activity);
+    END IF;
+
+    copy := csvparse_internal.properties(
+        copy, 'typeProperties', '{source, sink, translator, enableSkipIncompatibleRow}',
+        '{enableStaging, stagingSettings, parallelCopies, dataIntegrationUnits, cloudDataMovementUnits,
+          validateDataConsistency, logSettings, logStorageSettings, redirectIncompatibleRowSettings,
+          skipErrorFile}');
+    IF lower(copy ->> 'enableSkipIncompatibleRow') <> 'false' THEN
+        PERFORM csvparse_internal.refuse_property(
+            '"enableSkipIncompatibleRow"', 'Load a staging table with the option "reject_table" of load_csv first.');
+    ELSIF csvparse_internal.member(copy -> 'source', 'additionalColumns') <> '[]' THEN
+        PERFORM csvparse_internal.refuse_property(
+            '"additionalColumns" in the source', 'Remove it, and select those columns in the source query.');
+    END IF;
+    RETURN copy;
+END
+$$;
+
+CREATE FUNCTION csvparse_internal.sink_properties(copy jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    sink jsonb := csvparse_internal.properties(
+        coalesce(copy -> 'sink', 'null'), 'the sink',
+        '{type, sqlWriterStoredProcedureName, sqlWriterTableType, storedProcedureParameters,
+          storedProcedureTableTypeParameterName, writeBatchSize, writeBatchTimeout, preCopyScript,
+          sqlWriterCleanupScript, writeBehavior, upsertSettings, tableOption, sinkRetryCount, sinkRetryWait}',
+        '{maxConcurrentConnections, disableMetricsCollection, sqlWriterUseTableLock}');
+    behavior text := lower(sink ->> 'writeBehavior');
+BEGIN
+    PERFORM csvparse_internal.refuse_expressions(value, key) FROM jsonb_each(sink);
+
+    IF lower(sink ->> 'type') NOT IN ('sqlsink', 'azuresqlsink', 'sqlserversink', 'sqlmisink') THEN
+        PERFORM csvparse_internal.reject_property(
+            'the type of the sink', '"SqlSink", "AzureSqlSink", "SqlServerSink" or "SqlMISink"');
+    ELSIF lower(sink ->> 'tableOption') NOT IN ('none', 'autocreate') THEN
+        PERFORM csvparse_internal.reject_property('tableOption', '"none" or "autoCreate"');
+    ELSIF sink ? 'sqlWriterStoredProcedureName' AND behavior NOT IN ('insert', 'storedprocedure') THEN
+        PERFORM csvparse_internal.reject_property('writeBehavior', '"insert" or "storedProcedure" where there is a procedure');
+    ELSIF NOT sink ? 'sqlWriterStoredProcedureName' THEN
+        IF behavior NOT IN ('insert', 'upsert') THEN
+            PERFORM csvparse_internal.reject_property('writeBehavior', '"insert" or "upsert" where there is no procedure');
+        ELSIF sink ? 'sqlWriterTableType' OR sink -> 'storedProcedureParameters' <> '{}' THEN
+            PERFORM csvparse_internal.reject_property(
+                'the sink', 'a table type or parameters only along with "sqlWriterStoredProcedureName"');
+        END IF;
+    END IF;
+    RETURN sink;
+END
+$$;
+
+-- The name of a dataset's table, or NULL. The dataset may be whole, or any level of it.
+CREATE FUNCTION csvparse_internal.dataset_table(dataset jsonb) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    properties jsonb := coalesce(csvparse_internal.member(dataset, 'properties'), dataset);
+    names jsonb := coalesce(csvparse_internal.member(properties, 'typeProperties'), properties);
+BEGIN
+    PERFORM csvparse_internal.refuse_expressions(names, 'the dataset');
+    IF csvparse_internal.member(names, 'table') IS NULL THEN
+        RETURN csvparse_internal.member(names, 'tableName') #>> '{}';
+    END IF;
+    RETURN concat(quote_ident(nullif(csvparse_internal.member(names, 'schema') #>> '{}', '')) || '.',
+                  quote_ident(csvparse_internal.member(names, 'table') #>> '{}'));
+END
+$$;
+
+-- A whole number. Data Factory's templates write 0 for "not set".
+CREATE FUNCTION csvparse_internal.sink_count(sink jsonb, key text) RETURNS bigint
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF sink ->> key !~ '^[0-9]{1,18}$' THEN
+        PERFORM csvparse_internal.reject_property(key, 'a whole number');
+    END IF;
+    RETURN nullif((sink ->> key)::bigint, 0);
+END
+$$;
+
+-- A .NET timespan, d.hh:mm:ss, as an interval's text.
+CREATE FUNCTION csvparse_internal.sink_timespan(sink jsonb, key text) RETURNS text
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    parts text[] := regexp_match(sink ->> key, '^(?:([0-9]{1,4})[.])?([0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?)$');
+BEGIN
+    IF parts IS NULL AND sink ? key THEN
+        PERFORM csvparse_internal.reject_property(key, 'a timespan such as "00:30:00" or "1.12:00:00"');
+    END IF;
+    RETURN coalesce(parts[1], '0') || ' days ' || parts[2];
+END
+$$;
+
+-- The sink as options of bulk_write.
+CREATE FUNCTION csvparse_internal.sink_options(sink jsonb, caller_path name[]) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT csvparse_internal.check_options(jsonb_build_object(
+        'table_type', sink ->> 'sqlWriterTableType',
+        'batch_size', csvparse_internal.sink_count(sink, 'writeBatchSize'),
+        'batch_timeout', csvparse_internal.sink_timespan(sink, 'writeBatchTimeout'),
+        'attempts', csvparse_internal.sink_count(sink, 'sinkRetryCount') + 1,
+        'retry_delay', csvparse_internal.sink_timespan(sink, 'sinkRetryWait'),
+        'before', nullif(concat_ws(E'\n;',
+                                   csvparse_internal.port_script(sink ->> 'preCopyScript', caller_path),
+                                   csvparse_internal.port_script(sink ->> 'sqlWriterCleanupScript', caller_path)),
+                         '')
+    ), 'bulk')
+$$;
