@@ -103,6 +103,17 @@ could_mislead(const Converter *converter)
 	}
 }
 
+static uint32
+short_digits(Oid type, const Settings *settings)
+{
+	ListCell *cell;
+
+	foreach (cell, settings->null_spellings)
+		if (isdigit(*(unsigned char *) lfirst(cell)))
+			return 0;
+	return type == INT2OID ? 4 : type == INT4OID || (type == INT8OID && FLOAT8PASSBYVAL) ? 8 : 0;
+}
+
 /* All that direct_text needs. */
 void
 converter_init_storage(Converter *converter)
@@ -123,6 +134,7 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 	converter_init_storage(converter);
 	converter->type = type;
 	converter->typmod = typmod;
+	converter->short_digits = short_digits(type, spelling->settings);
 	converter->spelling = spelling;
 	converter->zone = spelling->zone ? spelling->zone : session_timezone;
 	get_type_category_preferred(type, &converter->category, &is_preferred);

@@ -12,6 +12,7 @@
 #include "fmgr.h"
 #include "pgtime.h"
 
+#include "convert/words.h"
 #include "read/faults.h"
 
 #define DATEORDER_UNKNOWN (-1)
@@ -49,6 +50,7 @@ typedef Datum InputFunction(Converter *converter, char *text);
 
 struct Converter
 {
+	uint32 short_digits;	 /* so many, or fewer, are always a value of this integer type */
 	DirectFunction *attempt; /* "direct", unless the file's spelling could mislead that */
 	char *storage;			 /* for a value that is passed by reference */
 	size_t storage_size;
@@ -90,5 +92,18 @@ extern DirectFunction direct_numeric;
 extern DirectFunction direct_date, direct_time, direct_timestamp, direct_timestamptz;
 
 extern RespellFunction respell_number, respell_datetime, respell_datetime_container;
+
+/* Wide files are mostly small integers, on which a call would cost more than the work. */
+static inline bool
+convert_short_integer(const Converter *converter, const Field *field, Datum *value)
+{
+	uint64 number;
+
+	if (field->length - 1 >= converter->short_digits ||
+		!read_short_number(field->data, field->length, &number))
+		return false;
+	*value = (Datum) number;
+	return true;
+}
 
 #endif

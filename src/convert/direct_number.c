@@ -43,13 +43,6 @@ typedef struct Decimal
 	uint32 scale;
 } Decimal;
 
-/* The first "count" characters, from 1 to 8, as digits with zeros before them. */
-static inline uint64
-load_digits(const char *text, uint32 count)
-{
-	return (load_word(text) ^ EACH_BYTE('0')) << (64 - 8 * count);
-}
-
 static pg_attribute_always_inline bool
 read_integer(const char *text, uint32 length, uint64 maximum, int64 *value)
 {
@@ -57,16 +50,9 @@ read_integer(const char *text, uint32 length, uint64 maximum, int64 *value)
 	uint32 count = length - is_negative;
 	uint64 magnitude;
 
-	if (likely(count - 1 < 8))
-	{
-		uint64 digits = load_digits(text + is_negative, count);
-
-		if (non_digits(digits) != 0)
-			return false;
-		magnitude = eight_digits(digits);
-	}
-	else if (count - 1 >= MAX_WORD_DIGITS ||
-			 read_digits(text + is_negative, count, &magnitude) != count)
+	if (likely(count - 1 < 8) ? !read_short_number(text + is_negative, count, &magnitude)
+							  : count - 1 >= MAX_WORD_DIGITS ||
+									read_digits(text + is_negative, count, &magnitude) != count)
 		return false;
 
 	*value = (int64) ((magnitude ^ -(uint64) is_negative) + is_negative);

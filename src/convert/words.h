@@ -55,6 +55,23 @@ eight_digits(uint64 digits)
 	return fours * (UINT64CONST(10000) << 32 | 1) >> 32;
 }
 
+/* The first "count" characters, from 1 to 8, as digits with zeros before them. */
+static inline uint64
+load_digits(const char *text, uint32 count)
+{
+	return (load_word(text) ^ EACH_BYTE('0')) << (64 - 8 * count);
+}
+
+/* Reads all of a text of 1 to 8 digits. */
+static inline bool
+read_short_number(const char *text, uint32 length, uint64 *value)
+{
+	uint64 digits = load_digits(text, length);
+
+	*value = eight_digits(digits);
+	return non_digits(digits) == 0;
+}
+
 #define MAX_WORD_DIGITS 19
 
 extern const uint64 powers_of_ten[MAX_WORD_DIGITS + 1];

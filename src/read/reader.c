@@ -200,16 +200,14 @@ convert_fields(Reader *reader, const Record *record, Fault *fault)
 	{
 		const Field *field = &fields[column->field];
 
-		if (field_is_null(settings, field) && !(column->null_is_empty && field->length == 0))
-		{
-			*column->is_null = true;
-			continue;
-		}
-
 		*column->is_null = false;
-		if (unlikely(!column->converter.attempt(&column->converter, field->data, field->length,
-												column->value)) &&
-			!convert_field(column, field, fault))
+		if (convert_short_integer(&column->converter, field, column->value))
+			continue;
+		if (field_is_null(settings, field) && !(column->null_is_empty && field->length == 0))
+			*column->is_null = true;
+		else if (unlikely(!column->converter.attempt(&column->converter, field->data, field->length,
+													 column->value)) &&
+				 !convert_field(column, field, fault))
 			return false;
 	}
 	return true;

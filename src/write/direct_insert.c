@@ -17,6 +17,7 @@
 
 #include "compat.h"
 #include "write/direct_insert.h"
+#include "write/packer.h"
 
 /* A batch is written when it has this many rows or bytes. */
 #define BATCH_ROWS 1000
@@ -32,6 +33,7 @@ typedef struct Batch
 	ResultRelInfo *relation;
 	MemoryContext context;
 	TupleDesc descriptor; /* a copy, which spares the slots counting references */
+	Packer *packer;		  /* for a table of heap tuples */
 	BulkInsertState bulk_state;
 	int count;
 	size_t size;
@@ -166,8 +168,13 @@ write_batch(DirectInsert *insert, Batch *batch)
 		*insert->line = batch->lines[i];
 		if (has_more_to_do)
 			after_insert(insert, relation, batch->slots[i]);
-		ExecClearTuple(batch->slots[i]);
+		if (batch->packer != NULL)
+			batch->slots[i]->tts_flags &= ~TTS_FLAG_SHOULDFREE;
+		else
+			ExecClearTuple(batch->slots[i]);
 	}
+	if (batch->packer != NULL)
+		packer_reset(batch->packer);
 	*insert->line = line;
 	insert->batched_size -= batch->size;
 	batch->count = batch->size = 0;
@@ -225,16 +232,35 @@ open_batch(DirectInsert *insert, ResultRelInfo *relation)
 	batch->relation = relation;
 	batch->context = context;
 	batch->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(relation->ri_RelationDesc));
+	if (relation->ri_RelationDesc->rd_tableam == GetHeapamTableAmRoutine())
+		batch->packer = packer_create(batch->descriptor);
 	batch->bulk_state = GetBulkInsertState();
 	MemoryContextSwitchTo(insert->estate->es_query_cxt);
 	return batch;
+}
+
+/* Returns the row's size. */
+static inline size_t
+copy_to_slot(Batch *batch, TupleTableSlot *copy, TupleTableSlot *row)
+{
+	HeapTuple tuple;
+
+	if (batch->packer == NULL)
+	{
+		ExecCopySlot(copy, row)->tts_tableOid = row->tts_tableOid;
+		return heap_compute_data_size(batch->descriptor, row->tts_values, row->tts_isnull);
+	}
+
+	/* The heap would copy a tuple that its slot does not own. write_batch takes it back. */
+	tuple = packer_form(batch->packer, row->tts_values, row->tts_isnull);
+	ExecStoreHeapTuple(tuple, copy, true);
+	return tuple->t_len;
 }
 
 static void
 add_to_batch(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot)
 {
 	Batch *batch = (Batch *) relation->ri_CopyMultiInsertBuffer;
-	TupleTableSlot *copy;
 	size_t size;
 
 	if (batch == NULL)
@@ -243,21 +269,23 @@ add_to_batch(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot
 	{
 		MemoryContextSwitchTo(batch->context);
 		batch->slots[batch->count] = MakeSingleTupleTableSlot(
-			batch->descriptor, table_slot_callbacks(relation->ri_RelationDesc));
+			batch->descriptor,
+			batch->packer ? &TTSOpsHeapTuple : table_slot_callbacks(relation->ri_RelationDesc));
 		MemoryContextSwitchTo(insert->estate->es_query_cxt);
 	}
 
-	copy = ExecCopySlot(batch->slots[batch->count], slot);
-	copy->tts_tableOid = slot->tts_tableOid;
-	size = TTS_IS_BUFFERTUPLE(copy) ? ((HeapTupleTableSlot *) copy)->tuple->t_len
-									: heap_compute_data_size(slot->tts_tupleDescriptor,
-															 slot->tts_values, slot->tts_isnull);
+	size = copy_to_slot(batch, batch->slots[batch->count], slot);
 	batch->lines[batch->count++] = *insert->line;
 	batch->size += size;
 	insert->batched_size += size;
 
 	if (batch->count == BATCH_ROWS || batch->size >= BATCH_SIZE)
+	{
 		write_batch(insert, batch);
+
+		/* Has the WAL writer start on this now, so that less is left to wait for later. */
+		XLogSetAsyncXactLSN(XactLastRecEnd);
+	}
 	else if (insert->batched_size >= MAX_BATCHED_SIZE)
 		close_batches(insert);
 }

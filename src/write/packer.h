@@ -1,0 +1,19 @@
+/*
+ * packer.h
+ *	  Forming heap tuples faster than heap_form_tuple does, with the same result.
+ */
+#ifndef CSVPARSE_PACKER_H
+#define CSVPARSE_PACKER_H
+
+#include "access/htup.h"
+#include "access/tupdesc.h"
+
+typedef struct Packer Packer;
+
+extern Packer *packer_create(TupleDesc descriptor);
+
+/* The tuple is for inserting only, must not be freed, and lasts until packer_reset. */
+extern HeapTuple packer_form(Packer *packer, Datum *values, bool *nulls);
+extern void packer_reset(Packer *packer);
+
+#endif
