@@ -41,11 +41,32 @@ $$;
 CREATE FUNCTION csvparse_internal.begin_upsert(request csvparse_internal.upsert_request)
 RETURNS csvparse_internal.upsert_plan
 LANGUAGE plpgsql AS $$
+DECLARE
+    plan csvparse_internal.upsert_plan;
 BEGIN
     PERFORM csvparse_internal.take_turn(request.target);
     request.output_table := csvparse_internal.output_table(
         request.options OPERATOR(pg_catalog.->>) 'output_table');
-    RETURN csvparse_internal.kept_upsert_plan(request);
+    plan := csvparse_internal.kept_upsert_plan(request);
+
+    IF plan.ignored_columns OPERATOR(pg_catalog.<>) '{}' THEN
+        RAISE NOTICE 'ignoring %, which no column of the target takes',
+            csvparse_internal.quoted_list(plan.ignored_columns);
+    END IF;
+    RETURN plan;
+END
+$$;
+
+-- A failed export must not empty the target.
+CREATE FUNCTION csvparse_internal.refuse_empty_snapshot(delete_missing boolean) RETURNS void
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF delete_missing THEN
+        RAISE data_exception USING
+            MESSAGE = 'the snapshot is empty',
+            DETAIL = 'With the option "delete_missing", it would delete every row.',
+            HINT = 'If that is meant, use DELETE or TRUNCATE.';
+    END IF;
 END
 $$;
 
@@ -54,6 +75,10 @@ CREATE FUNCTION csvparse_internal.finish_upsert(
 RETURNS csvparse_internal.upsert_counts
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    IF tally.inserted + tally.updated + tally.deleted + tally.unchanged + tally.stale = 0 THEN
+        PERFORM csvparse_internal.refuse_empty_snapshot(plan.delete_missing);
+    END IF;
+
     IF tally.unwritten > 0 AND row_security_active(plan.target) THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('row-level security keeps key %s of %s from being changed',

@@ -68,7 +68,7 @@ CREATE FUNCTION csvparse_internal.target_columns(target regclass, key text[] DEF
 RETURNS csvparse_internal.upsert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT array_agg(ROW(
-        NULL, NULL, NULL, a.attname, a.attnum, base.type, base.typmod,
+        NULL, NULL, NULL, a.attname, a.attnum, format_type(a.atttypid, a.atttypmod), base.type, base.typmod,
         format('t.%I', a.attname)
             || CASE WHEN base.type = a.atttypid THEN '' ELSE '::' || format_type(base.type, -1) END,
         csvparse_internal.qualified_operator(base.equals),

@@ -39,54 +39,7 @@ BEGIN
     plan := csvparse_internal.begin_upsert(ROW(
         target, target_key, target_version, csvparse_internal.column_names(stage), stage_key,
         stage_version, indicator, NULL, csvparse_internal.check_options(options, 'upsert')));
-    IF plan.ignored_columns OPERATOR(pg_catalog.<>) '{}' THEN
-        RAISE NOTICE 'ignoring stage columns that the target lacks: %',
-            csvparse_internal.quoted_list(plan.ignored_columns);
-    END IF;
     RETURN csvparse_internal.run_upsert(
         plan, csvparse_internal.stage_query(plan, stage), NULL::pg_catalog.text, NULL);
 END
 $$;
-
-CREATE FUNCTION @extschema@.apply_stage(
-    target_table regclass, source_table regclass, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
-RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
-               superseded bigint, ignored bigint, missing bigint, rejected bigint)
-LANGUAGE plpgsql ROWS 1 AS $$
-BEGIN
-    RETURN QUERY SELECT * FROM csvparse_internal.upsert_stage(
-        target_table, key, NULL, source_table, NULL, version, dml_indicator, options);
-END
-$$;
-
-COMMENT ON FUNCTION @extschema@.apply_stage(regclass, regclass, text, text, text, jsonb)
-IS 'applies the newest change per key from a staging table or view, and returns the counts';
-
-CREATE PROCEDURE @extschema@.upsert_from_stage(
-    target_table regclass, source_table regclass, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
-        target_table, key, NULL, source_table, NULL, version, dml_indicator, options));
-END
-$$;
-
-COMMENT ON PROCEDURE @extschema@.upsert_from_stage(regclass, regclass, text, text, text, jsonb)
-IS 'applies the newest change per key from a staging table or view';
-
-CREATE PROCEDURE @extschema@.upsert_from_stage(
-    target_table regclass, target_key text, target_version text,
-    source_table regclass, source_key text, source_version text,
-    source_dml_indicator text, options jsonb DEFAULT '{}')
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
-        target_table, target_key, target_version, source_table, source_key, source_version,
-        source_dml_indicator, options));
-END
-$$;
-
-COMMENT ON PROCEDURE @extschema@.upsert_from_stage(regclass, text, text, regclass, text, text, text, jsonb)
-IS 'applies the newest change per key from a stage whose key and version have their own names';

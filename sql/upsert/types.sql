@@ -19,6 +19,7 @@ CREATE TYPE csvparse_internal.upsert_column AS (
     stage_name text,
     name text,          -- from here on, NULL if the target lacks it
     attnum smallint,
+    declared_type text,
     type regtype,       -- never a domain
     typmod integer,
     in_target text,     -- an expression of that type

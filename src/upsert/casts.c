@@ -12,12 +12,13 @@
 #include "utils/typcache.h"
 
 #include "bulk/cast.h"
+#include "convert/convert.h"
 #include "upsert/casts.h"
 
 struct ColumnCast
 {
 	ExprContext *context;
-	Cast *parse; /* NULL unless text goes into another type */
+	Converter *parser; /* NULL unless text goes into another type */
 	Cast *assign;
 	Cast *restore; /* shows whether a key or version was rounded; NULL for other columns */
 	TypeCacheEntry *restored_type;
@@ -33,6 +34,32 @@ static bool
 can_assign(Oid from, Oid to)
 {
 	return can_coerce_type(1, &from, &to, COERCION_ASSIGNMENT);
+}
+
+/* Text in a stage means what it would in a file. */
+static Converter *
+create_parser(Oid type)
+{
+	Converter *parser = palloc(sizeof(Converter));
+	Settings *settings = settings_create(options_parse(NULL, OPTIONS_TYPED), true);
+
+	converter_init(parser, type, -1, spelling_create(settings, ','));
+	return parser;
+}
+
+static Datum
+parse(Converter *parser, Datum string, bool *isnull)
+{
+	text *value = DatumGetTextPP(string);
+	Field field = {.length = VARSIZE_ANY_EXHDR(value)};
+	Fault fault = {0};
+	Datum result = 0;
+
+	field.data = memcpy(palloc0(field.length + SCAN_PADDING), VARDATA_ANY(value), field.length);
+	if (!convert_declined(parser, field, &result, isnull, &fault))
+		ereport(ERROR, errcode(fault.sqlerrcode), errmsg("%s", fault.message),
+				errhint("Correct the value, or convert the column in a view over the stage."));
+	return result;
 }
 
 static void
@@ -62,12 +89,12 @@ column_cast_create(const UpsertPlan *plan, int index, Form_pg_attribute source)
 
 	cast = palloc0(sizeof(ColumnCast));
 	cast->context = CreateStandaloneExprContext();
-	if (is_string(type) && !is_string(column->type))
+	if (is_string(type) && source->attlen == -1 && !is_string(column->type))
 	{
 		/* The input function of date would drop a time of day unseen. */
 		type = must_be_exact && column->type == DATEOID ? TIMESTAMPOID : column->type;
 		typmod = -1;
-		cast->parse = cast_create(source->atttypid, source->atttypmod, type, typmod);
+		cast->parser = create_parser(type);
 	}
 
 	if (!can_assign(type, target->atttypid))
@@ -89,7 +116,7 @@ column_cast_create(const UpsertPlan *plan, int index, Form_pg_attribute source)
 bool
 column_cast_apply(ColumnCast *cast, Datum *value, bool *isnull)
 {
-	Datum given = cast->parse ? cast_apply(cast->parse, cast->context, *value, isnull) : *value;
+	Datum given = cast->parser && !*isnull ? parse(cast->parser, *value, isnull) : *value;
 	bool lost = false;
 	Datum restored;
 

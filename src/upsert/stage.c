@@ -180,9 +180,4 @@ read_stage(Batch *batch, const UpsertQuery *stage)
 	error_context_stack = &context;
 	query_run(stage, take_stage_row, &reader);
 	error_context_stack = context.previous;
-
-	if (plan->delete_missing && batch->changes->count == 0)
-		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the snapshot is empty"),
-				errdetail("With the option \"delete_missing\", it would delete every row."),
-				errhint("If that is meant, use DELETE or TRUNCATE."));
 }

@@ -64,6 +64,17 @@ SELECT failure('typed', 'loose');
 CREATE VIEW dated AS SELECT 1 AS id, date '2024-01-01' AS price;
 SELECT failure('typed', 'dated');
 
+-- Text means what it would in a file.
+CREATE TABLE parsed (id int, day date, bytes bytea, amount int);
+CREATE TABLE texts (id text, day text, bytes varchar(9), amount char(5));
+INSERT INTO texts VALUES ('1', 'Mar  4 2021', '0xCAFE', '12.0'), (' 2 ', '', '', '');
+CALL upsert_from_stage('parsed', 'texts', 'id');
+SELECT * FROM parsed ORDER BY id;
+UPDATE texts SET day = '03/04/2024';
+SELECT failure('parsed', 'texts');
+UPDATE texts SET id = '';
+SELECT failure('parsed', 'texts');
+
 -- A row is unchanged only if it would be stored the same: json, arrays, scale and toasted values.
 CREATE TABLE odd (id int PRIMARY KEY, document json, list int[], amount numeric, place point, story text);
 CREATE TABLE odd_stage (LIKE odd);
