@@ -29,8 +29,7 @@ MIXED = f"""
     SELECT CASE WHEN n % 20 < 12 THEN 'U' WHEN n % 20 < 17 THEN 'I' ELSE 'D' END AS op, r.*
     FROM generate_series(0::bigint, 299999) AS n,
          generate_series(2, CASE WHEN n / 20 % 20 < 3 THEN 3 ELSE 2 END) AS v,
-         upsert_row(n * 7919 % {ROWS} + CASE WHEN n % 20 BETWEEN 12 AND 16 THEN {ROWS} ELSE 0 END + 1,
-                    v) AS r
+         upsert_row(1 + n * 7919 % {ROWS} + (n % 20 BETWEEN 12 AND 16)::int * {ROWS}, v) AS r
 """
 FIRST_LOAD = "SELECT * FROM upsert_rows"
 SNAPSHOT = f"""
