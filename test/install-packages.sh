@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups of Debian packages: server, tests, lint.
+# Installs what is missing from the named groups of Debian packages: server, tests, arm, lint.
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
@@ -51,6 +51,7 @@ for group; do
     case $group in
     server) install_server ;;
     tests) install_missing python3 python3-psycopg ;;
+    arm) install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     lint)
         install_missing git clang clang-format clang-tidy shellcheck black flake8 mypy \
             "postgresql-$(newest_server)-plpgsql-check"

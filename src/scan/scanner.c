@@ -154,12 +154,6 @@ boundary_at(const Scanner *scanner, size_t position, int nth, size_t *next, bool
 	return terminator > delimiter ? AT_TERMINATOR : delimiter > 0 ? AT_DELIMITER : AT_NOTHING;
 }
 
-static ALWAYS_INLINE bool
-ends_line(const char *data, size_t position)
-{
-	return data[position] == '\n' || (data[position] == '\r' && data[position + 1] != '\n');
-}
-
 static ALWAYS_INLINE size_t
 skip_spaces(const Scanner *scanner, size_t position)
 {
@@ -219,6 +213,8 @@ scan_quoted(const Scanner *scanner, size_t opening, Record *record, size_t *end)
 		else if (is_quote && may_close(scanner, at, record->count, end))
 		{
 			field->length = at - opening - 1;
+			if (*end >= scanner->limit && !scanner->is_final)
+				return SCAN_NEEDS_DATA;
 			return spans_lines && is_unpaired ? SCAN_STRAY_QUOTE : SCAN_OK;
 		}
 		else if (is_quote)
@@ -227,12 +223,12 @@ scan_quoted(const Scanner *scanner, size_t opening, Record *record, size_t *end)
 				return SCAN_STRAY_QUOTE;
 			is_unpaired = !is_unpaired;
 		}
-		else if (ends_line(data, at))
+		else if (data[at] == '\n' || data[at] == '\r')
 		{
 			if (is_unpaired)
 				return SCAN_STRAY_QUOTE;
 			spans_lines = true;
-			record->inner_lines++;
+			record->inner_lines += data[at] == '\n' || data[at + 1] != '\n';
 		}
 	}
 }
