@@ -343,9 +343,23 @@ option_set_string(Options *options, OptionId id, const char *value)
 }
 
 void
-option_set_bool(Options *options, OptionId id, bool value)
+option_set_strings(Options *options, OptionId id, List *strings)
 {
-	options->values[id] = json_value(value ? "true" : "false");
+	JsonbParseState *state = NULL;
+	ListCell *cell;
+
+	pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
+	foreach (cell, strings)
+		pushJsonbValue(&state, WJB_ELEM, string_value(lfirst(cell)));
+	options->values[id] = palloc(sizeof(JsonbValue));
+	JsonbToJsonbValue(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_ARRAY, NULL)),
+					  options->values[id]);
+}
+
+void
+option_set_json(Options *options, OptionId id, const char *json)
+{
+	options->values[id] = json_value(json);
 }
 
 const char *

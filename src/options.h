@@ -84,7 +84,8 @@ extern Options *options_from_definitions(List *definitions, int groups);
 extern Jsonb *options_to_jsonb(const Options *options);
 
 extern void option_set_string(Options *options, OptionId id, const char *value);
-extern void option_set_bool(Options *options, OptionId id, bool value);
+extern void option_set_strings(Options *options, OptionId id, List *strings);
+extern void option_set_json(Options *options, OptionId id, const char *json);
 
 extern const char *option_name(OptionId id);
 extern char *option_string(const Options *options, OptionId id, const char *otherwise);

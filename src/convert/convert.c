@@ -220,11 +220,8 @@ bool
 convert_input(Converter *converter, InputFunction *input, const char *text, uint32 length,
 			  Datum *value, Fault *fault)
 {
-	InputCall call = {converter, input};
+	InputCall call = {converter, input, pnstrdup(text, length)};
 
-	if (converter->is_probe)
-		return false;
-	call.text = pnstrdup(text, length);
 	if (!convert_guarded(converter->spelling->settings, call_input, &call, fault))
 		return false;
 	*value = call.value;

@@ -67,7 +67,6 @@ struct Converter
 
 	pg_tz *zone; /* of timestamps without an offset */
 	struct ZoneCache *zone_cache;
-	bool is_probe; /* fails instead of calling an input function */
 };
 
 extern Spelling *spelling_create(const Settings *settings, char delimiter);

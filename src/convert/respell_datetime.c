@@ -160,9 +160,8 @@ convert_in_order(Converter *converter, InputFunction *input, int order, const ch
 	PG_END_TRY();
 
 	/* PostgreSQL's hint about DateStyle would not help. */
-	if (!is_converted && !converter->is_probe &&
-		(strcmp(fault->hint, HINT_CARRY_ON) == 0 ||
-		 fault->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW))
+	if (!is_converted && (strcmp(fault->hint, HINT_CARRY_ON) == 0 ||
+						  fault->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW))
 		fault->hint = HINT_FORMAT;
 	return is_converted;
 }
@@ -190,7 +189,7 @@ convert_rewritten(Converter *converter, const char *text, char *iso, Datum *valu
 	iso_cut_fractions(iso);
 	if (convert_in_order(converter, input, DATEORDER_MDY, iso, value, fault))
 		return true;
-	if (!converter->is_probe && fault->detail == NULL && strcmp(text, iso) != 0)
+	if (fault->detail == NULL && strcmp(text, iso) != 0)
 		fault->detail = psprintf("The field is \"%s\".", text);
 	return false;
 }

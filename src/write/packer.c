@@ -92,6 +92,13 @@ store_by_value(char *data, Datum value, size_t length)
 #endif
 }
 
+/* Inlined with a bound on the length, memcpy becomes a string instruction that is slow to start. */
+static pg_noinline void
+copy_bytes(char *to, const char *from, size_t length)
+{
+	memcpy(to, from, length);
+}
+
 static inline char *
 align(char *data, const PackedColumn *column)
 {
@@ -121,20 +128,25 @@ pack_values(const Packer *packer, HeapTupleHeader tuple, const Datum *values, co
 		{
 			data = align(data, column);
 			store_by_value(data, values[i], length);
+			data += length;
+			continue;
 		}
-		else if (column->length > 0)
-			data = memcpy(align(data, column), value, length);
+
+		if (column->length > 0)
+			data = align(data, column);
 		else if (column->length != -1 || VARATT_IS_EXTERNAL(value) ||
 				 (variable_size += length = VARSIZE_ANY(value)) > MAX_VARIABLE_SIZE)
 			return NULL;
 		else if (column->is_packable && VARATT_CAN_MAKE_SHORT(value))
 		{
-			length -= VARHDRSZ - VARHDRSZ_SHORT;
-			SET_VARSIZE_SHORT(data, length);
-			memcpy(data + VARHDRSZ_SHORT, VARDATA(value), length - VARHDRSZ_SHORT);
+			SET_VARSIZE_SHORT(data, VARATT_CONVERTED_SHORT_SIZE(value));
+			data += VARHDRSZ_SHORT;
+			value += VARHDRSZ;
+			length -= VARHDRSZ;
 		}
-		else
-			data = memcpy(VARATT_IS_SHORT(value) ? data : align(data, column), value, length);
+		else if (!VARATT_IS_SHORT(value))
+			data = align(data, column);
+		copy_bytes(data, value, length);
 		data += length;
 	}
 
