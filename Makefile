@@ -3,7 +3,7 @@ PG_CONFIG ?= pg_config
 # These goals install what they need, so they must run before pg_config exists.
 ifneq ($(filter demo test bench,$(MAKECMDGOALS)),)
 
-export PG_CONFIG CSV ONLY
+export PG_CONFIG CSV OPTIONS ONLY
 
 .PHONY: demo test bench
 demo:

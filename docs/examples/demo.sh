@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Runs the example job or, with CSV set to a path, loads that file with the options in OPTIONS.
+set -euo pipefail
+
+examples=$(dirname "$0")
+if [[ -n ${CSV:-} ]]; then
+    psql -Xq -P pager=off -v file="${CSV/#\~\//$HOME/}" -v options="${OPTIONS:-{\}}" \
+        -f "$examples/any_file.sql"
+else
+    cd "$examples"
+    psql -Xq -P pager=off -f job.sql
+fi
