@@ -26,14 +26,23 @@
 #include "bulk/row_builder.h"
 #include "compat.h"
 
-/* How one attribute gets its value. With neither a cast nor an expression it is NULL. */
+typedef enum FillKind
+{
+	FILL_NULL,
+	FILL_AS_IS,
+	FILL_CAST,
+	FILL_DEFAULT,
+	FILL_GENERATED
+} FillKind;
+
+/* How one attribute gets its value. */
 typedef struct Filler
 {
+	FillKind kind;
+	bool is_varlena;
 	int source_index;
 	Cast *cast;
 	ExprState *expression;
-	bool is_generated;
-	bool is_varlena;
 } Filler;
 
 struct RowBuilder
@@ -44,6 +53,7 @@ struct RowBuilder
 	TupleTableSlot *slot;
 	Filler *fillers;
 	bool has_generated;
+	bool same_layout; /* the source's rows are laid out as the type's */
 
 	/* For the context of errors. */
 	int64 row_number;
@@ -121,12 +131,12 @@ prepare_filler(RowBuilder *builder, const BulkJob *job, TupleDesc source, Filler
 
 		filler->cast = cast_create_reading(from->atttypid, from->atttypmod, to->atttypid,
 										   to->atttypmod, job->spelling);
+		filler->kind = filler->cast->reader || filler->cast->assignment ? FILL_CAST : FILL_AS_IS;
 	}
 	else if (!job->is_table)
 	{
 		filler->expression = prepare_default(builder, to);
-		filler->is_generated = to->attgenerated != '\0';
-		builder->has_generated |= filler->is_generated;
+		filler->kind = to->attgenerated ? FILL_GENERATED : FILL_DEFAULT;
 	}
 }
 
@@ -144,10 +154,18 @@ row_builder_begin(const BulkJob *job, TupleDesc source)
 	builder->slot = ExecInitExtraTupleSlot(builder->estate, descriptor, &TTSOpsVirtual);
 	builder->slot->tts_tableOid = RelationGetRelid(builder->relation);
 	builder->fillers = palloc0(descriptor->natts * sizeof(Filler));
+	builder->same_layout = source->natts == descriptor->natts;
 
 	error_context_stack = &context;
-	for (builder->attribute = 0; builder->attribute < descriptor->natts; builder->attribute++)
-		prepare_filler(builder, job, source, &builder->fillers[builder->attribute]);
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Filler *filler = &builder->fillers[i];
+
+		builder->attribute = i;
+		prepare_filler(builder, job, source, filler);
+		builder->has_generated |= filler->kind == FILL_GENERATED;
+		builder->same_layout &= filler->kind == FILL_AS_IS && filler->source_index == i;
+	}
 	error_context_stack = context.previous;
 
 	if (!job->is_table && descriptor->constr != NULL)
@@ -162,30 +180,31 @@ static void
 fill_from_source(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
 {
 	TupleTableSlot *slot = builder->slot;
+	int count = slot->tts_tupleDescriptor->natts;
+	Datum *values = slot->tts_values;
+	bool *nulls = slot->tts_isnull;
 
+	ExecClearTuple(slot);
 	slot_getallattrs(source);
-	for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
+	for (int i = 0; i < count; i++)
 	{
 		const Filler *filler = &builder->fillers[i];
-		bool isnull = true;
-		Datum value = 0;
 
 		builder->attribute = i;
-		if (filler->cast != NULL)
+		nulls[i] = true;
+		if (likely(filler->kind == FILL_AS_IS || filler->kind == FILL_CAST))
 		{
-			isnull = source->tts_isnull[filler->source_index];
-			value = cast_apply(filler->cast, econtext, source->tts_values[filler->source_index],
-							   &isnull);
+			values[i] = source->tts_values[filler->source_index];
+			nulls[i] = source->tts_isnull[filler->source_index];
 		}
-		else if (filler->expression != NULL && !filler->is_generated)
-			value = ExecEvalExpr(filler->expression, econtext, &isnull);
+		if (filler->kind == FILL_CAST)
+			values[i] = cast_apply(filler->cast, econtext, values[i], &nulls[i]);
+		else if (filler->kind == FILL_DEFAULT)
+			values[i] = ExecEvalExpr(filler->expression, econtext, &nulls[i]);
 
 		/* A batch is measured by what the procedure will have to unpack. */
-		if (filler->is_varlena && !isnull)
-			value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
-
-		slot->tts_values[i] = value;
-		slot->tts_isnull[i] = isnull;
+		if (filler->is_varlena && !nulls[i])
+			values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
 	}
 	ExecStoreVirtualTuple(slot);
 }
@@ -199,10 +218,66 @@ fill_generated(RowBuilder *builder, ExprContext *econtext)
 	for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
 	{
 		builder->attribute = i;
-		if (builder->fillers[i].is_generated)
+		if (builder->fillers[i].kind == FILL_GENERATED)
 			slot->tts_values[i] =
 				ExecEvalExpr(builder->fillers[i].expression, econtext, &slot->tts_isnull[i]);
 	}
+}
+
+static void
+check_constraints(RowBuilder *builder, TupleTableSlot *slot)
+{
+	builder->attribute = NO_ATTRIBUTE;
+	if (builder->constraints != NULL)
+		ExecConstraints(builder->constraints, slot, builder->estate);
+}
+
+static Datum
+form_row(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
+{
+	TupleTableSlot *slot = builder->slot;
+
+	fill_from_source(builder, source, econtext);
+	if (builder->has_generated)
+		fill_generated(builder, econtext);
+	check_constraints(builder, slot);
+	return HeapTupleGetDatum(
+		heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull));
+}
+
+/*
+ * A compressed value starts at an aligned word, with a header that gives its size. Looking for such
+ * a word is far cheaper than finding the attributes, and a false alarm only costs time.
+ */
+static bool
+may_hold_compressed(HeapTuple tuple)
+{
+	const char *end = (char *) tuple->t_data + tuple->t_len;
+
+	for (const char *word = GETSTRUCT(tuple); word + VARHDRSZ_COMPRESSED < end; word += ALIGNOF_INT)
+	{
+		uint32 payload = VARSIZE_4B(word) - VARHDRSZ_COMPRESSED - 1;
+
+		/* One unsigned comparison for both bounds, since data would defeat branch prediction. */
+		if (unlikely(payload < end - word) && VARATT_IS_COMPRESSED(word))
+			return true;
+	}
+	return false;
+}
+
+/* Returns the stored tuple behind a row of the source if it can serve as it is, else NULL. */
+static HeapTuple
+usable_tuple(const RowBuilder *builder, TupleTableSlot *source)
+{
+	HeapTuple tuple;
+
+	if (!builder->same_layout || !TTS_IS_BUFFERTUPLE(source))
+		return NULL;
+	tuple = ExecFetchSlotHeapTuple(source, false, NULL);
+	if (HeapTupleHeaderGetNatts(tuple->t_data) != source->tts_tupleDescriptor->natts ||
+		HeapTupleHasExternal(tuple) || may_hold_compressed(tuple))
+		return NULL;
+	return tuple;
 }
 
 /* The result lasts until the next call. */
@@ -211,29 +286,26 @@ row_builder_build(RowBuilder *builder, TupleTableSlot *source)
 {
 	ErrorContextCallback context = {error_context_stack, row_context, builder};
 	ExprContext *econtext = GetPerTupleExprContext(builder->estate);
-	TupleTableSlot *slot = builder->slot;
+	HeapTuple stored = usable_tuple(builder, source);
 	MemoryContext caller;
-	HeapTuple tuple;
-	HeapTupleHeader row;
+	Datum row;
 
-	ExecClearTuple(slot);
 	ResetExprContext(econtext);
 	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	builder->row_number++;
 	error_context_stack = &context;
 
-	fill_from_source(builder, source, econtext);
-	if (builder->has_generated)
-		fill_generated(builder, econtext);
-	builder->attribute = NO_ATTRIBUTE;
-	if (builder->constraints != NULL)
-		ExecConstraints(builder->constraints, slot, builder->estate);
-	tuple = heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
-	row = DatumGetHeapTupleHeader(HeapTupleGetDatum(tuple));
+	if (stored != NULL)
+	{
+		check_constraints(builder, source);
+		row = heap_copy_tuple_as_datum(stored, builder->slot->tts_tupleDescriptor);
+	}
+	else
+		row = form_row(builder, source, econtext);
 
 	error_context_stack = context.previous;
 	MemoryContextSwitchTo(caller);
-	return row;
+	return DatumGetHeapTupleHeader(row);
 }
 
 void

@@ -83,6 +83,12 @@ CALL bulk_write('SELECT * FROM repeated LIMIT 3', 'show_lines');
 CALL bulk_write('repeated', 'show_lines', options => '{"batch_size": 2}');
 SELECT count(*) FROM order_line;
 
+-- Constraints hold for stored rows too, which are copied whole.
+CREATE TABLE unchecked (LIKE order_line);
+INSERT INTO unchecked VALUES (1, 1, 0, 0);
+ALTER TABLE order_line ALTER doubled DROP EXPRESSION;
+CALL bulk_write('unchecked', 'show_lines');
+
 -- Rows pass exactly when INSERT into the empty table would take them.
 CREATE TYPE pair AS (x int, y int);
 CREATE TABLE keyed (
@@ -90,6 +96,7 @@ CREATE TABLE keyed (
     UNIQUE (a, b), UNIQUE NULLS NOT DISTINCT (given, a) INCLUDE (live), UNIQUE (p)
 );
 CREATE UNIQUE INDEX ON keyed (lower(r) COLLATE "C" DESC) WHERE live;
+CREATE UNIQUE INDEX ON keyed ((1)) WHERE a = 3;
 CREATE PROCEDURE ignore_rows(given keyed[]) LANGUAGE sql AS 'SELECT';
 CREATE FUNCTION outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
@@ -116,7 +123,7 @@ SELECT outcome('INSERT INTO keyed ' || query) AS insert,
 FROM generate_series(0, 199) AS n, format('SELECT a, b, r, live, given, p FROM samples WHERE sample = %s', n) AS query
 GROUP BY 1, 2 ORDER BY 1, 2;
 
--- The arrays are those that array_agg makes, however the batches fall.
+-- The arrays are those that array_agg makes, however the rows are stored and the batches fall.
 CREATE TABLE mixed AS
 SELECT n AS id, any_of('{t,f,NULL}'::boolean[]) AS flag, repeat(md5(n::text), any_of('{0,1,3,9,300,9000}'::int[])) AS body,
        any_of('{1,NULL}'::int2[]) AS small, ARRAY[n, NULL] AS list, any_of('{"(1,)",NULL}'::pair[]) AS nested,
@@ -131,6 +138,13 @@ $$;
 CALL bulk_write('mixed', 'compare');
 CALL bulk_write('mixed', 'compare', options => '{"batch_size": 1}');
 CALL bulk_write('mixed', 'compare', options => '{"batch_size": 37}');
+CALL bulk_write('SELECT * FROM mixed ORDER BY id', 'compare', options => '{"batch_size": 37}');
+ALTER TABLE mixed ADD COLUMN added int;
+CALL bulk_write('mixed', 'compare');
+ALTER TABLE mixed ADD COLUMN filled int DEFAULT 5;
+CALL bulk_write('mixed', 'compare');
+ALTER TABLE mixed DROP COLUMN flag;
+CALL bulk_write('mixed', 'compare');
 SELECT count(*) AS calls, sum(size) AS rows, bool_and(equal) FROM received;
 RESET client_min_messages;
 

@@ -88,7 +88,7 @@ CALL bulk_write('feed', 'append', options => '{"before": "TRUNCATE stores; COMMI
 SELECT count(*) FROM stores;
 
 -- A call's size counts values as they are unpacked.
-CREATE TABLE bulky AS SELECT repeat('x', 400000) AS city, '' AS zip, n AS staff FROM generate_series(1, 4) AS n;
+CREATE TABLE bulky AS SELECT repeat('x', 400000) AS city, ''::varchar(5) AS zip, n AS staff FROM generate_series(1, 4) AS n;
 SELECT sum(pg_column_size(city)) < 100000 AS is_compressed FROM bulky;
 CALL bulk_write('bulky', 'append', options => '{"max_call_size": "1MB"}');
 \echo :LAST_ERROR_SQLSTATE
