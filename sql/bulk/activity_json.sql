@@ -3,9 +3,8 @@
 CREATE FUNCTION csvparse_internal.member(object jsonb, key text) RETURNS jsonb
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT nullif(object -> csvparse_internal.match_name(key, ARRAY(SELECT jsonb_object_keys(object))),
-                  'null')
-    WHERE jsonb_typeof(object) = 'object'
+    SELECT nullif(object -> csvparse_internal.match_name(key, array_agg(present)), 'null')
+    FROM jsonb_object_keys(CASE jsonb_typeof(object) WHEN 'object' THEN object END) AS present
 $$;
 
 CREATE FUNCTION csvparse_internal.refuse_property(property text, hint text) RETURNS void
@@ -54,12 +53,15 @@ BEGIN
     END IF;
 
     keys := ARRAY(SELECT key FROM jsonb_each(object) WHERE value NOT IN ('null', '""'));
-    FOR entry IN SELECT * FROM unnest(keys, csvparse_internal.match_names(keys, known)) AS e(key, claim) LOOP
+    FOR entry IN
+        SELECT * FROM unnest(keys, csvparse_internal.match_names(keys, known)) AS e(key, claim)
+    LOOP
         IF entry.claim IS NULL THEN
             PERFORM csvparse_internal.refuse_property(
                 format('"%s" in %s', entry.key, place),
-                coalesce('Perhaps you meant "' || csvparse_internal.near_miss(entry.key, known) || '".',
-                         'It could change the result. Remove it, and do its work in the source query or the procedure.'));
+                coalesce(csvparse_internal.suggestion(entry.key, known),
+                         'It could change the result. Remove it, and do its work in the source '
+                         'query or the procedure.'));
         ELSIF entry.claim <= cardinality(used) THEN
             result := result || jsonb_build_object(known[entry.claim], object -> entry.key);
         END IF;
@@ -81,28 +83,32 @@ BEGIN
             '{name, description, dependsOn, policy, userProperties, inputs, outputs, scheduler,
               linkedServiceName, onInactiveMarkAs}');
         IF lower(activity ->> 'type') <> 'copy' OR lower(activity ->> 'state') <> 'active' THEN
-            PERFORM csvparse_internal.reject_property('the activity', 'an active activity of type "Copy"');
+            PERFORM csvparse_internal.reject_property(
+                'the activity', 'an active activity of type "Copy"');
         END IF;
         copy := activity -> 'typeProperties';
     ELSIF jsonb_typeof(activity) IS DISTINCT FROM 'object'
           OR coalesce(csvparse_internal.member(activity, 'properties'),
                       csvparse_internal.member(activity, 'activities')) IS NOT NULL THEN
-        PERFORM csvparse_internal.reject_property('the activity', 'one copy activity of a pipeline, or its sink');
+        PERFORM csvparse_internal.reject_property(
+            'the activity', 'one copy activity of a pipeline, or its sink');
     ELSIF csvparse_internal.member(activity, 'sink') IS NULL THEN
         copy := jsonb_build_object('sink', activity);
     END IF;
 
     copy := csvparse_internal.properties(
         copy, 'typeProperties', '{source, sink, translator, enableSkipIncompatibleRow}',
-        '{enableStaging, stagingSettings, parallelCopies, dataIntegrationUnits, cloudDataMovementUnits,
-          validateDataConsistency, logSettings, logStorageSettings, redirectIncompatibleRowSettings,
-          skipErrorFile}');
+        '{enableStaging, stagingSettings, parallelCopies, dataIntegrationUnits,
+          cloudDataMovementUnits, validateDataConsistency, logSettings, logStorageSettings,
+          redirectIncompatibleRowSettings, skipErrorFile}');
     IF lower(copy ->> 'enableSkipIncompatibleRow') <> 'false' THEN
         PERFORM csvparse_internal.refuse_property(
-            '"enableSkipIncompatibleRow"', 'Load a staging table with the option "reject_table" of load_csv first.');
+            '"enableSkipIncompatibleRow"',
+            'Load a staging table with the option "reject_table" of load_csv first.');
     ELSIF csvparse_internal.member(copy -> 'source', 'additionalColumns') <> '[]' THEN
         PERFORM csvparse_internal.refuse_property(
-            '"additionalColumns" in the source', 'Remove it, and select those columns in the source query.');
+            '"additionalColumns" in the source',
+            'Remove it, and select those columns in the source query.');
     END IF;
     RETURN copy;
 END
@@ -116,7 +122,8 @@ DECLARE
         coalesce(copy -> 'sink', 'null'), 'the sink',
         '{type, sqlWriterStoredProcedureName, sqlWriterTableType, storedProcedureParameters,
           storedProcedureTableTypeParameterName, writeBatchSize, writeBatchTimeout, preCopyScript,
-          sqlWriterCleanupScript, writeBehavior, upsertSettings, tableOption, sinkRetryCount, sinkRetryWait}',
+          sqlWriterCleanupScript, writeBehavior, upsertSettings, tableOption,
+          sinkRetryCount, sinkRetryWait}',
         '{maxConcurrentConnections, disableMetricsCollection, sqlWriterUseTableLock}');
     behavior text := lower(sink ->> 'writeBehavior');
 BEGIN
@@ -127,14 +134,18 @@ BEGIN
             'the type of the sink', '"SqlSink", "AzureSqlSink", "SqlServerSink" or "SqlMISink"');
     ELSIF lower(sink ->> 'tableOption') NOT IN ('none', 'autocreate') THEN
         PERFORM csvparse_internal.reject_property('tableOption', '"none" or "autoCreate"');
-    ELSIF sink ? 'sqlWriterStoredProcedureName' AND behavior NOT IN ('insert', 'storedprocedure') THEN
-        PERFORM csvparse_internal.reject_property('writeBehavior', '"insert" or "storedProcedure" where there is a procedure');
+    ELSIF sink ? 'sqlWriterStoredProcedureName'
+          AND behavior NOT IN ('insert', 'storedprocedure') THEN
+        PERFORM csvparse_internal.reject_property(
+            'writeBehavior', '"insert" or "storedProcedure" where there is a procedure');
     ELSIF NOT sink ? 'sqlWriterStoredProcedureName' THEN
         IF behavior NOT IN ('insert', 'upsert') THEN
-            PERFORM csvparse_internal.reject_property('writeBehavior', '"insert" or "upsert" where there is no procedure');
+            PERFORM csvparse_internal.reject_property(
+                'writeBehavior', '"insert" or "upsert" where there is no procedure');
         ELSIF sink ? 'sqlWriterTableType' OR sink -> 'storedProcedureParameters' <> '{}' THEN
             PERFORM csvparse_internal.reject_property(
-                'the sink', 'a table type or parameters only along with "sqlWriterStoredProcedureName"');
+                'the sink',
+                'a table type or parameters only along with "sqlWriterStoredProcedureName"');
         END IF;
     END IF;
     RETURN sink;
@@ -153,8 +164,9 @@ BEGIN
     IF csvparse_internal.member(names, 'table') IS NULL THEN
         RETURN csvparse_internal.member(names, 'tableName') #>> '{}';
     END IF;
-    RETURN concat(quote_ident(nullif(csvparse_internal.member(names, 'schema') #>> '{}', '')) || '.',
-                  quote_ident(csvparse_internal.member(names, 'table') #>> '{}'));
+    RETURN concat(
+        quote_ident(nullif(csvparse_internal.member(names, 'schema') #>> '{}', '')) || '.',
+        quote_ident(csvparse_internal.member(names, 'table') #>> '{}'));
 END
 $$;
 
@@ -175,10 +187,13 @@ CREATE FUNCTION csvparse_internal.sink_timespan(sink jsonb, key text) RETURNS te
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    parts text[] := regexp_match(sink ->> key, '^(?:([0-9]{1,4})[.])?([0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?)$');
+    parts text[] := regexp_match(
+        sink ->> key,
+        '^(?:([0-9]{1,4})[.])?([0-9]{1,2}:[0-5][0-9](?::[0-5][0-9](?:[.][0-9]+)?)?)$');
 BEGIN
     IF parts IS NULL AND sink ? key THEN
-        PERFORM csvparse_internal.reject_property(key, 'a timespan such as "00:30:00" or "1.12:00:00"');
+        PERFORM csvparse_internal.reject_property(
+            key, 'a timespan such as "00:30:00" or "1.12:00:00"');
     END IF;
     RETURN coalesce(parts[1], '0') || ' days ' || parts[2];
 END
@@ -194,9 +209,8 @@ AS $$
         'batch_timeout', csvparse_internal.sink_timespan(sink, 'writeBatchTimeout'),
         'attempts', csvparse_internal.sink_count(sink, 'sinkRetryCount') + 1,
         'retry_delay', csvparse_internal.sink_timespan(sink, 'sinkRetryWait'),
-        'before', nullif(concat_ws(E'\n;',
-                                   csvparse_internal.port_script(sink ->> 'preCopyScript', caller_path),
-                                   csvparse_internal.port_script(sink ->> 'sqlWriterCleanupScript', caller_path)),
-                         '')
+        'before', (SELECT string_agg(csvparse_internal.port_script(sink ->> key, caller_path),
+                                     E'\n;')
+                   FROM unnest('{preCopyScript, sqlWriterCleanupScript}'::text[]) AS key)
     ), 'bulk')
 $$;

@@ -6,11 +6,15 @@ LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF jsonb_typeof(column_mappings) = 'object' THEN
-        RETURN (SELECT jsonb_agg(csvparse_internal.mapping(key, value)) FROM jsonb_each_text(column_mappings));
-    ELSIF column_mappings #>> '{}' !~ '^[^:,]+:[^:,]+(,[^:,]+:[^:,]+)*$' OR jsonb_typeof(column_mappings) <> 'string' THEN
-        PERFORM csvparse_internal.reject_property('columnMappings', 'an object, or a string such as "a: b, c: d"');
+        RETURN (SELECT jsonb_agg(csvparse_internal.mapping(key, value))
+                FROM jsonb_each_text(column_mappings));
+    ELSIF column_mappings #>> '{}' !~ '^[^:,]+:[^:,]+(,[^:,]+:[^:,]+)*$'
+          OR jsonb_typeof(column_mappings) <> 'string' THEN
+        PERFORM csvparse_internal.reject_property(
+            'columnMappings', 'an object, or a string such as "a: b, c: d"');
     END IF;
-    RETURN (SELECT jsonb_agg(csvparse_internal.mapping(trim(split_part(pair, ':', 1)), trim(split_part(pair, ':', 2))))
+    RETURN (SELECT jsonb_agg(csvparse_internal.mapping(trim(split_part(pair, ':', 1)),
+                                                       trim(split_part(pair, ':', 2))))
             FROM string_to_table(column_mappings #>> '{}', ',') AS pair);
 END
 $$;
@@ -34,13 +38,14 @@ BEGIN
         translator, 'the translator', '{mappings, columnMappings, typeConversionSettings}',
         '{type, typeConversion, mapComplexValuesToString}');
 
-    -- Nothing is cut to fit, whatever allowDataTruncation says: that only turns a loss into an error.
+    -- Nothing is cut to fit, whatever allowDataTruncation says; the loss becomes an error.
     conversion := csvparse_internal.properties(
         translator -> 'typeConversionSettings', 'typeConversionSettings', '{treatBooleanAsNumber}',
         '{allowDataTruncation}');
     IF lower(conversion ->> 'treatBooleanAsNumber') <> 'false' THEN
         PERFORM csvparse_internal.refuse_property(
-            '"treatBooleanAsNumber"', 'Remove it, and cast booleans to integer in the source query.');
+            '"treatBooleanAsNumber"',
+            'Remove it, and cast booleans to integer in the source query.');
     ELSIF jsonb_typeof(translator -> 'mappings') <> 'array' THEN
         PERFORM csvparse_internal.reject_property('mappings', 'an array');
     END IF;
@@ -57,12 +62,15 @@ AS $$
 DECLARE
     sides jsonb := csvparse_internal.properties(mapping, 'a mapping', '{source, sink}', '{}');
     type_keys text[] := '{type, physicalType, length, precision, scale}'::text[];
-    source jsonb := csvparse_internal.properties(sides -> 'source', 'the source of a mapping', '{name, ordinal}', type_keys);
-    sink jsonb := csvparse_internal.properties(sides -> 'sink', 'the sink of a mapping', '{name}', type_keys);
+    source jsonb := csvparse_internal.properties(
+        sides -> 'source', 'the source of a mapping', '{name, ordinal}', type_keys);
+    sink jsonb := csvparse_internal.properties(
+        sides -> 'sink', 'the sink of a mapping', '{name}', type_keys);
 BEGIN
     sink_name := sink ->> 'name';
     IF source ? 'name' THEN
-        source_column := (csvparse_internal.required_names(ARRAY[source ->> 'name'], columns, 'source', 'a mapping'))[1];
+        source_column := (csvparse_internal.required_names(
+            ARRAY[source ->> 'name'], columns, 'source', 'a mapping'))[1];
     ELSIF source ->> 'ordinal' ~ '^[0-9]{1,4}$' THEN
         source_column := columns[(source ->> 'ordinal')::int];
     END IF;
@@ -70,7 +78,8 @@ BEGIN
     IF source_column IS NULL OR sink_name IS NULL THEN
         PERFORM csvparse_internal.reject_property(
             format('the mapping %s', mapping),
-            format('a sink with a name, and a source with a name or an ordinal from 1 to %s', cardinality(columns)));
+            format('a sink with a name, and a source with a name or an ordinal from 1 to %s',
+                   cardinality(columns)));
     END IF;
 END
 $$;

@@ -19,6 +19,8 @@ CREATE FUNCTION csvparse_internal.unwrap_value(entry jsonb, takes_objects boolea
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    factory_types CONSTANT text[] := '{string, int, int16, int32, int64, decimal, double, single,
+        guid, boolean, date, datetime, datetimeoffset, timespan}'::text[];
     wrapper jsonb;
 BEGIN
     IF jsonb_typeof(entry) <> 'object' OR entry = '{}' THEN
@@ -27,8 +29,7 @@ BEGIN
 
     wrapper := (SELECT jsonb_object_agg(lower(key), value) FROM jsonb_each(entry));
     IF wrapper - 'value' - 'type' <> '{}'
-       OR (takes_objects AND wrapper ->> 'type' !~* ('^(string|int(16|32|64)?|decimal|double|single|'
-                                                     'guid|boolean|date(time(offset)?)?|timespan)$'))
+       OR (takes_objects AND lower(wrapper ->> 'type') <> ALL (factory_types))
     THEN
         RETURN entry;
     END IF;
@@ -57,11 +58,14 @@ BEGIN
         RETURN value #>> '{}';
     END IF;
 
-    EXECUTE format('SELECT value::text, to_jsonb(value) FROM jsonb_to_record($1) AS r(value %s)', type)
+    EXECUTE format(
+        'SELECT value::text, to_jsonb(value) FROM jsonb_to_record($1) AS r(value %s)', type)
     INTO result, parsed USING jsonb_build_object('value', value);
 
     -- jsonb_to_record passes over a key that names no attribute.
-    SELECT jsonb_path_query(value, all_keys) EXCEPT SELECT jsonb_path_query(parsed, all_keys) INTO lost;
+    SELECT jsonb_path_query(value, all_keys) INTO lost
+    EXCEPT
+    SELECT jsonb_path_query(parsed, all_keys);
     IF lost IS NOT NULL THEN
         RAISE undefined_column USING
             MESSAGE = format('type %s has no attribute %s', type, lost),
@@ -93,9 +97,10 @@ BEGIN
         ELSIF parameter.mode = 'o' THEN
             placeholder := 'NULL';
         ELSIF parameter.key IS NOT NULL THEN
-            arguments := arguments || ROW(parameter.key, parameter.type,
-                                          csvparse_internal.argument_text(parameter.value, parameter.type)
-                                      )::csvparse_internal.bulk_argument;
+            arguments := arguments || ROW(
+                parameter.key, parameter.type,
+                csvparse_internal.argument_text(parameter.value, parameter.type)
+            )::csvparse_internal.bulk_argument;
             placeholder := '$' || cardinality(arguments) + 1;
         ELSE
             -- Left to its default, after which arguments cannot go by position.
@@ -108,8 +113,10 @@ BEGIN
             placeholder);
     END LOOP;
 
-    statement := format('%s %s(%s)',
-                        (SELECT CASE prokind WHEN 'p' THEN 'CALL' ELSE 'SELECT' END FROM pg_proc WHERE oid = routine),
-                        csvparse_internal.routine_name(routine), array_to_string(argument_list, ', '));
+    statement := format(
+        '%s %s(%s)',
+        (SELECT CASE prokind WHEN 'p' THEN 'CALL' ELSE 'SELECT' END
+         FROM pg_proc WHERE oid = routine),
+        csvparse_internal.routine_name(routine), array_to_string(argument_list, ', '));
 END
 $$;

@@ -17,10 +17,12 @@ DECLARE
 BEGIN
     IF jsonb_typeof(parameters) <> 'object' THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = 'parameters must be a JSON object', HINT = 'Write them as ''{"name": value}''.';
+            MESSAGE = 'parameters must be a JSON object',
+            HINT = 'Write them as ''{"name": value}''.';
     END IF;
 
-    chosen := csvparse_internal.choose_routine(routines, parameters, options ->> 'table_type', rows_parameter);
+    chosen := csvparse_internal.choose_routine(
+        routines, parameters, options ->> 'table_type', rows_parameter);
     IF NOT has_function_privilege(chosen.routine, 'EXECUTE') THEN
         PERFORM csvparse_internal.deny('EXECUTE', 'ROUTINE', chosen.routine::regprocedure::text);
     END IF;
@@ -46,7 +48,8 @@ DECLARE
     call_count bigint;
 BEGIN
     CALL csvparse_internal.send_rows(
-        csvparse_internal.source_query(csvparse_internal.match_source(source, sink.row_type, options)),
+        csvparse_internal.source_query(
+            csvparse_internal.match_source(source, sink.row_type, options)),
         query_parameter, sink, csvparse_internal.settings_from(options), row_count, call_count);
     RAISE NOTICE 'sent % to % in %', csvparse_internal.counted(row_count, 'row'), sink.name,
         csvparse_internal.counted(call_count, 'call');
@@ -66,7 +69,8 @@ AS $$
 DECLARE
     checked pg_catalog.jsonb := csvparse_internal.check_options(options, 'bulk');
     sink csvparse_internal.bulk_sink := csvparse_internal.routine_sink(
-        csvparse_internal.find_routines(procedure_name, pg_catalog.current_schemas(true)), parameters, checked);
+        csvparse_internal.find_routines(procedure_name, pg_catalog.current_schemas(true)),
+        parameters, checked);
 BEGIN
     CALL csvparse_internal.call_with_rows(
         csvparse_internal.rename_source(csvparse_internal.find_source(source), checked),
@@ -75,4 +79,4 @@ END
 $$;
 
 COMMENT ON PROCEDURE @extschema@.bulk_write(text, text, jsonb, jsonb)
-IS 'calls a procedure with the rows of a table, view or query as an array, like a table-valued parameter';
+IS 'calls a procedure with the rows of a table or query as an array, like a table-valued parameter';

@@ -26,7 +26,8 @@ LANGUAGE plpgsql
 AS $$ BEGIN CALL csvparse_internal.write_csv(csv_data, procedure_name, parameters, options); END $$;
 
 CREATE PROCEDURE @extschema@.bulk_write_csv(
-    csv_data @extschema@.csv_file, procedure_name text, parameters jsonb = '{}', options jsonb = '{}')
+    csv_data @extschema@.csv_file, procedure_name text,
+    parameters jsonb = '{}', options jsonb = '{}')
 LANGUAGE plpgsql
 AS $$ BEGIN CALL csvparse_internal.write_csv(csv_data, procedure_name, parameters, options); END $$;
 

@@ -41,10 +41,12 @@ DECLARE
 BEGIN
     SELECT array_agg(c.name),
            array_agg(c.name) FILTER (WHERE array_position(matches, c.name) IS NULL),
-           array_agg(c.name) FILTER (WHERE array_position(matches, c.name) IS NULL AND NOT c.has_default)
+           array_agg(c.name) FILTER (WHERE array_position(matches, c.name) IS NULL
+                                       AND NOT c.has_default)
     INTO wanted, lacking, required
     FROM csvparse_internal.type_columns(row_type) AS c;
-    comparison := format('The source has %s; %s has %s.', csvparse_internal.quoted_list(source.names),
+    comparison := format('The source has %s; %s has %s.',
+                         csvparse_internal.quoted_list(source.names),
                          row_type, csvparse_internal.quoted_list(wanted));
     misspelled := (SELECT name FROM unnest(ignored) AS name
                    WHERE source.is_mapped OR csvparse_internal.near_miss(name, lacking) IS NOT NULL
@@ -54,7 +56,7 @@ BEGIN
         RAISE undefined_column USING
             MESSAGE = format('type %s has no column "%s"', row_type, misspelled),
             DETAIL = comparison,
-            HINT = concat('Perhaps you meant "' || csvparse_internal.near_miss(misspelled, lacking) || '". ',
+            HINT = concat(csvparse_internal.suggestion(misspelled, lacking) || ' ',
                           CASE WHEN source.is_mapped THEN 'Correct the name in the mapping.'
                                ELSE 'The option "columns" renames or drops a column.' END);
     ELSIF lacking = wanted AND NOT source.is_mapped THEN
@@ -88,7 +90,9 @@ BEGIN
     PERFORM csvparse_internal.check_unmatched(source, row_type, matches,
                                               options @> '{"missing_columns": "pad"}');
 
-    FOR generated IN SELECT c.name FROM csvparse_internal.type_columns(row_type) AS c WHERE c.is_generated LOOP
+    FOR generated IN
+        SELECT c.name FROM csvparse_internal.type_columns(row_type) AS c WHERE c.is_generated
+    LOOP
         matches := array_replace(matches, generated, NULL);
     END LOOP;
     source.names := matches;

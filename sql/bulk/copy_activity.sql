@@ -1,20 +1,24 @@
 -- Version 1 has no key for the parameter that takes the rows, and uses the name of the dataset's
 -- table. In version 2 that may be a real table's, so it only counts if there is such a parameter.
-CREATE FUNCTION csvparse_internal.activity_sink(sink jsonb, dataset jsonb, options jsonb, caller_path name[])
+CREATE FUNCTION csvparse_internal.activity_sink(
+    sink jsonb, dataset jsonb, options jsonb, caller_path name[])
 RETURNS csvparse_internal.bulk_sink
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    routines oid[] := csvparse_internal.find_routines(sink ->> 'sqlWriterStoredProcedureName', caller_path);
+    routines oid[] := csvparse_internal.find_routines(
+        sink ->> 'sqlWriterStoredProcedureName', caller_path);
     rows_parameter text := sink ->> 'storedProcedureTableTypeParameterName';
 BEGIN
     IF rows_parameter IS NULL THEN
         rows_parameter := csvparse_internal.match_name(
             (csvparse_internal.split_name(csvparse_internal.dataset_table(dataset))).object_name,
-            ARRAY(SELECT DISTINCT p.name FROM unnest(routines) AS r, csvparse_internal.routine_parameters(r) AS p
+            ARRAY(SELECT DISTINCT p.name
+                  FROM unnest(routines) AS r, csvparse_internal.routine_parameters(r) AS p
                   WHERE p.row_type IS NOT NULL));
     END IF;
-    RETURN csvparse_internal.routine_sink(routines, sink -> 'storedProcedureParameters', options, rows_parameter);
+    RETURN csvparse_internal.routine_sink(
+        routines, sink -> 'storedProcedureParameters', options, rows_parameter);
 END
 $$;
 
@@ -37,14 +41,16 @@ BEGIN
     END IF;
 
     IF sink ? 'sqlWriterStoredProcedureName' THEN
-        result.routine := csvparse_internal.activity_sink(sink, dataset, result.options, caller_path);
+        result.routine := csvparse_internal.activity_sink(
+            sink, dataset, result.options, caller_path);
         RETURN result;
     END IF;
 
     result.table_name := csvparse_internal.dataset_table(dataset);
     IF result.table_name IS NULL THEN
         PERFORM csvparse_internal.reject_property(
-            'the dataset', 'a dataset with "table" or "tableName" when the sink names no procedure');
+            'the dataset',
+            'a dataset with "table" or "tableName" when the sink names no procedure');
     END IF;
     result.may_create := sink ->> 'tableOption' ILIKE 'autoCreate';
     IF sink ->> 'writeBehavior' ILIKE 'upsert' THEN
@@ -54,7 +60,8 @@ BEGIN
 END
 $$;
 
-CREATE PROCEDURE csvparse_internal.copy_to_table(activity csvparse_internal.bulk_activity, caller_path name[])
+CREATE PROCEDURE csvparse_internal.copy_to_table(
+    activity csvparse_internal.bulk_activity, caller_path name[])
 LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -70,13 +77,16 @@ BEGIN
         -- The script goes first, because it may drop the table to have it made anew.
         EXECUTE coalesce(settings.before, '');
         settings.before := NULL;
-        IF csvparse_internal.find_table(activity.table_name, caller_path, missing_ok => true) IS NULL THEN
-            EXECUTE csvparse_internal.create_table_statement(activity.table_name, activity.source, caller_path);
+        IF csvparse_internal.find_table(activity.table_name, caller_path, missing_ok => true)
+           IS NULL THEN
+            EXECUTE csvparse_internal.create_table_statement(
+                activity.table_name, activity.source, caller_path);
         END IF;
     END IF;
 
     target := csvparse_internal.find_table(activity.table_name, caller_path);
-    source := csvparse_internal.match_source(activity.source, csvparse_internal.table_row_type(target), activity.options);
+    source := csvparse_internal.match_source(
+        activity.source, csvparse_internal.table_row_type(target), activity.options);
     columns := pg_catalog.array_remove(source.names, NULL);
     IF activity.upsert_settings IS NULL THEN
         sink := csvparse_internal.insert_sink(target, target, columns);
@@ -84,8 +94,8 @@ BEGIN
         sink := csvparse_internal.upsert_sink(target, columns, activity.upsert_settings);
     END IF;
 
-    CALL csvparse_internal.send_rows(csvparse_internal.source_query(source), NULL::pg_catalog.text, sink, settings,
-                                     row_count, call_count);
+    CALL csvparse_internal.send_rows(csvparse_internal.source_query(source), NULL::pg_catalog.text,
+                                     sink, settings, row_count, call_count);
     RAISE NOTICE 'copied % to %', csvparse_internal.counted(row_count, 'row'), sink.name;
 END
 $$;
@@ -96,11 +106,12 @@ AS $$
 DECLARE
     caller_path pg_catalog.name[] := pg_catalog.current_schemas(true);
     copy csvparse_internal.bulk_activity :=
-        csvparse_internal.read_activity(activity, csvparse_internal.find_source(source), dataset, caller_path);
+        csvparse_internal.read_activity(
+            activity, csvparse_internal.find_source(source), dataset, caller_path);
 BEGIN
     IF copy.table_name IS NULL THEN
-        CALL csvparse_internal.call_with_rows(copy.source, NULL::pg_catalog.text, copy.routine, copy.options,
-                                              warn_of_batches => true);
+        CALL csvparse_internal.call_with_rows(copy.source, NULL::pg_catalog.text, copy.routine,
+                                              copy.options, warn_of_batches => true);
     ELSE
         CALL csvparse_internal.copy_to_table(copy, caller_path);
     END IF;

@@ -1,7 +1,14 @@
+-- NULL unless the name looks like a misspelling of a candidate.
+CREATE FUNCTION csvparse_internal.suggestion(name text, candidates text[]) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'Perhaps you meant "' || csvparse_internal.near_miss(name, candidates) || '".'
+$$;
+
 CREATE FUNCTION csvparse_internal.spelling_hint(name text, candidates text[]) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT coalesce('Perhaps you meant "' || csvparse_internal.near_miss(name, candidates) || '".',
+    SELECT coalesce(csvparse_internal.suggestion(name, candidates),
                     'Check its spelling and the search_path.')
 $$;
 

@@ -2,14 +2,16 @@
 
 -- row_type is set where the parameter can take the rows.
 CREATE FUNCTION csvparse_internal.routine_parameters(routine oid)
-RETURNS TABLE (place int, name text, type regtype, mode "char", is_required boolean, row_type regtype)
+RETURNS TABLE (place int, name text, type regtype, mode "char",
+               is_required boolean, row_type regtype)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT a.place::int, nullif(a.name, ''), a.type::regtype, coalesce(a.mode, 'i'),
            a.mode IS DISTINCT FROM 'o' AND pg_get_function_arg_default(p.oid, a.place::int) IS NULL,
            element.oid::regtype
     FROM pg_proc AS p
-    CROSS JOIN unnest(coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes)
+    CROSS JOIN unnest(
+        coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes)
         WITH ORDINALITY AS a(type, name, mode, place)
     LEFT JOIN pg_type AS element
         ON element.typarray = a.type AND element.typtype = 'c' AND a.mode IS DISTINCT FROM 'o'
@@ -29,10 +31,12 @@ CREATE FUNCTION csvparse_internal.routine_heading(routine oid) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('%s(%s)', csvparse_internal.routine_name(routine),
-                  regexp_replace(pg_get_function_identity_arguments(routine), '(^|, )IN ', $re$\1$re$, 'g'))
+                  regexp_replace(
+                      pg_get_function_identity_arguments(routine), '(^|, )IN ', $re$\1$re$, 'g'))
 $$;
 
-CREATE FUNCTION csvparse_internal.routine_by_signature(signature text, caller_path name[]) RETURNS oid
+CREATE FUNCTION csvparse_internal.routine_by_signature(signature text, caller_path name[])
+RETURNS oid
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -54,12 +58,14 @@ AS $$
     )
     SELECT ARRAY(SELECT DISTINCT ON (proargtypes) oid
                  FROM searched
-                 WHERE proname = (SELECT csvparse_internal.match_name(name, array_agg(DISTINCT proname))
-                                  FROM searched)
+                 WHERE proname = (
+                     SELECT csvparse_internal.match_name(name, array_agg(DISTINCT proname))
+                     FROM searched)
                  ORDER BY proargtypes, precedence)
 $$;
 
-CREATE FUNCTION csvparse_internal.find_routines(procedure_name text, caller_path name[]) RETURNS oid[]
+CREATE FUNCTION csvparse_internal.find_routines(procedure_name text, caller_path name[])
+RETURNS oid[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -67,12 +73,15 @@ DECLARE
     name text := coalesce(parts[1], procedure_name);
     object_name text := (csvparse_internal.split_name(name)).object_name;
     -- As in PostgreSQL, a temporary routine is found only by its qualified name.
-    schemas oid[] := csvparse_internal.schemas_for(name, csvparse_internal.user_schemas(caller_path));
+    schemas oid[] := csvparse_internal.schemas_for(
+        name, csvparse_internal.user_schemas(caller_path));
     routines oid[] := csvparse_internal.routines_named(object_name, schemas);
     others oid[] := routines;
+    headings text;
 BEGIN
     IF parts IS NOT NULL THEN
-        routines := array_remove(ARRAY[csvparse_internal.routine_by_signature(procedure_name, caller_path)], NULL);
+        routines := array_remove(
+            ARRAY[csvparse_internal.routine_by_signature(procedure_name, caller_path)], NULL);
     END IF;
     IF routines <> '{}' THEN
         RETURN routines;
@@ -83,16 +92,19 @@ BEGIN
                         WHERE p.pronamespace = ANY (schemas)
                           AND EXISTS (SELECT FROM pg_type AS t
                                       WHERE t.typtype = 'c' AND t.typarray = ANY (p.proargtypes))
-                        ORDER BY csvparse_internal.near_miss(object_name, ARRAY[p.proname]), p.proname, p.oid
+                        ORDER BY csvparse_internal.near_miss(object_name, ARRAY[p.proname]),
+                                 p.proname, p.oid
                         LIMIT 10);
     END IF;
+    headings := (SELECT string_agg(csvparse_internal.routine_heading(other), '; ')
+                 FROM unnest(others) AS other);
     RAISE undefined_function USING
         MESSAGE = format('procedure "%s" does not exist', procedure_name),
-        DETAIL = coalesce('Found instead: ' || (SELECT string_agg(csvparse_internal.routine_heading(other), '; ')
-                                                FROM unnest(others) AS other) || '.',
+        DETAIL = coalesce('Found instead: ' || headings || '.',
                           'No routine in the schemas searched takes an array of a composite type.'),
         HINT = csvparse_internal.spelling_hint(
-            object_name, ARRAY(SELECT proname FROM pg_proc WHERE oid = ANY (others) AND proname <> object_name));
+            object_name,
+            ARRAY(SELECT proname FROM pg_proc WHERE oid = ANY (others) AND proname <> object_name));
 END
 $$;
 
@@ -123,10 +135,13 @@ AS $$
         (SELECT 'has no parameter that is an array of a composite type' WHERE rows_place IS NULL),
         (SELECT format('takes rows of type %s, not "%s"', row_type, table_type)
          FROM taker WHERE NOT csvparse_internal.names_type(table_type, row_type)),
-        (SELECT format('takes the rows in parameter "%s", not "%s"', coalesce(name, '$' || place), rows_parameter)
+        (SELECT format('takes the rows in parameter "%s", not "%s"', coalesce(name, '$' || place),
+                       rows_parameter)
          FROM taker
-         WHERE rows_parameter IS NOT NULL AND csvparse_internal.match_name(rows_parameter, ARRAY[name]) IS NULL),
-        (SELECT format('has no input parameter "%s"', min(key)) FROM given WHERE place IS NULL HAVING count(*) > 0),
+         WHERE rows_parameter IS NOT NULL
+           AND csvparse_internal.match_name(rows_parameter, ARRAY[name]) IS NULL),
+        (SELECT format('has no input parameter "%s"', min(key))
+         FROM given WHERE place IS NULL HAVING count(*) > 0),
         (SELECT format('takes the rows in parameter "%s", which cannot have a value too', key)
          FROM given WHERE place = rows_place),
         (SELECT format('needs a value for parameter "%s"', coalesce(name, '$' || place))
@@ -152,22 +167,27 @@ BEGIN
     INTO routine, rows_place, fitting, misfits
     FROM unnest(routines) AS r
     LEFT JOIN csvparse_internal.routine_parameters(r) AS p ON p.row_type IS NOT NULL
-    CROSS JOIN csvparse_internal.misfit(r, p.place, parameters, table_type, rows_parameter) AS misfit;
+    CROSS JOIN csvparse_internal.misfit(r, p.place, parameters, table_type, rows_parameter)
+        AS misfit;
 
     IF fitting IS NULL AND cardinality(misfits) = 1 THEN
         RAISE undefined_function USING
             MESSAGE = misfits[1],
-            HINT = 'The rows go to a parameter that is an array of a composite type; "parameters" gives the others by name.';
+            HINT = 'The rows go to a parameter that is an array of a composite type; '
+                   '"parameters" gives the others by name.';
     ELSIF fitting IS NULL THEN
         RAISE undefined_function USING
-            MESSAGE = format('no form of %s fits the call', csvparse_internal.routine_name(routines[1])),
+            MESSAGE = format(
+                'no form of %s fits the call', csvparse_internal.routine_name(routines[1])),
             DETAIL = array_to_string(misfits, E'.\n') || '.',
             HINT = 'Correct "parameters" or the option "table_type".';
     ELSIF cardinality(fitting) > 1 THEN
         RAISE ambiguous_function USING
-            MESSAGE = format('the rows could go to %s in more than one way', csvparse_internal.routine_name(routine)),
+            MESSAGE = format('the rows could go to %s in more than one way',
+                             csvparse_internal.routine_name(routine)),
             DETAIL = format('The candidates are %s.', array_to_string(fitting, '; ')),
-            HINT = 'Give one of these signatures as procedure_name, or set the option "table_type".';
+            HINT = 'Give one of these signatures as procedure_name, '
+                   'or set the option "table_type".';
     END IF;
 END
 $$;

@@ -36,7 +36,8 @@ DECLARE
                             FROM unnest(names) WITH ORDINALITY AS c(name, place));
 BEGIN
     IF columns <> names THEN
-        from_item := format('(SELECT * FROM %s AS q(%s))', from_item, csvparse_internal.identifier_list(columns));
+        from_item := format(
+            '(SELECT * FROM %s AS q(%s))', from_item, csvparse_internal.identifier_list(columns));
     END IF;
     RETURN ROW(from_item, NULL::regclass, columns, names, false);
 END
@@ -69,10 +70,12 @@ RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE WHEN supplied <> '{}' AND bool_or(t.typtype = 'd' AND a.attname <> ALL (supplied))
-        THEN format('(SELECT * FROM @extschema@.parse_csv_as(NULL::record, $1, %L) AS t(%s))', options,
-                    string_agg(format('%I %s', a.attname, format_type(a.atttypid, a.atttypmod)), ', ' ORDER BY a.attnum)
+        THEN format('(SELECT * FROM %s.parse_csv_as(NULL::record, $1, %L) AS t(%s))',
+                    '@extschema@', options,
+                    string_agg(format('%I %s', a.attname, format_type(a.atttypid, a.atttypmod)),
+                               ', ' ORDER BY a.attnum)
                         FILTER (WHERE a.attname = ANY (supplied)))
-        ELSE format('@extschema@.parse_csv_as(NULL::%s, $1, %L)',
+        ELSE format('%s.parse_csv_as(NULL::%s, $1, %L)', '@extschema@',
                     csvparse_internal.full_name('pg_type', row_type), options) END
     FROM pg_attribute AS a
     JOIN pg_type AS t ON t.oid = a.atttypid
@@ -92,7 +95,8 @@ BEGIN
     -- To a procedure that replaces what it holds, a NULL would look like a file with no rows.
     IF csv_data IS NULL THEN
         RAISE null_value_not_allowed USING
-            MESSAGE = 'csv_data is null', HINT = 'To call the procedure with no rows, pass an empty string.';
+            MESSAGE = 'csv_data is null',
+            HINT = 'To call the procedure with no rows, pass an empty string.';
     END IF;
 
     supplied := csvparse_internal.csv_columns(csv_data, columns, reading);

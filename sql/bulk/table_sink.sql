@@ -30,9 +30,12 @@ BEGIN
         SELECT %2$s FROM %3$s
     $sql$, sink.name, csvparse_internal.identifier_list(columns), csvparse_internal.given_rows());
 
-    FOR counter IN SELECT c FROM unnest(columns) AS c WHERE pg_get_serial_sequence(sink.name, c) IS NOT NULL LOOP
+    FOR counter IN
+        SELECT c FROM unnest(columns) AS c WHERE pg_get_serial_sequence(sink.name, c) IS NOT NULL
+    LOOP
         sink.statement := sink.statement || format($sql$;
-            SELECT csvparse_internal.advance_identity(%1$L, %2$L, pg_catalog.min(%2$I)::bigint, pg_catalog.max(%2$I)::bigint)
+            SELECT csvparse_internal.advance_identity(
+                %1$L, %2$L, pg_catalog.min(%2$I)::bigint, pg_catalog.max(%2$I)::bigint)
             FROM %3$s
         $sql$, sink.name, counter, csvparse_internal.given_rows());
     END LOOP;
@@ -46,13 +49,15 @@ RETURNS csvparse_internal.bulk_sink
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    keys jsonb := csvparse_internal.properties(settings, 'upsertSettings', '{keys}', '{useTempDB, interimSchemaName}') -> 'keys';
+    keys jsonb := csvparse_internal.properties(
+        settings, 'upsertSettings', '{keys}', '{useTempDB, interimSchemaName}') -> 'keys';
     stage text := format('pg_temp.%I', 'copy_activity_' || gen_random_uuid());
     target_name text := csvparse_internal.full_name('pg_class', target);
     sink csvparse_internal.bulk_sink;
 BEGIN
     IF jsonb_typeof(keys) <> 'array' THEN
-        PERFORM csvparse_internal.reject_property('the keys of upsertSettings', 'an array of column names');
+        PERFORM csvparse_internal.reject_property(
+            'the keys of upsertSettings', 'an array of column names');
     END IF;
 
     EXECUTE format('CREATE TABLE %s AS SELECT %s FROM %s WITH NO DATA',
@@ -60,9 +65,11 @@ BEGIN
     sink := csvparse_internal.insert_sink(stage::regclass, target, columns);
     sink.name := target_name;
     sink.final_statement := format($sql$
-        CALL @extschema@.upsert_from_stage(target_table => %1$L, source_table => %2$L, key => %3$L);
+        CALL %4$s.upsert_from_stage(target_table => %1$L, source_table => %2$L, key => %3$L);
         DROP TABLE %2$s
-    $sql$, target_name, stage, csvparse_internal.identifier_list(ARRAY(SELECT jsonb_array_elements_text(keys))));
+    $sql$, target_name, stage,
+           csvparse_internal.identifier_list(ARRAY(SELECT jsonb_array_elements_text(keys))),
+           '@extschema@');
     RETURN sink;
 END
 $$;
@@ -74,7 +81,8 @@ RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    home regnamespace := (csvparse_internal.schemas_for(name, csvparse_internal.user_schemas(caller_path)))[1];
+    home regnamespace := (csvparse_internal.schemas_for(
+        name, csvparse_internal.user_schemas(caller_path)))[1];
 BEGIN
     IF home IS NULL THEN
         RAISE invalid_schema_name USING
@@ -83,6 +91,7 @@ BEGIN
     END IF;
     source.names := ARRAY(SELECT lower(n) FROM unnest(source.names) AS n);
     RETURN format('CREATE TABLE %s.%I AS %s WITH NO DATA', home,
-                  lower((csvparse_internal.split_name(name)).object_name), csvparse_internal.source_query(source));
+                  lower((csvparse_internal.split_name(name)).object_name),
+                  csvparse_internal.source_query(source));
 END
 $$;

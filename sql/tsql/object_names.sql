@@ -65,7 +65,8 @@ BEGIN
     IF parts.schema_name = 'pg_temp' THEN
         RETURN ARRAY[pg_my_temp_schema()];
     -- dbo is where SQL Server puts what has no schema of its own.
-    ELSIF parts.schema_name IS NULL OR (found_schema IS NULL AND lower(parts.schema_name) = 'dbo') THEN
+    ELSIF parts.schema_name IS NULL
+          OR (found_schema IS NULL AND lower(parts.schema_name) = 'dbo') THEN
         RETURN ARRAY(SELECT quote_ident(s)::regnamespace::oid FROM unnest(caller_path) AS s);
     ELSIF found_schema IS NULL THEN
         RAISE invalid_schema_name USING
@@ -79,7 +80,8 @@ END
 $$;
 
 -- The table or view of that name. If there is none, an error, or NULL under missing_ok.
-CREATE FUNCTION csvparse_internal.find_table(name text, caller_path name[], missing_ok boolean = false)
+CREATE FUNCTION csvparse_internal.find_table(
+    name text, caller_path name[], missing_ok boolean = false)
 RETURNS regclass
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -87,7 +89,8 @@ DECLARE
     schemas oid[] := csvparse_internal.schemas_for(name, caller_path);
     wanted text := (csvparse_internal.split_name(name)).object_name;
     names text[] := ARRAY(SELECT DISTINCT relname FROM pg_class
-                          WHERE relnamespace = ANY (schemas) AND relkind IN ('r', 'p', 'v', 'm', 'f'));
+                          WHERE relnamespace = ANY (schemas)
+                            AND relkind IN ('r', 'p', 'v', 'm', 'f'));
     found_name name := csvparse_internal.match_name(wanted, names);
 BEGIN
     IF found_name IS NULL AND NOT missing_ok THEN

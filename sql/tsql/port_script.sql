@@ -6,7 +6,9 @@ AS $$
 DECLARE
     parts text[] := regexp_match(
         script,
-        format($re$^([\s;]*(?:truncate\s+table|delete\s+from))\s+(%1$s(?:\.+%1$s)*)(\s*;.*|\s+where\M.*|\s*)\Z$re$,
+        format($re$(?x) ^ ([\s;]* (?:truncate\s+table | delete\s+from)) \s+
+                        (%1$s (?:\.+ %1$s)*)
+                        (\s*;.* | \s+where\M.* | \s*) \Z$re$,
                csvparse_internal.name_part_pattern()),
         'i');
 BEGIN
@@ -14,7 +16,8 @@ BEGIN
         RETURN script;
     END IF;
     RETURN format('%s %s%s', parts[1],
-                  csvparse_internal.full_name('pg_class', csvparse_internal.find_table(parts[2], caller_path)),
+                  csvparse_internal.full_name('pg_class',
+                                              csvparse_internal.find_table(parts[2], caller_path)),
                   csvparse_internal.port_script(parts[3], caller_path));
 END
 $$;

@@ -8,28 +8,37 @@ DECLARE
     string CONSTANT text := $re$'(?:[^']|'')*'$re$;
     -- Strings are matched too, so that a comment mark inside one stays.
     uncommented text := regexp_replace(
-        with_list, format($re$(%s)|--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/$re$, string), $re$\1 $re$, 'g');
-    rest text := coalesce(substring(uncommented FROM $re$(?i)^\s*(?:with\s*)?\((.*)\)[\s;]*\Z$re$), uncommented);
+        with_list, format($re$(%s)|--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/$re$, string),
+        $re$\1 $re$, 'g');
+    rest text := coalesce(
+        substring(uncommented FROM $re$(?i)^\s*(?:with\s*)?\((.*)\)[\s;]*\Z$re$), uncommented);
     item text[];
     keyword text;
     items jsonb := '{}'::jsonb;
 BEGIN
     WHILE rest !~ $re$^[\s,]*\Z$re$ LOOP
-        item := regexp_match(
-            rest, format($re$^[\s,]*(\w+)\M\s*(?:=\s*(?:[Nn]?(%s)|(\w+)\M)|(\([^)]*\)))?(.*)$re$, string));
+        item := regexp_match(rest, format($re$(?x) ^ [\s,]*
+            (\w+)\M \s*                             # 1: the keyword
+            (?: = \s* (?: [Nn]?(%s) | (\w+)\M )     # 2: a string, or 3: a number or word
+              | (\( [^)]* \)) )?                    # or 4: the columns of ORDER
+            (.*)                                    # 5: the rest
+        $re$, string));
         IF item IS NULL THEN
             RAISE syntax_error USING
-                MESSAGE = format('syntax error in the WITH list at or near "%s"', left(trim(rest, E' ,\t\r\n'), 30)),
+                MESSAGE = format('syntax error in the WITH list at or near "%s"',
+                                 left(trim(rest, E' ,\t\r\n'), 30)),
                 HINT = 'Write options as KEYWORD, KEYWORD = number or KEYWORD = ''text''.';
         END IF;
 
         keyword := upper(item[1] COLLATE "C");
         IF items ? keyword THEN
             RAISE syntax_error USING
-                MESSAGE = format('%s is given twice in the WITH list', keyword), HINT = 'Remove one.';
+                MESSAGE = format('%s is given twice in the WITH list', keyword),
+                HINT = 'Remove one.';
         END IF;
         items := items || jsonb_build_object(keyword, CASE
-            WHEN item[2] IS NOT NULL THEN to_jsonb(replace(substr(item[2], 2, length(item[2]) - 2), '''''', ''''))
+            WHEN item[2] IS NOT NULL
+                THEN to_jsonb(replace(substr(item[2], 2, length(item[2]) - 2), '''''', ''''))
             WHEN item[3] ~ '^[0-9]+$' THEN to_jsonb(item[3]::numeric)
             WHEN lower(item[3]) IN ('true', 'false') THEN to_jsonb(item[3]::boolean)
             ELSE coalesce(to_jsonb(coalesce(item[3], item[4])), 'true') END);
@@ -39,20 +48,25 @@ BEGIN
 END
 $$;
 
--- Every keyword that T-SQL has, and what follows it. A refusal is the hint for one that cannot work.
-CREATE FUNCTION csvparse_internal.with_keywords() RETURNS TABLE (keyword text, takes text, refusal text)
+-- Every keyword that T-SQL has, and what follows it. One that cannot work has a hint instead.
+CREATE FUNCTION csvparse_internal.with_keywords()
+RETURNS TABLE (keyword text, takes text, refusal text)
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT unnest('{CHECK_CONSTRAINTS, FIRE_TRIGGERS, KEEPIDENTITY, KEEPNULLS, TABLOCK}'::text[]), 'no value', NULL
+    SELECT unnest('{CHECK_CONSTRAINTS, FIRE_TRIGGERS, KEEPIDENTITY, KEEPNULLS, TABLOCK}'::text[]),
+           'no value', NULL
     UNION ALL
-    SELECT unnest('{BATCHSIZE, FIRSTROW, KILOBYTES_PER_BATCH, LASTROW, MAXERRORS, ROWS_PER_BATCH}'::text[]),
+    SELECT unnest('{BATCHSIZE, FIRSTROW, KILOBYTES_PER_BATCH, LASTROW, MAXERRORS,
+                    ROWS_PER_BATCH}'::text[]),
            'a whole number', NULL
     UNION ALL
-    SELECT unnest('{CODEPAGE, DATAFILETYPE, ERRORFILE, FIELDQUOTE, FIELDTERMINATOR, FORMAT, ORDER, ROWTERMINATOR}'::text[]),
+    SELECT unnest('{CODEPAGE, DATAFILETYPE, ERRORFILE, FIELDQUOTE, FIELDTERMINATOR, FORMAT,
+                    ORDER, ROWTERMINATOR}'::text[]),
            'a value', NULL
     UNION ALL
     SELECT unnest('{FORMATFILE, FORMATFILE_DATA_SOURCE}'::text[]), NULL,
-           'Give FIELDTERMINATOR and ROWTERMINATOR, and name the file''s fields with COLUMNS = ''["a", null, "b"]''.'
+           'Give FIELDTERMINATOR and ROWTERMINATOR, and name the file''s fields '
+           'with COLUMNS = ''["a", null, "b"]''.'
     UNION ALL
     SELECT unnest('{DATA_SOURCE, ERRORFILE_DATA_SOURCE}'::text[]), NULL,
            'Pass the file''s bytes as bytea, or the path of a copy on the server.'
@@ -62,7 +76,8 @@ CREATE FUNCTION csvparse_internal.refuse_with_item(item text, hint text) RETURNS
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    RAISE feature_not_supported USING MESSAGE = format('bulk_insert does not support %s', item), HINT = hint;
+    RAISE feature_not_supported USING
+        MESSAGE = format('bulk_insert does not support %s', item), HINT = hint;
 END
 $$;
 
@@ -75,17 +90,22 @@ DECLARE
     meant text;
     others jsonb := '{}'::jsonb;
 BEGIN
-    FOR item IN SELECT * FROM jsonb_each(items) LEFT JOIN csvparse_internal.with_keywords() ON keyword = key LOOP
+    FOR item IN
+        SELECT * FROM jsonb_each(items) LEFT JOIN csvparse_internal.with_keywords() ON keyword = key
+    LOOP
         IF item.refusal IS NOT NULL THEN
             PERFORM csvparse_internal.refuse_with_item(item.key, item.refusal);
-        ELSIF NOT (CASE item.takes WHEN 'no value' THEN item.value = 'true'
-                                  WHEN 'a whole number' THEN item.value #>> '{}' ~ '^[0-9]{1,18}$'
-                                  WHEN 'a value' THEN jsonb_typeof(item.value) <> 'boolean' END) THEN
+        ELSIF NOT (CASE item.takes
+                       WHEN 'no value' THEN item.value = 'true'
+                       WHEN 'a whole number' THEN item.value #>> '{}' ~ '^[0-9]{1,18}$'
+                       WHEN 'a value' THEN jsonb_typeof(item.value) <> 'boolean' END) THEN
             PERFORM csvparse_internal.reject_option(item.key, format('It takes %s.', item.takes));
         ELSIF item.keyword IS NULL THEN
-            meant := csvparse_internal.near_miss(item.key, ARRAY(SELECT keyword FROM csvparse_internal.with_keywords()));
+            meant := csvparse_internal.near_miss(
+                item.key, ARRAY(SELECT keyword FROM csvparse_internal.with_keywords()));
             IF meant IS NOT NULL THEN
-                PERFORM csvparse_internal.refuse_with_item(item.key, format('Perhaps you meant %s.', meant));
+                PERFORM csvparse_internal.refuse_with_item(
+                    item.key, format('Perhaps you meant %s.', meant));
             END IF;
             others := others || jsonb_build_object(
                 lower(item.key COLLATE "C"),
@@ -105,16 +125,20 @@ DECLARE
     page text := upper(items ->> 'CODEPAGE');
 BEGIN
     IF file_type IN ('native', 'widenative') THEN
-        PERFORM csvparse_internal.refuse_with_item('native data files', 'Export with bcp -c or bcp -w.');
+        PERFORM csvparse_internal.refuse_with_item(
+            'native data files', 'Export with bcp -c or bcp -w.');
     ELSIF file_type NOT IN ('char', 'widechar') THEN
-        PERFORM csvparse_internal.reject_option('DATAFILETYPE', 'It takes ''char'' or ''widechar''.');
+        PERFORM csvparse_internal.reject_option(
+            'DATAFILETYPE', 'It takes ''char'' or ''widechar''.');
     ELSIF file_type = 'widechar' THEN
         RETURN 'UTF-16';
     ELSIF page = 'OEM' THEN
         PERFORM csvparse_internal.refuse_with_item(
-            'CODEPAGE = ''OEM''', 'It depends on the Windows machine. Give its number, such as ''437'' or ''850''.');
+            'CODEPAGE = ''OEM''',
+            'It depends on the Windows machine. Give its number, such as ''437'' or ''850''.');
     ELSIF page !~ '^(ACP|RAW|[0-9]{3,5})$' THEN
-        PERFORM csvparse_internal.reject_option('CODEPAGE', 'It takes ''ACP'', ''RAW'' or the number of a code page.');
+        PERFORM csvparse_internal.reject_option(
+            'CODEPAGE', 'It takes ''ACP'', ''RAW'' or the number of a code page.');
     END IF;
 
     RETURN CASE
@@ -132,7 +156,8 @@ $$;
 CREATE FUNCTION csvparse_internal.with_terminator(items jsonb, keyword text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT CASE WHEN items ->> 'DATAFILETYPE' ILIKE 'widechar' AND terminator ~* '^0x([0-7][0-9a-f]00)+$'
+    SELECT CASE WHEN items ->> 'DATAFILETYPE' ILIKE 'widechar'
+                     AND terminator ~* '^0x([0-7][0-9a-f]00)+$'
                 THEN '0x' || regexp_replace(substr(terminator, 3), '(..)00', $re$\1$re$, 'g')
                 ELSE terminator END
     FROM jsonb_extract_path_text(items, keyword) AS terminator
@@ -143,12 +168,14 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF items ->> 'FORMAT' ILIKE 'CSV' THEN
-        RETURN jsonb_build_object('header', false, 'binary', 'hex', 'delimiter', ',', 'quote', items ->> 'FIELDQUOTE');
+        RETURN jsonb_build_object(
+            'header', false, 'binary', 'hex', 'delimiter', ',', 'quote', items ->> 'FIELDQUOTE');
     ELSIF items ? 'FORMAT' THEN
         PERFORM csvparse_internal.reject_option('FORMAT', 'It takes ''CSV''.');
     ELSIF items ? 'FIELDQUOTE' THEN
         PERFORM csvparse_internal.reject_option(
-            'FIELDQUOTE', 'Add FORMAT = ''CSV'' if fields are quoted, or remove it if quotes are data.');
+            'FIELDQUOTE',
+            'Add FORMAT = ''CSV'' if fields are quoted, or remove it if quotes are data.');
     END IF;
     RETURN jsonb_build_object('dialect', 'bcp');
 END
@@ -164,7 +191,8 @@ BEGIN
     IF last_row < first_row THEN
         PERFORM csvparse_internal.reject_option('LASTROW', 'It must not be less than FIRSTROW.');
     END IF;
-    RETURN jsonb_build_object('skip_rows', nullif(first_row - 1, 0), 'max_rows', last_row - first_row + 1);
+    RETURN jsonb_build_object(
+        'skip_rows', nullif(first_row - 1, 0), 'max_rows', last_row - first_row + 1);
 END
 $$;
 
@@ -174,7 +202,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT jsonb_build_object(
                'reject_limit', coalesce((items ->> 'MAXERRORS')::bigint, 0),
-               'reject_table', coalesce(lower(regexp_replace(file_name, $re$\W$re$, '_', 'g')), items ->> 'ERRORFILE'))
+               'reject_table', coalesce(lower(regexp_replace(file_name, $re$\W$re$, '_', 'g')),
+                                        items ->> 'ERRORFILE'))
     FROM substring(items ->> 'ERRORFILE' FROM $re$[/\\]([^/\\]+)\Z$re$) AS file_name
     WHERE items ? 'ERRORFILE' OR (items ->> 'MAXERRORS')::bigint > 0
 $$;

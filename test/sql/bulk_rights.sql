@@ -25,6 +25,7 @@ CALL bulk_write('people', 'show', options => '{"before": "SELECT 1 / 0"}');
 CALL bulk_write('people', 'keep', options => '{"before": "SELECT 1 / 0"}');
 CALL bulk_write('people', 'bulk_private.keep');
 CALL bulk_write('SELECT id, name FROM people', 'keep');
+CALL bulk_write_csv(csv_file('people.csv'), 'keep', options => '{"before": "SELECT 1 / 0"}');
 RESET ROLE;
 
 -- Only the columns that are sent need to be readable, and the procedure runs as the caller.
@@ -103,6 +104,8 @@ CALL public.bulk_write('bulk_rights.people', 'bulk_rights.count_sink');
 CALL public.copy_activity('{"sqlWriterStoredProcedureName": "bulk_rights.show", "writeBatchSize": 5}',
                           'SELECT id, name FROM bulk_rights.people');
 CALL public.copy_activity('{}', 'SELECT id, name FROM bulk_rights.people', '{"tableName": "bulk_rights.sink"}');
+CALL public.bulk_write_csv(E'id,name\n1,Ann', 'bulk_rights.count_sink');
+CALL public.bulk_insert('bulk_rights.sink', '3\011Cy\011\012'::bytea);
 SET search_path = '';
 CALL public.bulk_write('SELECT id, name FROM bulk_rights.people', 'bulk_rights.show');
 CALL public.bulk_write('people', 'bulk_rights.show');
