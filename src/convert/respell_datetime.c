@@ -22,6 +22,15 @@
 	"Correct the value, or describe the file's spelling with the option \"date_order\", "          \
 	"\"date_format\" or \"timestamp_format\"."
 
+#define HINT_DAY_COUNT                                                                             \
+	"That may be a spreadsheet's count of days. Format the column as a date before saving."
+
+static bool
+is_day_count(const char *text)
+{
+	return strspn(text, "0123456789") == 5 && (text[5] == '\0' || text[5] == '.' || text[5] == ',');
+}
+
 static bool
 depends_on_clock(const char *text, uint32 length)
 {
@@ -131,6 +140,8 @@ input_by_pattern(Converter *converter, char *text)
 	if (strstr(lowered, "yyy") ? tm.tm_year > 0 && tm.tm_year < 100 : strstr(lowered, "yy") != NULL)
 		tm.tm_year = iso_full_year(tm.tm_year % 100);
 
+	/* With the default, "unknown", no offset would be written. */
+	tm.tm_isdst = 0;
 	EncodeDateTime(&tm, fraction, type == TIMESTAMPTZOID, west, NULL, USE_ISO_DATES, iso);
 	if (converter->type == TIMESTAMPOID && type == TIMESTAMPTZOID)
 		return input_timestamp(converter, iso);
@@ -225,9 +236,10 @@ respell_datetime(Converter *converter, const char *field, uint32 length, Datum *
 	if (result == ISO_AMBIGUOUS)
 		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date",
 							  field, length, HINT_DATE_ORDER);
-	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text))
+	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text) && !depends_on_clock(text, length))
 		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
-							  "unrecognized date", field, length, HINT_FORMAT);
+							  "unrecognized date", field, length,
+							  is_day_count(text) ? HINT_DAY_COUNT : HINT_FORMAT);
 	return convert_rewritten(converter, text, iso, value, fault);
 }
 

@@ -17,6 +17,7 @@
 	"Set the options \"decimal_separator\" and \"thousands_separator\" to those of the file."
 
 #define SHORT_NUMBER 64
+#define UTF8_MINUS_SIGN "\xE2\x88\x92"
 
 /* Copies a number from "in" to "out" in PostgreSQL's spelling. */
 typedef struct Rewrite
@@ -69,7 +70,8 @@ copy_digits(Rewrite *rewrite)
 static bool
 copy_sign(Rewrite *rewrite)
 {
-	if (!take(rewrite, "-"))
+	if (!take(rewrite, "-") &&
+		!(GetDatabaseEncoding() == PG_UTF8 && take(rewrite, UTF8_MINUS_SIGN)))
 		return take(rewrite, "+");
 	*rewrite->out++ = '-';
 	return true;
@@ -220,8 +222,9 @@ has_separators(const Spelling *spelling, const char *text, uint32 length)
 static bool
 has_currency(const char *text, uint32 length)
 {
-	return memchr(text, '$', length) || text[0] == '(' || IS_HIGHBIT_SET(text[0]) ||
-		   IS_HIGHBIT_SET(text[length - 1]);
+	return strpbrk(pnstrdup(text, length), "0123456789") != NULL &&
+		   (memchr(text, '$', length) || text[0] == '(' || IS_HIGHBIT_SET(text[0]) ||
+			IS_HIGHBIT_SET(text[length - 1]));
 }
 
 /* NaN and its like are for the input function. */

@@ -350,8 +350,13 @@ describe_records(const Binder *binder)
 	records->width = binding->width;
 	records->field_names = palloc0(binding->width * sizeof(char *));
 	for (int i = 0; i < binding->width; i++)
-		if (binding->columns[i] != NO_MATCH)
-			records->field_names[i] = binder->shape->columns[binding->columns[i]].name;
+	{
+		if (binding->columns[i] == NO_MATCH)
+			continue;
+		records->field_names[i] = binder->shape->columns[binding->columns[i]].name;
+		if (is_number_or_date(binder->shape->columns[binding->columns[i]].type))
+			records->digit_fields = bms_add_member(records->digit_fields, i);
+	}
 
 	if (binding->width == 1 && binding->nameless == NIL)
 		records->blank_lines =

@@ -5,6 +5,8 @@
 #ifndef CSVPARSE_RECORDS_H
 #define CSVPARSE_RECORDS_H
 
+#include "nodes/bitmapset.h"
+
 #include "read/faults.h"
 #include "read/window.h"
 
@@ -44,7 +46,8 @@ typedef struct Records
 
 	/* Told by a reader that knows the columns. */
 	int width;
-	char **field_names; /* "width" of them, or NULL */
+	char **field_names;		 /* "width" of them, or NULL */
+	Bitmapset *digit_fields; /* those for numbers and dates */
 	BlankLines blank_lines;
 
 	bool needs_look[256]; /* at a line that starts with this byte, as it may be no record */

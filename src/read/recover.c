@@ -34,9 +34,24 @@ has_width(Records *records, ScanResult result, const Record *record)
 }
 
 static bool
+could_hold_digits(const Records *records, const Field *field)
+{
+	for (uint32 i = 0; i < field->length; i++)
+		if (isdigit((unsigned char) field->data[i]))
+			return true;
+	return field->length == 0 || field_is_null(records->settings, field);
+}
+
+/* The tail of a record can have the right width by chance, but hardly its numbers in place too. */
+static bool
 sound_record_follows(Records *records, Position position, Record *trial)
 {
-	return has_width(records, records_scan(records, &position, trial), trial);
+	if (!has_width(records, records_scan(records, &position, trial), trial))
+		return false;
+	for (int i = -1; (i = bms_next_member(records->digit_fields, i)) >= 0;)
+		if (!could_hold_digits(records, &trial->fields[i]))
+			return false;
+	return true;
 }
 
 /* The offsets of the opening quotes, from the record's start, last first. */
@@ -98,23 +113,24 @@ add_line(Records *records, Record *extent)
 	return true;
 }
 
-/* A bcp record that lacks a delimiter runs on to the end of the next. */
+/*
+ * A bcp record that lacks a delimiter runs on to the end of the next. That one is taken to start as
+ * late as it can, since a first field seldom holds a line break.
+ */
 static void
 undo_missing_delimiter(Records *records, Record *extent, Record *trial)
 {
 	int64 end = records->position.offset + extent->size;
+	size_t size = extent->size;
 	Record lines = {0};
 
-	while (may_rescan(records) && add_line(records, &lines) && lines.size < extent->size)
+	while (may_rescan(records) && add_line(records, &lines) && lines.size < size)
 	{
 		Position next = position_after(records->position, &lines);
 
 		if (sound_record_follows(records, next, trial) &&
 			window_offset(&records->window, trial->text) + trial->size == end)
-		{
 			*extent = lines;
-			return;
-		}
 	}
 }
 

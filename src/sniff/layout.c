@@ -68,6 +68,13 @@ choose_delimiter(Records *records, Options *options, Record *record)
 	{
 		Regularity found = measure(records, record);
 
+		/* A quote after the space opens a field only once the space is part of the delimiter. */
+		if (found.is_spaced && !records->has_delimiter)
+		{
+			records_set_delimiter(records, (Token){2, {DELIMITERS[i], ' '}}, SPACES_ARE_DATA);
+			found = measure(records, record);
+			found.is_spaced = true;
+		}
 		if (found.records > 0 && found.records >= best.records)
 			best = found, chosen = i;
 	}
@@ -120,7 +127,10 @@ sniff_layout(Records *records, Options *options, Names **header)
 	for (;; has_titles = true, position = position_after(position, &record))
 	{
 		if (!records_sample(records, &position, &record, &fault))
+		{
+			option_set_json(options, OPT_HEADER, "false");
 			return has_titles ? width : 0;
+		}
 		if (record.count == 0 && fault.sqlerrcode != ERRCODE_BAD_COPY_FILE_FORMAT)
 			fault_raise(&fault);
 		if (!is_title(&record, width) || !records_in_sample(records, position))

@@ -1,0 +1,85 @@
+-- Each direct converter gives the very bytes that its type's input function gives.
+\i test/reading.sql
+SELECT setseed(0.1);
+SET client_min_messages = error;
+
+CREATE FUNCTION pg_temp.digits(most int) RETURNS text LANGUAGE sql AS $$
+    SELECT left(translate(md5(random()::text), 'abcdef', (ARRAY['000000', '999999', '123456'])[ceil(random() * 3)]),
+                floor(random() * (most + 1))::int)
+$$;
+CREATE FUNCTION pg_temp.any_of(VARIADIC choices text[]) RETURNS text LANGUAGE sql AS $$
+    SELECT choices[ceil(random() * cardinality(choices))]
+$$;
+CREATE FUNCTION pg_temp.pair(bound int) RETURNS text LANGUAGE sql AS $$
+    SELECT to_char(floor(random() * bound), 'FM00')
+$$;
+
+CREATE TEMP TABLE texts (id serial, kind text, field text);
+INSERT INTO texts (kind, field)
+SELECT kind, CASE kind
+    WHEN 'integer' THEN pg_temp.any_of('', '-') || pg_temp.digits(20)
+    WHEN 'decimal' THEN pg_temp.any_of('', '-') || pg_temp.digits(11) || '.' || pg_temp.digits(21)
+        || pg_temp.any_of('', '', '', 'e' || pg_temp.any_of('', '-', '+') || pg_temp.pair(30))
+    WHEN 'shortest' THEN (random() * 10 ^ (random() * 12 - 3))::text
+    WHEN 'moment' THEN pg_temp.any_of('00', '18', '19', '20', '20', '20', '99') || pg_temp.pair(100)
+        || '-' || pg_temp.pair(14) || '-' || pg_temp.pair(33)
+        || pg_temp.any_of('', pg_temp.any_of(' ', 'T') || pg_temp.pair(25) || ':' || pg_temp.pair(61)
+                              || ':' || pg_temp.pair(61) || pg_temp.any_of('', '.1' || pg_temp.digits(5)))
+    WHEN 'offset' THEN '2024-03-04 10:00:00' || pg_temp.any_of('', ' ') || pg_temp.any_of('+', '-')
+        || pg_temp.pair(17) || pg_temp.any_of('', pg_temp.any_of('', ':') || pg_temp.pair(62))
+    WHEN 'changeover' THEN pg_temp.any_of('2024-03-10', '2024-11-03', '2011-12-30', '2024-04-07')
+        || ' ' || pg_temp.pair(4) || ':' || pg_temp.pair(60) || ':00'
+    WHEN 'time' THEN pg_temp.pair(25) || ':' || pg_temp.pair(61) || ':' || pg_temp.pair(61)
+        || pg_temp.any_of('', '.9' || pg_temp.digits(5))
+    WHEN 'uuid' THEN format(pg_temp.any_of('%s', '{%s}'), overlay(upper(md5(i::text)::uuid::text)
+        PLACING pg_temp.any_of('a', 'f', 'g', 'G', '/', ':', '@', '`', '-', 'é') FROM 1 + i % 36))
+    WHEN 'word' THEN pg_temp.any_of('t', 'F', 'TRUE', 'false', 'tru', 'falsey', '1', '0', '10', 'Q', 'P',
+        'on', 'No', 'é', repeat(pg_temp.any_of('x', 'é'), i % 200), 'ab  ')
+    END
+FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,word}'::text[]) AS kind,
+     generate_series(1, 2500) AS i;
+DELETE FROM texts WHERE field = '';
+
+-- Returns how many texts were accepted, and those on which the two differ.
+CREATE FUNCTION pg_temp.compare(type text, kinds text[], OUT accepted bigint, OUT differing text[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    sample record;
+BEGIN
+    EXECUTE format('CREATE TEMP TABLE expected (id int, v %s)', type);
+    FOR sample IN SELECT * FROM texts WHERE kind = ANY (kinds) LOOP
+        BEGIN
+            EXECUTE format('INSERT INTO expected VALUES (%s, %L)', sample.id, sample.field);
+        EXCEPTION WHEN data_exception THEN
+        END;
+    END LOOP;
+
+    EXECUTE $query$
+        SELECT count(e.id), array_agg(t.field) FILTER (WHERE NOT coalesce(e *= found, false))
+        FROM expected AS e
+        FULL JOIN parse_csv_as(NULL::expected, $1, '{"header": false, "on_error": "ignore"}') AS found USING (id)
+        JOIN texts AS t USING (id)
+    $query$ INTO accepted, differing
+    USING (SELECT string_agg(id || ',' || field, E'\n') FROM texts WHERE kind = ANY (kinds));
+    DROP TABLE expected;
+END
+$$;
+
+SELECT type, c.accepted > 300, c.differing FROM (VALUES
+    ('smallint', '{integer}'), ('integer', '{integer}'), ('bigint', '{integer}'),
+    ('real', '{integer,decimal,shortest}'), ('double precision', '{integer,decimal,shortest}'),
+    ('numeric', '{integer,decimal,shortest}'), ('numeric(9,2)', '{decimal,shortest}'),
+    ('numeric(38,18)', '{decimal}'), ('numeric(6,0)', '{decimal}'), ('numeric(8,-2)', '{decimal}'),
+    ('date', '{moment}'), ('timestamp', '{moment}'), ('timestamp(2)', '{moment}'),
+    ('timestamptz', '{moment,offset}'), ('timestamptz(0)', '{moment}'), ('time', '{time}'),
+    ('time(3)', '{time}'), ('uuid', '{uuid}'), ('boolean', '{word}'), ('text', '{word}'),
+    ('varchar(3)', '{word}'), ('varchar(100)', '{word}'), ('char(3)', '{word}'), ('bpchar', '{word}')
+) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
+
+-- Offsets are remembered by the day, which must hold on the days when they change.
+SET TimeZone = 'America/New_York';
+SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+SET TimeZone = 'Pacific/Apia';
+SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+SET TimeZone = 'Australia/Lord_Howe';
+SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');

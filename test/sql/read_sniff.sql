@@ -1,0 +1,27 @@
+\i test/reading.sql
+CREATE TEMP TABLE files AS SELECT about, pg_temp.bytes(data) AS data FROM (VALUES
+    ('types', 'ID,zip,Big Number,price,ok,day,seenAt,stamp,at,key,blank\n'
+        '1,00731,1,1,true,2024-03-04,2024-03-04,2024-03-04 10:00:00Z,10:00:00,a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11,\n'
+        '2,10115,3000000000,2.50,FALSE,4 Mar 2024,2024-03-04 10:00,2024-03-04,,,'),
+    ('codes', 'phone,part,version,hex,week\n+4930123,12E3,1.2.10,0x1F,2024-001'),
+    ('German', 'Bericht;;\n\nDatum;Betrag;Name\n04.03.2024;1.234,5;a,b\n05.03.2024;2;c'),
+    ('day first', 'd\tn\n03/04/2024\t1\n31/01/2024\t2'),
+    ('ambiguous', 'd;n\n03/04/2024;1,234\n01/01/2024;2,500'),
+    ('points in semicolons', 'a;b\n1.234;1.5'),
+    ('no header', '1|x\n2|y'),
+    ('NULL words', 'a,b,country,n\n1,NULL,NA,NA\nNULL,x,DE,2'),
+    ('awkward names', 'a,A,,%,select,xmin,\n1,2,3,4,5,6,'),
+    ('spaced', 'a, b\n1, "x, y"'),
+    ('one column', 'name\nAnn\nBo'),
+    ('sqlcmd', 'id   nm \n---- ---\n   1 x  \nNULL y  \n\n(2 rows affected)')
+) AS v(about, data);
+
+SELECT about, options, column_definitions FROM files, sniff_csv(data);
+
+-- Every proposal reads its file.
+SELECT about, pg_temp.typed(column_definitions, data, options) FROM files, sniff_csv(data);
+
+-- Options that are given stand, and an encoding is never guessed.
+SELECT * FROM sniff_csv(E'2023,2024\n03/04/2024,1', '{"header": true, "date_order": "mdy"}');
+SELECT * FROM sniff_csv(pg_temp.bytes('a\nit\222s'));
+SELECT * FROM sniff_csv('');
