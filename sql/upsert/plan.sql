@@ -48,7 +48,8 @@ $$;
 CREATE FUNCTION csvparse_internal.plan_statements(INOUT plan csvparse_internal.upsert_plan)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    can_list boolean := csvparse_internal.can_list_keys(plan);
+    bounding text;
+    position bigint;
 BEGIN
     -- The C writers only store the values of a change as they are. A table that refers to itself
     -- must have its inserts in the same statement as its updates.
@@ -61,14 +62,16 @@ BEGIN
                      's.' || quote_ident(plan.indicator) || '::pg_catalog.text')
     INTO plan.stage_list FROM unnest(plan.columns);
 
-    SELECT array_agg(CASE WHEN plan.key_count > 0 THEN csvparse_internal.row_lock(plan, listed) END),
-           array_agg(CASE WHEN plan.key_count > 0 THEN csvparse_internal.target_scan(plan, listed) END),
-           array_agg(csvparse_internal.tombstone_scan(plan, listed)),
-           array_agg(csvparse_internal.write_statement(plan, listed))
-    INTO plan.row_locks, plan.target_scans, plan.tombstone_scans, plan.writes
-    FROM (VALUES (false), (true)) AS bounding (listed)
-    WHERE NOT listed OR can_list;
+    FOR bounding, position IN SELECT * FROM unnest(ARRAY['range', 'list', 'none']) WITH ORDINALITY LOOP
+        CONTINUE WHEN bounding = 'list' AND NOT csvparse_internal.can_list_keys(plan)
+                   OR bounding = 'none' AND NOT plan.delete_missing;
+        plan.row_locks[position] := csvparse_internal.row_lock(plan, bounding);
+        plan.target_scans[position] := csvparse_internal.target_scan(plan, bounding);
+        plan.tombstone_scans[position] := csvparse_internal.tombstone_scan(plan, bounding);
+        plan.writes[position] := csvparse_internal.write_statement(plan, bounding);
+    END LOOP;
 
+    plan.known_rows_scan := csvparse_internal.known_rows_scan(plan);
     plan.before_write := csvparse_internal.each_copied_spool(plan, 'CREATE TABLE %s AS TABLE %s');
     plan.after_write := csvparse_internal.each_copied_spool(plan, 'DROP TABLE %s');
     plan.tombstone_write := csvparse_internal.tombstone_write(plan);

@@ -1,14 +1,14 @@
 -- The statements that read the target and its tombstones.
 
--- Limits t to the stage's keys. Key column n has its lowest value in $(3n-2), its highest in
--- $(3n-1) and, if listed, all of them in $(3n).
-CREATE FUNCTION csvparse_internal.key_bounds(plan csvparse_internal.upsert_plan, listed boolean)
+-- Limits t to the stage's keys, by 'range', by 'list' or, with 'none', not at all.
+-- Key column n has its lowest value in $(3n-2), its highest in $(3n-1) and its list in $(3n).
+CREATE FUNCTION csvparse_internal.key_bounds(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(
-        CASE WHEN plan.delete_missing THEN 'true'
+        CASE WHEN bounding = 'none' THEN 'true'
              -- On several columns, lists would make an index try every combination.
-             WHEN listed AND (plan.key_count = 1 OR plan.is_remote)
+             WHEN bounding = 'list' AND (plan.key_count = 1 OR plan.is_remote)
              THEN format('%s %s ANY ($%s)', in_target, equals, 3 * ordinality)
              ELSE format('%1$s %2$s $%3$s AND %1$s %4$s $%5$s',
                          in_target, at_least, 3 * ordinality - 2, at_most, 3 * ordinality - 1) END,
@@ -18,11 +18,11 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- The same for a statement that does not join the changes, and so must list composite keys too.
-CREATE FUNCTION csvparse_internal.key_filter(plan csvparse_internal.upsert_plan, listed boolean)
+CREATE FUNCTION csvparse_internal.key_filter(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT csvparse_internal.key_bounds(plan, listed) || CASE
-        WHEN listed AND plan.key_count > 1 AND NOT plan.is_remote THEN format(
+    SELECT csvparse_internal.key_bounds(plan, bounding) || CASE
+        WHEN bounding = 'list' AND plan.key_count > 1 AND NOT plan.is_remote THEN format(
             ' AND EXISTS (SELECT FROM ROWS FROM (%s) AS c (%s) WHERE %s)',
             (SELECT string_agg(format('pg_catalog.unnest($%s)', 3 * n), ', ')
              FROM generate_series(1, plan.key_count) AS n),
@@ -31,10 +31,10 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
         ELSE '' END
 $$;
 
--- A whole snapshot needs no list. An array or a row can't go into one and come out the same.
+-- An array or a row can't go into a list and come out the same.
 CREATE FUNCTION csvparse_internal.can_list_keys(plan csvparse_internal.upsert_plan) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT NOT plan.delete_missing AND bool_and(t.typarray <> 0 AND t.typtype <> 'c')
+    SELECT bool_and(t.typarray <> 0 AND t.typtype <> 'c')
     FROM unnest(plan.columns) AS c JOIN pg_type AS t ON t.oid = c.type
     WHERE c.role = 'key'
 $$;
@@ -59,42 +59,61 @@ RETURN CASE WHEN plan.inserts_apart AND csvparse_internal.can_lock_rows(plan)
                  AND has_table_privilege(plan.target, 'SELECT')
             THEN 't.tableoid, t.ctid' ELSE 'NULL::pg_catalog.oid, NULL::pg_catalog.tid' END;
 
-CREATE FUNCTION csvparse_internal.target_scan(plan csvparse_internal.upsert_plan, listed boolean)
+CREATE FUNCTION csvparse_internal.unordered_scan(plan csvparse_internal.upsert_plan, bounding text)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT format('SELECT %s, %s, %s FROM %s AS t WHERE %s',
+                  string_agg(format('%s AS %s', coalesce(in_target, 'NULL'), slot), ', '),
+                  csvparse_internal.soft_deleted_test(plan),
+                  csvparse_internal.row_address(plan),
+                  csvparse_internal.qualified_table(plan.target),
+                  csvparse_internal.key_filter(plan, bounding))
+    FROM unnest(plan.columns)
+$$;
+
+CREATE FUNCTION csvparse_internal.target_scan(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format(
         -- Another server may sort text differently, so OFFSET keeps the sort on this one.
         CASE WHEN plan.is_foreign THEN 'SELECT * FROM (%s OFFSET 0) AS t ORDER BY %s'
              ELSE '%s ORDER BY %s' END,
-        format('SELECT %s, %s, %s FROM %s AS t WHERE %s',
-               (SELECT string_agg(format('%s AS %s', coalesce(in_target, 'NULL'), slot), ', ')
-                FROM unnest(plan.columns)),
-               csvparse_internal.soft_deleted_test(plan),
-               csvparse_internal.row_address(plan),
-               csvparse_internal.qualified_table(plan.target),
-               csvparse_internal.key_filter(plan, listed)),
+        csvparse_internal.unordered_scan(plan, bounding),
         csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
+    WHERE plan.key_count > 0
 $$;
 
-CREATE FUNCTION csvparse_internal.tombstone_scan(plan csvparse_internal.upsert_plan, listed boolean)
+-- A stage row that is dropped early is not checked for matching several rows, so there must be a
+-- constraint that rules that out.
+CREATE FUNCTION csvparse_internal.known_rows_scan(plan csvparse_internal.upsert_plan) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT csvparse_internal.unordered_scan(plan, 'none')
+    FROM pg_class AS c
+    WHERE c.oid = plan.target AND (c.relkind = 'p' OR NOT c.relhassubclass) AND NOT plan.is_remote
+      AND EXISTS (SELECT FROM pg_constraint
+                  WHERE conrelid = c.oid AND contype IN ('p', 'u') AND NOT condeferrable
+                    AND conkey <@ plan.attnums[:plan.key_count])
+$$;
+
+CREATE FUNCTION csvparse_internal.tombstone_scan(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT %s FROM %s AS t WHERE %s ORDER BY %s',
                   csvparse_internal.each_column(plan.columns, '%3$s AS %2$s', ', ', 'key', 'version'),
                   csvparse_internal.qualified_table(plan.tombstones),
-                  csvparse_internal.key_filter(plan, listed),
+                  csvparse_internal.key_filter(plan, bounding),
                   csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
     WHERE plan.tombstones IS NOT NULL
 $$;
 
 -- Locking is kept apart from the scan, in which row security would then hide rows that the caller
 -- may read but not update.
-CREATE FUNCTION csvparse_internal.row_lock(plan csvparse_internal.upsert_plan, listed boolean)
+CREATE FUNCTION csvparse_internal.row_lock(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT FROM %s AS t WHERE %s ORDER BY %s FOR NO KEY UPDATE OF t',
                   csvparse_internal.qualified_table(plan.target),
-                  csvparse_internal.key_filter(plan, listed),
+                  csvparse_internal.key_filter(plan, bounding),
                   csvparse_internal.each_column(plan.columns, '%3$s', ', ', 'key'))
-    WHERE csvparse_internal.can_lock_rows(plan)
+    WHERE plan.key_count > 0 AND csvparse_internal.can_lock_rows(plan)
 $$;

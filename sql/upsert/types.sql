@@ -33,8 +33,8 @@ CREATE TYPE csvparse_internal.upsert_column AS (
     updatable boolean
 );
 
--- A resolved call. src/upsert reads these fields by name. Each pair of statements has one for a
--- range of keys and one for a list; NULL stands for a statement that is not needed.
+-- A resolved call. src/upsert reads these fields by name. Each array of statements has one for a
+-- range of keys, one for a list and one for all. NULL stands for a statement that is not needed.
 CREATE TYPE csvparse_internal.upsert_plan AS (
     target regclass,
     relations regclass[],       -- a change to any of these ends the plan's life
@@ -63,6 +63,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
 
     inserts_apart boolean,      -- they go to the table writer, and are not in the write statement
     stage_list text,
+    known_rows_scan text,
     row_locks text[],
     target_scans text[],
     tombstone_scans text[],

@@ -153,14 +153,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- The writes that the plan can come to, in an order that frees a unique value before it is taken.
-CREATE FUNCTION csvparse_internal.write_steps(plan csvparse_internal.upsert_plan, listed boolean)
+CREATE FUNCTION csvparse_internal.write_steps(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS TABLE (step text, action text, statement text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     assignments text := csvparse_internal.upsert_assignments(plan);
     same_row text := csvparse_internal.row_match(plan,
         csvparse_internal.each_column(plan.columns, '%3$s %4$s c.%2$s', ' AND ', 'key')
-        || ' AND ' || csvparse_internal.key_bounds(plan, listed));
+        || ' AND ' || csvparse_internal.key_bounds(plan, bounding));
 BEGIN
     IF plan.key_count > 0 AND (plan.has_indicator OR plan.delete_missing) THEN
         RETURN QUERY SELECT 'deleted', 'DELETE', csvparse_internal.delete_statement(plan, same_row);
@@ -203,7 +203,7 @@ $$;
 
 -- All steps are one statement, so that foreign keys are checked against the finished result. They
 -- run in the order in which their counts are read.
-CREATE FUNCTION csvparse_internal.write_statement(plan csvparse_internal.upsert_plan, listed boolean)
+CREATE FUNCTION csvparse_internal.write_statement(plan csvparse_internal.upsert_plan, bounding text)
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -217,7 +217,7 @@ BEGIN
            string_agg(format('SELECT %s FROM %s', csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'), step),
                       ' EXCEPT ') FILTER (WHERE action <> 'INSERT') AS keys
     INTO parts
-    FROM csvparse_internal.write_steps(plan, listed);
+    FROM csvparse_internal.write_steps(plan, bounding);
 
     RETURN format($sql$
         WITH %1$s %2$s

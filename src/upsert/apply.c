@@ -37,12 +37,12 @@ prepare_stage_query(FunctionCallInfo fcinfo)
 }
 
 static void
-apply_changes(Batch *batch, bool lock_rows)
+apply_changes(Batch *batch)
 {
 	UpsertQuery *lock;
 
 	batch->bound_values = bounds_parameters(batch->bounds);
-	lock = lock_rows ? bounded_query(batch, "row_locks") : NULL;
+	lock = batch->locks_rows ? bounded_query(batch, "row_locks") : NULL;
 	if (lock != NULL)
 		query_run(lock, NULL, NULL);
 
@@ -80,14 +80,17 @@ csvparse_apply_changes(PG_FUNCTION_ARGS)
 	batch.plan = plan_open(PG_GETARG_HEAPTUPLEHEADER(0));
 	stage = prepare_stage_query(fcinfo);
 	plan_describe_columns(batch.plan, stage->columns);
+	batch.locks_rows = !PG_ARGISNULL(4) && PG_GETARG_BOOL(4);
 	batch.rules = rules_create(batch.plan);
 	batch.bounds = bounds_create(batch.plan);
 	batch.changes = changes_begin(batch.plan);
 
 	read_stage(&batch, stage);
 	if (batch.changes->count > 0)
-		apply_changes(&batch, !PG_ARGISNULL(4) && PG_GETARG_BOOL(4));
+		apply_changes(&batch);
 
+	if (batch.known != NULL)
+		known_rows_end(batch.known);
 	changes_end(batch.changes);
 	plan_close(batch.plan);
 	tally = make_tally(fcinfo, &batch);

@@ -7,6 +7,7 @@
 
 #include "upsert/bounds.h"
 #include "upsert/changes.h"
+#include "upsert/known_rows.h"
 #include "upsert/queries.h"
 #include "upsert/rules.h"
 
@@ -15,6 +16,8 @@ typedef struct Batch
 	UpsertPlan *plan;
 	Rules *rules;
 	Changes *changes;
+	bool locks_rows;  /* before it judges them */
+	KnownRows *known; /* NULL unless unchanged rows are dropped early */
 	Bounds *bounds;
 	ParamListInfo bound_values;
 	int64 counts[NUM_OUTCOMES];

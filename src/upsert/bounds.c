@@ -21,7 +21,6 @@
 #include "upsert/bounds.h"
 #include "upsert/queries.h"
 
-#define ALWAYS_LISTED_KEYS 1000
 #define ROWS_SCANNED_PER_LOOKUP 8
 
 typedef struct ColumnBounds
@@ -34,6 +33,7 @@ typedef struct ColumnBounds
 struct Bounds
 {
 	const UpsertPlan *plan;
+	bool unbounded;
 	int64 count;
 	double max_listed;
 	MemoryContext list_context; /* NULL once the lists are given up */
@@ -54,7 +54,8 @@ bounds_create(const UpsertPlan *plan)
 	Bounds *bounds = palloc0(offsetof(Bounds, columns) + plan->nkeys * sizeof(ColumnBounds));
 
 	bounds->plan = plan;
-	bounds->max_listed = ALWAYS_LISTED_KEYS;
+	bounds->unbounded = plan->delete_missing;
+	bounds->max_listed = MIN_LARGE_BATCH;
 	bounds->list_context =
 		AllocSetContextCreate(CurrentMemoryContext, "upsert keys", ALLOCSET_DEFAULT_SIZES);
 	for (int i = 0; i < plan->nkeys; i++)
@@ -95,12 +96,11 @@ static void
 add_to_lists(Bounds *bounds, TupleTableSlot *change)
 {
 	const UpsertPlan *plan = bounds->plan;
-	Size max_bytes = Min(maintenance_work_mem * (Size) 1024, MaxAllocSize / 4);
 
-	if (bounds->count == ALWAYS_LISTED_KEYS)
+	if (bounds->count == MIN_LARGE_BATCH)
 		bounds->max_listed = keys_worth_listing(plan);
 	if (bounds->count >= bounds->max_listed ||
-		MemoryContextMemAllocated(bounds->list_context, false) > max_bytes)
+		MemoryContextMemAllocated(bounds->list_context, false) > bulk_memory_limit())
 	{
 		give_up_lists(bounds);
 		return;
@@ -144,9 +144,18 @@ bounds_add(Bounds *bounds, TupleTableSlot *change)
 	bounds->count++;
 }
 
+/* The caller has added the key of every row that a full snapshot may lack. */
+void
+bounds_cover_missing_rows(Bounds *bounds)
+{
+	bounds->unbounded = false;
+}
+
 Bounding
 bounds_kind(const Bounds *bounds)
 {
+	if (bounds->unbounded)
+		return UNBOUNDED;
 	return bounds->list_context != NULL ? BY_LIST : BY_RANGE;
 }
 

@@ -13,6 +13,7 @@ typedef struct Bounds Bounds;
 
 extern Bounds *bounds_create(const UpsertPlan *plan);
 extern void bounds_add(Bounds *bounds, TupleTableSlot *change);
+extern void bounds_cover_missing_rows(Bounds *bounds);
 extern Bounding bounds_kind(const Bounds *bounds);
 extern ParamListInfo bounds_parameters(const Bounds *bounds);
 

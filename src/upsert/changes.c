@@ -64,9 +64,8 @@ begin_sort(const Changes *changes)
 		collations[i] = changes->plan->columns[i].collation;
 	}
 
-	/* This is bulk work, like building an index or validating a foreign key. */
 	return tuplesort_begin_heap(changes->type, nkeys, positions, operators, collations, nulls_first,
-								Max(work_mem, maintenance_work_mem), NULL, TUPLESORT_NONE);
+								bulk_memory_limit() / 1024, NULL, TUPLESORT_NONE);
 }
 
 static void
@@ -85,17 +84,16 @@ switch_to_sorting(Changes *changes)
 	MemoryContextSwitchTo(caller);
 }
 
-static void
-remember_key(Changes *changes, TupleTableSlot *change)
+/* Fills a virtual slot with the first columns of a wider row. */
+TupleTableSlot *
+project_row(TupleTableSlot *slot, TupleTableSlot *row)
 {
-	TupleTableSlot *key = ExecClearTuple(changes->last_key);
+	int count = slot->tts_tupleDescriptor->natts;
 
-	for (int i = 0; i < changes->plan->nkeys; i++)
-	{
-		key->tts_values[i] = change->tts_values[i];
-		key->tts_isnull[i] = false;
-	}
-	ExecMaterializeSlot(ExecStoreVirtualTuple(key));
+	ExecClearTuple(slot);
+	memcpy(slot->tts_values, row->tts_values, count * sizeof(Datum));
+	memcpy(slot->tts_isnull, row->tts_isnull, count * sizeof(bool));
+	return ExecStoreVirtualTuple(slot);
 }
 
 void
@@ -110,7 +108,7 @@ changes_add(Changes *changes, TupleTableSlot *change)
 	else
 	{
 		tuplestore_puttupleslot(changes->in_order, change);
-		remember_key(changes, change);
+		ExecMaterializeSlot(project_row(changes->last_key, change));
 	}
 	changes->count++;
 }

@@ -33,7 +33,18 @@ extern void changes_take(Changes *changes, TupleTableSlot **slot);
 extern void changes_end(Changes *changes);
 
 extern TupleTableSlot *changes_make_slot(const Changes *changes);
+extern TupleTableSlot *project_row(TupleTableSlot *slot, TupleTableSlot *row);
 extern bool read_stored_row(Tuplestorestate *store, TupleTableSlot *slot);
+
+/* Stores a change in an empty slot, whose other values are in place. */
+static inline void
+change_complete(const UpsertPlan *plan, TupleTableSlot *change, Operation operation, int64 position)
+{
+	change->tts_values[CHANGE_OPERATION(plan)] = Int32GetDatum(operation);
+	change->tts_values[CHANGE_POSITION(plan)] = Int64GetDatum(position);
+	change->tts_isnull[CHANGE_OPERATION(plan)] = change->tts_isnull[CHANGE_POSITION(plan)] = false;
+	ExecStoreVirtualTuple(change);
+}
 
 static inline Operation
 change_operation(const UpsertPlan *plan, TupleTableSlot *change)

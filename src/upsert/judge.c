@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -120,24 +119,18 @@ take_target_row(TupleTableSlot *row, void *arg)
 		if (order == 0)
 			return;
 	}
-	if (plan->delete_missing)
+	if (plan->delete_missing && known_rows_claimant(judge->batch->known, row) == 0)
 		judge_missing_row(judge, row);
 }
 
-/* Prepares a query that returns the first of the plan's columns. NULL if the plan has none. */
+/* Returns NULL if the plan has no such scan. */
 static UpsertQuery *
-prepare_scan(const Batch *batch, const char *field, int ncolumns)
+prepare_scan(const Batch *batch, const char *field)
 {
 	UpsertQuery *scan = bounded_query(batch, field);
 
-	if (scan == NULL)
-		return NULL;
-	for (int i = 0; i < ncolumns; i++)
-		if (batch->plan->columns[i].attnum != 0)
-			query_expect(scan, i, batch->plan->columns[i].type);
-
 	/* Waiting for its turn does not let a transaction see what the call before it did. */
-	if (IsolationUsesXactSnapshot() && !query_sees_latest(scan))
+	if (scan != NULL && IsolationUsesXactSnapshot() && !query_sees_latest(scan))
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
 				errmsg("could not serialize access due to concurrent changes to \"%s\"",
 					   RelationGetRelationName(batch->plan->target)),
@@ -159,10 +152,11 @@ read_tombstones(Judge *judge)
 
 	if (!plan->target_has_version)
 		return;
-	scan = prepare_scan(judge->batch, "tombstone_scans", plan->nkeys + plan->nversions);
+	scan = prepare_scan(judge->batch, "tombstone_scans");
 	if (scan == NULL)
 		return;
 
+	query_expect_columns(scan, plan, plan->nkeys + plan->nversions);
 	query_run(scan, store_tombstone, judge->tombstones);
 	judge->next_tombstone = MakeSingleTupleTableSlot(scan->columns, &TTSOpsMinimalTuple);
 	read_stored_row(judge->tombstones, judge->next_tombstone);
@@ -171,15 +165,12 @@ read_tombstones(Judge *judge)
 static void
 read_target(Judge *judge)
 {
-	const UpsertPlan *plan = judge->batch->plan;
-	UpsertQuery *scan = prepare_scan(judge->batch, "target_scans", plan->ncolumns);
+	UpsertQuery *scan = prepare_scan(judge->batch, "target_scans");
 
 	if (scan == NULL)
 		return;
-	query_expect(scan, HELD_SOFT_DELETED(plan), BOOLOID);
-	query_expect(scan, HELD_TABLE(plan), OIDOID);
-	query_expect(scan, HELD_ADDRESS(plan), TIDOID);
-	query_run(scan, take_target_row, judge);
+	query_expect_held_row(scan, judge->batch->plan);
+	query_run_as_of(scan, known_rows_snapshot(judge->batch->known), take_target_row, judge);
 }
 
 void

@@ -17,6 +17,7 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "upsert/plan.h"
 
@@ -167,6 +168,13 @@ plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra)
 		TupleDescInitEntryCollation(type, i + 1, column->collation);
 	}
 	return type;
+}
+
+/* In bytes. This is bulk work, like building an index or validating a foreign key. */
+Size
+bulk_memory_limit(void)
+{
+	return Min(Max(work_mem, maintenance_work_mem) * (Size) 1024, MaxAllocSize / 2);
 }
 
 Oid

@@ -18,6 +18,9 @@
 #include "utils/rel.h"
 #include "utils/sortsupport.h"
 
+/* From this many changes on, it pays to look at the size of the target. */
+#define MIN_LARGE_BATCH 1000
+
 typedef struct UpsertColumn
 {
 	char *name;
@@ -38,7 +41,8 @@ typedef struct UpsertColumn
 typedef enum Bounding
 {
 	BY_RANGE,
-	BY_LIST
+	BY_LIST,
+	UNBOUNDED
 } Bounding;
 
 typedef struct UpsertPlan
@@ -66,6 +70,7 @@ extern bool plan_flag(const UpsertPlan *plan, const char *field);
 extern char *plan_statement(const UpsertPlan *plan, const char *field);
 extern char *plan_bounded_statement(const UpsertPlan *plan, const char *field, Bounding bounding);
 extern TupleDesc plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra);
+extern Size bulk_memory_limit(void);
 extern Oid internal_function(const char *name);
 
 #endif

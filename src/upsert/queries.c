@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
@@ -13,6 +14,7 @@
 #include "utils/snapmgr.h"
 
 #include "upsert/queries.h"
+#include "upsert/rules.h"
 
 typedef struct RowReceiver
 {
@@ -62,6 +64,38 @@ query_expect(const UpsertQuery *query, int index, Oid type)
 	expect_type(query->columns, index, type);
 }
 
+/* The query starts with the plan's first columns. Any that the target lacks is never read. */
+void
+query_expect_columns(const UpsertQuery *query, const UpsertPlan *plan, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (plan->columns[i].attnum != 0)
+			query_expect(query, i, plan->columns[i].type);
+}
+
+void
+query_expect_held_row(const UpsertQuery *query, const UpsertPlan *plan)
+{
+	query_expect_columns(query, plan, plan->ncolumns);
+	query_expect(query, HELD_SOFT_DELETED(plan), BOOLOID);
+	query_expect(query, HELD_TABLE(plan), OIDOID);
+	query_expect(query, HELD_ADDRESS(plan), TIDOID);
+}
+
+/* The number of rows that the planner expects. */
+double
+query_estimate(const UpsertQuery *query)
+{
+	CachedPlanSource *source = llast(SPI_plan_get_plan_sources(query->prepared));
+	CachedPlan *plan = GetCachedPlan(source, query->parameters, NULL, NULL);
+	const Plan *top =
+		plan->stmt_list ? linitial_node(PlannedStmt, plan->stmt_list)->planTree : NULL;
+	double rows = top != NULL ? top->plan_rows : 0;
+
+	ReleaseCachedPlan(plan, NULL);
+	return rows;
+}
+
 static void
 receiver_start(DestReceiver *self, int operation, TupleDesc columns)
 {
@@ -94,8 +128,8 @@ receiver_end(DestReceiver *self)
 }
 
 /* With a snapshot, the query reads that; without, it runs as any statement of a procedure. */
-static void
-execute(const UpsertQuery *query, Snapshot snapshot, RowHandler handler, void *arg)
+void
+query_run_as_of(const UpsertQuery *query, Snapshot snapshot, RowHandler handler, void *arg)
 {
 	RowReceiver receiver = {
 		{receiver_take, receiver_start, receiver_end, receiver_end, DestTuplestore},
@@ -124,7 +158,7 @@ execute(const UpsertQuery *query, Snapshot snapshot, RowHandler handler, void *a
 void
 query_run(const UpsertQuery *query, RowHandler handler, void *arg)
 {
-	execute(query, NULL, handler, arg);
+	query_run_as_of(query, NULL, handler, arg);
 }
 
 static void
@@ -151,7 +185,7 @@ query_sees_latest(const UpsertQuery *query)
 	uint64 seen = 0;
 	uint64 latest = 0;
 
-	execute(query, NULL, add_to_digest, &seen);
-	execute(query, GetLatestSnapshot(), add_to_digest, &latest);
+	query_run_as_of(query, NULL, add_to_digest, &seen);
+	query_run_as_of(query, GetLatestSnapshot(), add_to_digest, &latest);
 	return seen == latest;
 }

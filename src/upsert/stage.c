@@ -15,6 +15,7 @@
 typedef struct StageReader
 {
 	Batch *batch;
+	const UpsertQuery *query;
 	ColumnCast **casts;
 	TupleTableSlot *row;
 	int64 position;
@@ -137,10 +138,7 @@ make_change(StageReader *reader, Operation operation)
 		if (i < nrequired && change->tts_isnull[i])
 			report_null(reader, i);
 	}
-	change->tts_values[CHANGE_OPERATION(plan)] = Int32GetDatum(operation);
-	change->tts_values[CHANGE_POSITION(plan)] = Int64GetDatum(reader->position);
-	change->tts_isnull[CHANGE_OPERATION(plan)] = change->tts_isnull[CHANGE_POSITION(plan)] = false;
-	ExecStoreVirtualTuple(change);
+	change_complete(plan, change, operation, reader->position);
 }
 
 static void
@@ -160,15 +158,25 @@ take_stage_row(TupleTableSlot *row, void *arg)
 	}
 
 	make_change(reader, operation);
+	if (batch->known != NULL && operation == OPERATION_UPSERT &&
+		known_rows_claim(batch->known, reader->change, reader->position))
+	{
+		batch->counts[OUTCOME_UNCHANGED]++;
+		return;
+	}
+
 	bounds_add(batch->bounds, reader->change);
 	changes_add(batch->changes, reader->change);
+	if (batch->changes->count == MIN_LARGE_BATCH && !batch->locks_rows)
+		batch->known = known_rows_read(batch->plan, reader->query);
 }
 
 void
 read_stage(Batch *batch, const UpsertQuery *stage)
 {
 	const UpsertPlan *plan = batch->plan;
-	StageReader reader = {batch, palloc(plan->ncolumns * sizeof(ColumnCast *)), .casting = -1};
+	StageReader reader = {batch, stage, palloc(plan->ncolumns * sizeof(ColumnCast *)),
+						  .casting = -1};
 	ErrorContextCallback context = {error_context_stack, cast_error_context, &reader};
 
 	for (int i = 0; i < plan->ncolumns; i++)
@@ -180,4 +188,7 @@ read_stage(Batch *batch, const UpsertQuery *stage)
 	error_context_stack = &context;
 	query_run(stage, take_stage_row, &reader);
 	error_context_stack = context.previous;
+
+	if (batch->known != NULL)
+		known_rows_bound_unclaimed(batch->known, batch->bounds);
 }

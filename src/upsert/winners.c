@@ -155,11 +155,29 @@ fold_partial_changes(Batch *batch, const Held *held, Winner *winner)
 	slot_getallattrs(ExecCopySlot(winner->change, folded));
 }
 
+/* Makes the change that was dropped for being the same as the target's row. */
+static void
+restore_dropped_change(Batch *batch, TupleTableSlot *row, int64 position, TupleTableSlot *slot)
+{
+	TupleTableSlot *change = MakeSingleTupleTableSlot(batch->changes->type, &TTSOpsVirtual);
+
+	memcpy(change->tts_values, row->tts_values, batch->plan->ncolumns * sizeof(Datum));
+	memcpy(change->tts_isnull, row->tts_isnull, batch->plan->ncolumns * sizeof(bool));
+	change_complete(batch->plan, change, OPERATION_UPSERT, position);
+	slot_getallattrs(ExecCopySlot(slot, change));
+	batch->counts[OUTCOME_UNCHANGED]--;
+}
+
 /* Consumes the changes of the next key. */
 void
 choose_winner(Batch *batch, const Held *held, Winner *winner)
 {
-	changes_take(batch->changes, &winner->change);
+	int64 dropped = known_rows_claimant(batch->known, held->row);
+
+	if (dropped > 0)
+		restore_dropped_change(batch, held->row, dropped, winner->change);
+	else
+		changes_take(batch->changes, &winner->change);
 	winner->null_means_unsent = batch->plan->partial;
 
 	if (batch->plan->partial && key_continues(batch, winner->change))

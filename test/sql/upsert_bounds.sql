@@ -24,11 +24,12 @@ END $$;
 CREATE VIEW reads AS
 SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) AS rows FROM pg_stat_xact_user_tables
 WHERE schemaname = 'upsert_bounds' AND relname <> 'stage';
-CREATE FUNCTION rows_read(target regclass, key text) RETURNS TABLE (relation name, rows bigint) LANGUAGE plpgsql AS $$
+CREATE FUNCTION rows_read(target regclass, key text, options jsonb DEFAULT '{}')
+RETURNS TABLE (relation name, rows bigint) LANGUAGE plpgsql AS $$
 DECLARE
     before jsonb := (SELECT jsonb_object_agg(relname, reads.rows) FROM reads);
 BEGIN
-    PERFORM apply_stage(target, 'stage', key);
+    PERFORM apply_stage(target, 'stage', key, options => options);
     RETURN QUERY SELECT relname, reads.rows - (before ->> relname)::bigint FROM reads
                  WHERE reads.rows > (before ->> relname)::bigint ORDER BY 1;
 END $$;
@@ -64,6 +65,13 @@ SELECT relation, rows < 20 AS few FROM rows_read('indexed', 'id');
 SELECT relation, rows < 20 AS few FROM rows_read('composite', 'part, id');
 INSERT INTO stage SELECT id, 1, 'new' FROM generate_series(1, 49999, 40) AS id;
 SELECT relation, rows < 5000 AS few FROM rows_read('indexed', 'id');
+
+-- A snapshot reads the target once, and then only the rows that it does not repeat.
+SET random_page_cost = 1;
+TRUNCATE stage;
+INSERT INTO stage SELECT * FROM indexed WHERE id % 100 <> 0 ORDER BY hashint4(id);
+SELECT relation, rows BETWEEN 51000 AND 53000 AS once FROM rows_read('indexed', 'id', '{"delete_missing": true}');
+SELECT count(*) FROM indexed;
 
 -- A large batch is read as one range.
 TRUNCATE stage;

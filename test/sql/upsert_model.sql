@@ -123,4 +123,48 @@ SET maintenance_work_mem = '1MB';
 SELECT target, check_feed(target, true, false, 6000, 12000) > 4000 AS compared_rows
 FROM unnest('{keyed, partitioned}'::regclass[]) AS target;
 
+-- A stage that mostly repeats the target has those rows dropped early. Among them go older,
+-- newer and repeated changes of the same keys.
+ANALYZE keyed;
+CREATE PROCEDURE restage() LANGUAGE sql AS $$
+    TRUNCATE stage;
+    INSERT INTO stage
+    SELECT CASE WHEN step <> 0 AND random() < 0.3 THEN 'D' ELSE 'U' END, region, id, version + step, a, b
+    FROM keyed, unnest('{0, 0, -1, 1}'::int[], '{0.97, 0.02, 0.02, 0.02}'::float8[]) AS extra (step, share)
+    WHERE random() < share ORDER BY random();
+$$;
+SELECT check_feed('keyed', true, false, 6000, 12000) > 4000 AS compared_rows;
+CALL restage();
+CALL check_batch('keyed', true, false);
+CALL restage();
+CALL check_batch('keyed', true, true);
+
+-- As a full snapshot, it gives what it gives on a copy with no constraint, where none is dropped.
+CREATE FUNCTION same_as_keyless(options jsonb) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    counts text;
+    expected text;
+BEGIN
+    TRUNCATE keyless;
+    INSERT INTO keyless TABLE keyed;
+    INSERT INTO keyless_tombstones TABLE keyed_tombstones;
+    counts := apply_stage('keyed', 'stage', 'region, id', 'version', 'op', options);
+    expected := apply_stage('keyless', 'stage', 'region, id', 'version', 'op', options);
+    RETURN counts = expected AND contents('keyed') = contents('keyless');
+EXCEPTION WHEN cardinality_violation THEN
+    RETURN CASE WHEN counts IS NULL THEN 'tie' ELSE 'tie, but only on the copy' END;
+END $$;
+CALL restage();
+SELECT same_as_keyless('{"delete_missing": true}');
+
+-- A dropped row still ties with one that differs, and still has its place in the stage.
+CALL restage();
+DELETE FROM stage WHERE (region, id) IN (SELECT region, id FROM stage GROUP BY 1, 2 HAVING count(*) > 1);
+INSERT INTO stage SELECT op, region, id, version, a, 'differs' FROM stage WHERE op = 'U' OFFSET 2000 LIMIT 100;
+SELECT same_as_keyless('{}');
+CREATE TABLE reversed AS SELECT * FROM stage ORDER BY ctid DESC;
+TRUNCATE stage;
+INSERT INTO stage TABLE reversed;
+SELECT same_as_keyless('{"on_tie": "last"}');
+
 DROP SCHEMA upsert_model CASCADE;
