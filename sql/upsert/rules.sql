@@ -23,7 +23,7 @@ BEGIN
     outcome := CASE
         WHEN versus_row < 0 THEN 'stale'
         WHEN operation = 'upsert' THEN CASE
-            WHEN versus_tombstone < 0 OR versus_tombstone = 0 AND plan.delete_rank >= 0 THEN 'stale'
+            WHEN versus_tombstone < 0 OR versus_tombstone = 0 AND plan.delete_rank > 0 THEN 'stale'
             -- Only a snapshot can flag a row without raising its version, so only one may undo that.
             WHEN held = 'soft_deleted' AND versus_row = 0 AND plan.delete_rank > 0
                  AND NOT plan.delete_missing THEN 'stale'

@@ -30,7 +30,8 @@ BEGIN
         EXECUTE format($sql$
             CREATE TRIGGER csvparse_tombstones AFTER TRUNCATE ON %1$s
             WHEN (%2$L::regclass IS NOT NULL) EXECUTE FUNCTION csvparse_internal.forget_tombstones();
-            ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse
+            ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse;
+            ALTER TABLE %1$s ENABLE ALWAYS TRIGGER csvparse_tombstones
         $sql$, target, tombstones);
     ELSE
         EXECUTE format('ALTER TABLE %s ADD CONSTRAINT csvparse_tombstones CHECK (%L::regclass IS NOT NULL)',

@@ -131,8 +131,9 @@ plan_describe_columns(UpsertPlan *plan, TupleDesc stage)
 		bool isnull;
 
 		column->updatable = DatumGetBool(element(plan, "updatable", i, &isnull));
-		column->is_partition_key = DatumGetBool(element(plan, "partition_keys", i, &isnull));
 		column->attnum = DatumGetInt16(element(plan, "attnums", i, &isnull));
+		column->is_partition_key =
+			column->attnum != 0 && DatumGetBool(element(plan, "partition_keys", i, &isnull));
 		if (column->attnum == 0 && is_version)
 		{
 			describe_column(column, TupleDescAttr(stage, i));

@@ -43,12 +43,8 @@ cast_error_context(void *arg)
 	/* After any other kind of error it may not be safe to call the key's output function. */
 	if (reader->casting >= 0 &&
 		(category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION))
-	{
-		const char *column = reader->batch->plan->columns[reader->casting].name;
-
-		reader->casting = -1;
-		errcontext("%s, column \"%s\"", describe_row(reader), column);
-	}
+		errcontext("%s, column \"%s\"", describe_row(reader),
+				   reader->batch->plan->columns[reader->casting].name);
 }
 
 static Operation

@@ -32,4 +32,18 @@ TRUNCATE stage;
 INSERT INTO stage SELECT 'D', region, id, 99 FROM local LIMIT 3;
 CALL upsert_from_stage('sharded', 'stage', NULL, 'version', 'op', '{"soft_delete": "gone_at"}');
 DO $$ BEGIN ASSERT (SELECT count(gone_at) = 3 FROM sharded); END $$;
+
+-- A load reaches the shards, and keeps its bad records.
+CREATE TABLE loaded (id int PRIMARY KEY, value text NOT NULL, note text DEFAULT 'default');
+SELECT create_distributed_table('loaded', 'id');
+SELECT * FROM load_csv('loaded', (SELECT E'id,value\n' || string_agg(n || ',v' || n, E'\n') FROM generate_series(1, 5000) AS n));
+SELECT * FROM load_csv('loaded', E'id,value\n1,twice\nx,bad\n5001,v5001\n', '{"reject_table": "rejects"}');
+CALL upsert_from_csv('loaded', E'id,value\n5001,v5001\n5002,v5002\n');
+DO $$
+BEGIN
+    ASSERT (SELECT count(*) = 5002 AND bool_and(value = 'v' || id AND note = 'default') FROM loaded);
+    ASSERT (SELECT sum(result::int) = 5002 AND min(result::int) > 0
+            FROM run_command_on_shards('loaded', 'SELECT count(*) FROM %s'));
+    ASSERT (SELECT array_agg(line ORDER BY line) = '{2, 3}' FROM rejects);
+END $$;
 SQL

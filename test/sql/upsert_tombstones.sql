@@ -23,6 +23,11 @@ CALL apply($$('I', 7, 10)$$);
 CALL apply($$('D', 7, 11)$$);
 TABLE target_tombstones;
 
+-- Under on_tie the later change wins, in a later batch too.
+CALL apply($$('D', 3, 5)$$);
+CALL apply($$('I', 3, 5)$$, options => '{"on_tie": "last"}');
+CALL apply($$('D', 3, 5)$$, options => '{"on_tie": "last"}');
+
 -- A row that a snapshot lacks is remembered at the version that it had.
 CALL apply($$('I', 2, 1)$$, options => '{"delete_missing": true}');
 SELECT * FROM target_tombstones ORDER BY id;
