@@ -24,6 +24,10 @@ CREATE FUNCTION csvparse_internal.advance_identity(
 RETURNS void
 AS 'MODULE_PATHNAME', 'csvparse_advance_identity' LANGUAGE c;
 
+-- The rows of a load that goes through INSERT.
+CREATE FUNCTION csvparse_internal.waiting_rows() RETURNS SETOF record
+AS 'MODULE_PATHNAME', 'csvparse_waiting_rows' LANGUAGE c;
+
 -- Tells a load that goes through INSERT which line is in hand.
 CREATE FUNCTION csvparse_internal.at_line(line bigint) RETURNS boolean
 AS 'MODULE_PATHNAME', 'csvparse_at_line' LANGUAGE c STRICT;

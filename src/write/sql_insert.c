@@ -2,12 +2,14 @@
  * sql_insert.c
  *	  Inserting rows with one INSERT statement, where only that can serve.
  *
- * The rows wait in a tuplestore, which the statement reads as a named relation.
+ * The rows wait in a tuplestore, which the statement reads through a function. Citus could not
+ * read it as a named relation.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
+#include "funcapi.h"
 #include "miscadmin.h"
 #include "optimizer/planner.h"
 #include "utils/builtins.h"
@@ -19,6 +21,7 @@
 #include "write/sql_insert.h"
 
 PG_FUNCTION_INFO_V1(csvparse_at_line);
+PG_FUNCTION_INFO_V1(csvparse_waiting_rows);
 
 struct SqlInsert
 {
@@ -31,15 +34,43 @@ struct SqlInsert
 	int64 *line;
 };
 
-/* Where the innermost running statement reports its line. */
-static int64 *running_line;
+/* The innermost insert whose statement is running. */
+static SqlInsert *running;
+
+/* A copy, because the executor disposes of it, and a rule may ask for it again. */
+Datum
+csvparse_waiting_rows(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	MemoryContext caller;
+	TupleTableSlot *row;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (running == NULL)
+		return (Datum) 0;
+
+	/* The executor checks this against the statement's column definitions. */
+	caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
+	result->setDesc = CreateTupleDescCopy(running->descriptor);
+	MemoryContextSwitchTo(caller);
+
+	row = MakeSingleTupleTableSlot(running->descriptor, &TTSOpsMinimalTuple);
+	tuplestore_rescan(running->rows);
+	while (tuplestore_gettupleslot(running->rows, true, false, row))
+	{
+		CHECK_FOR_INTERRUPTS();
+		tuplestore_puttupleslot(result->setResult, row);
+	}
+	ExecDropSingleTupleTableSlot(row);
+	return (Datum) 0;
+}
 
 /* The statement's filter, which tells its errors the line. A last row, of line 0, clears that. */
 Datum
 csvparse_at_line(PG_FUNCTION_ARGS)
 {
-	if (running_line != NULL)
-		*running_line = PG_GETARG_INT64(0);
+	if (running != NULL)
+		*running->line = PG_GETARG_INT64(0);
 	PG_RETURN_BOOL(PG_GETARG_INT64(0) != 0);
 }
 
@@ -101,37 +132,39 @@ statement_text(const SqlInsert *insert)
 {
 	StringInfoData columns;
 	StringInfoData values;
+	StringInfoData types;
 	ListCell *cell;
 
 	initStringInfo(&columns);
 	initStringInfo(&values);
+	initStringInfo(&types);
 	foreach (cell, insert->attnums)
 	{
 		int index = foreach_current_index(cell);
+		Form_pg_attribute value = TupleDescAttr(insert->descriptor, index);
 		char *name = get_attname(RelationGetRelid(insert->target), lfirst_int(cell), false);
 
 		appendStringInfo(&columns, "%s%s%s", index == 0 ? "(" : ", ", quote_identifier(name),
 						 lnext(insert->attnums, cell) == NULL ? ")" : "");
 		appendStringInfo(&values, "%svalue%d", index == 0 ? "" : ", ", index + 1);
+		appendStringInfo(
+			&types, "value%d %s, ", index + 1,
+			format_type_extended(value->atttypid, value->atttypmod,
+								 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
 	}
 	return psprintf("INSERT INTO %s %s OVERRIDING SYSTEM VALUE "
-					"SELECT %s FROM csv_rows WHERE csvparse_internal.at_line(line)",
-					sql_table_name(insert->target), columns.data, values.data);
+					"SELECT %s FROM csvparse_internal.waiting_rows() AS (%sline bigint) "
+					"WHERE csvparse_internal.at_line(line)",
+					sql_table_name(insert->target), columns.data, values.data, types.data);
 }
 
 /* Connects to SPI, which the caller is to finish. */
 static SPIPlanPtr
 prepare_statement(SqlInsert *insert)
 {
-	EphemeralNamedRelation rows = palloc0(sizeof(EphemeralNamedRelationData));
 	SPIPlanPtr plan;
 
-	rows->md = (EphemeralNamedRelationMetadataData){"csv_rows", InvalidOid, insert->descriptor,
-													ENR_NAMED_TUPLESTORE,
-													tuplestore_tuple_count(insert->rows)};
-	rows->reldata = insert->rows;
 	SPI_connect();
-	SPI_register_relation(rows);
 	plan = SPI_prepare(statement_text(insert), 0, NULL);
 	if (plan == NULL)
 		elog(ERROR, "could not prepare INSERT: %s", SPI_result_code_string(SPI_result));
@@ -141,20 +174,20 @@ prepare_statement(SqlInsert *insert)
 uint64
 sql_insert_end(SqlInsert *insert)
 {
-	int64 *outer_line = running_line;
+	SqlInsert *outer = running;
 	uint64 count;
 
 	memset(insert->nulls, true, list_length(insert->attnums));
 	store_row(insert, 0);
 
-	running_line = insert->line;
+	running = insert;
 	PG_TRY();
 	{
 		SPI_execute_plan(prepare_statement(insert), NULL, NULL, false, 0);
 	}
 	PG_FINALLY();
 	{
-		running_line = outer_line;
+		running = outer;
 	}
 	PG_END_TRY();
 
