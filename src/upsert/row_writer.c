@@ -15,11 +15,11 @@
 #include "executor/nodeModifyTable.h"
 #include "parser/parse_relation.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "upsert/row_writer.h"
-#include "write/sql_insert.h"
 
 /* The target, or one of its partitions. */
 typedef struct Table
@@ -76,7 +76,8 @@ can_write_rows(const Spools *spools)
 	Relation target = spools->plan->target;
 	ListCell *cell;
 
-	if (spools->moves_rows || target->rd_rules != NULL || sql_insert_is_needed(target, NIL) ||
+	if (spools->moves_rows || target->rd_rules != NULL ||
+		check_enable_rls(RelationGetRelid(target), InvalidOid, false) == RLS_ENABLED ||
 		!has_only_after_row_triggers(target))
 		return false;
 	foreach (cell, spools->tables)

@@ -39,12 +39,18 @@ cast_error_context(void *arg)
 {
 	StageReader *reader = arg;
 	int category = ERRCODE_TO_CATEGORY(geterrcode());
+	int column = reader->casting;
 
 	/* After any other kind of error it may not be safe to call the key's output function. */
-	if (reader->casting >= 0 &&
-		(category == ERRCODE_DATA_EXCEPTION || category == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION))
-		errcontext("%s, column \"%s\"", describe_row(reader),
-				   reader->batch->plan->columns[reader->casting].name);
+	if (column < 0 ||
+		(category != ERRCODE_DATA_EXCEPTION && category != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION))
+		return;
+
+	/* Should that function fail, its error must not come back here. */
+	reader->casting = -1;
+	errcontext("%s, column \"%s\"", describe_row(reader),
+			   reader->batch->plan->columns[column].name);
+	reader->casting = column;
 }
 
 static Operation

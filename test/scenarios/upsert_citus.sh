@@ -37,7 +37,7 @@ DO $$ BEGIN ASSERT (SELECT count(gone_at) = 3 FROM sharded); END $$;
 CREATE TABLE loaded (id int PRIMARY KEY, value text NOT NULL, note text DEFAULT 'default');
 SELECT create_distributed_table('loaded', 'id');
 SELECT * FROM load_csv('loaded', (SELECT E'id,value\n' || string_agg(n || ',v' || n, E'\n') FROM generate_series(1, 5000) AS n));
-SELECT * FROM load_csv('loaded', E'id,value\n1,twice\nx,bad\n5001,v5001\n', '{"reject_table": "rejects"}');
+SELECT * FROM load_csv('loaded', E'id,value\n1,a,b\nx,bad\n5001,v5001\n', '{"reject_table": "rejects"}');
 CALL upsert_from_csv('loaded', E'id,value\n5001,v5001\n5002,v5002\n');
 DO $$
 BEGIN
