@@ -23,7 +23,7 @@ records_set_delimiter(Records *records, Token delimiter, Spacing spacing)
 	Syntax syntax = records->window.scanner.syntax;
 
 	syntax.delimiter = delimiter;
-	if (syntax.spacing != SPACES_BEFORE_FIELDS)
+	if (!records->settings->trim)
 		syntax.spacing = spacing;
 	window_set_syntax(&records->window, &syntax);
 }

@@ -32,7 +32,8 @@ static Regularity
 measure(Records *records, Record *record)
 {
 	Position position = records->next;
-	Regularity result = {.width = 1, .is_spaced = true};
+	Regularity result = {.width = 1};
+	bool is_first = true;
 	int widths[SAMPLE_LINES];
 	Fault fault;
 
@@ -46,8 +47,8 @@ measure(Records *records, Record *record)
 			same += widths[i] == record->count;
 		if (record->count > 1 && same >= result.records)
 			result.width = record->count, result.records = same;
-		if (record_filled_width(record) > 1)
-			result.is_spaced &= header_is_spaced(record);
+		if (is_first && record_filled_width(record) > 1)
+			result.is_spaced = header_is_spaced(record), is_first = false;
 		position = position_after(position, record);
 	}
 
@@ -68,10 +69,10 @@ choose_delimiter(Records *records, Options *options, Record *record)
 	{
 		Regularity found = measure(records, record);
 
-		/* A quote after the space opens a field only once the space is part of the delimiter. */
+		/* A quote after the space opens a field only if the space is trimmed. */
 		if (found.is_spaced && !records->has_delimiter)
 		{
-			records_set_delimiter(records, (Token){2, {DELIMITERS[i], ' '}}, SPACES_ARE_DATA);
+			records_set_delimiter(records, (Token){1, {DELIMITERS[i]}}, SPACES_BEFORE_FIELDS);
 			found = measure(records, record);
 			found.is_spaced = true;
 		}
@@ -81,11 +82,13 @@ choose_delimiter(Records *records, Options *options, Record *record)
 
 	if (!records->has_delimiter)
 	{
-		const char *delimiter = psprintf("%c%s", DELIMITERS[chosen], best.is_spaced ? " " : "");
-		Token token = {strlen(delimiter), {delimiter[0], delimiter[1]}};
+		bool trims = best.is_spaced && !option_given(options, OPT_TRIM);
 
-		records_set_delimiter(records, token, SPACES_ARE_DATA);
-		option_set_string(options, OPT_DELIMITER, delimiter);
+		records_set_delimiter(records, (Token){1, {DELIMITERS[chosen]}},
+							  trims ? SPACES_BEFORE_FIELDS : SPACES_ARE_DATA);
+		option_set_string(options, OPT_DELIMITER, pnstrdup(&DELIMITERS[chosen], 1));
+		if (trims)
+			option_set_json(options, OPT_TRIM, "true");
 	}
 	return best.width;
 }
