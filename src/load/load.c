@@ -127,6 +127,7 @@ write_rows(Load *load)
 		if (records->count % PROGRESS_INTERVAL == 1 || records->settings->is_tolerant)
 			report_progress(load);
 	}
+	reader_report(load->reader);
 	if (load->sifter != NULL)
 		sifter_end(load->sifter);
 	report_progress(load);

@@ -195,6 +195,7 @@ check_records(Records *records, Oid type)
 		}
 		MemoryContextSwitchTo(caller);
 	}
+	reader_report(checker.reader);
 	rejects_check_share(&records->rejects, records->count);
 	FreeExprContext(checker.context, true);
 	relation_close(checker.table, NoLock);

@@ -49,7 +49,16 @@ next_nothing(Rows *rows)
 static bool
 next_typed(Rows *rows)
 {
-	return reader_next(rows->reader);
+	while (!reader_next(rows->reader))
+	{
+		if (!rows->has_more_chunks)
+		{
+			reader_report(rows->reader);
+			return false;
+		}
+		rows->has_more_chunks = split_enter(rows->split, split_claim(rows->split), rows->records);
+	}
+	return true;
 }
 
 static bool
@@ -281,6 +290,20 @@ start_plain(Rows *rows, const NullableDatum *arguments)
 	rows->next = rows->function == ROWS_PARSE_CSV ? next_five_columns : next_fields;
 }
 
+static void
+start_typed(Rows *rows)
+{
+	uint64 chunk = rows->split != NULL ? split_claim(rows->split) : 0;
+	bool is_quiet = rows->records->is_quiet;
+
+	/* Every worker reads the header, and one speaks of it. */
+	rows->records->is_quiet |= chunk > 0;
+	rows->reader = reader_open(rows->records, rows->shape, rows->values, rows->nulls);
+	rows->records->is_quiet = is_quiet;
+	rows->has_more_chunks = rows->split != NULL && split_enter(rows->split, chunk, rows->records);
+	rows->next = next_typed;
+}
+
 /* The source's value must last until rows_close. */
 void
 rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
@@ -304,10 +327,7 @@ rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
 			records_open(source_from_datum(source.value, rows->source_type), rows->settings);
 		rows->records->is_quiet = is_quiet;
 		if (rows->function == ROWS_PARSE_CSV_AS)
-		{
-			rows->reader = reader_open(rows->records, rows->shape, rows->values, rows->nulls);
-			rows->next = next_typed;
-		}
+			start_typed(rows);
 		else
 			start_plain(rows, arguments);
 	}

@@ -8,6 +8,7 @@
 #include "nodes/primnodes.h"
 
 #include "read/reader.h"
+#include "read/split.h"
 
 #define PARSE_CSV_COLUMNS 5
 
@@ -42,6 +43,8 @@ typedef struct Rows
 	MemoryContext call_context;
 	Records *records;
 	Reader *reader;
+	Split *split; /* set by a caller that shares parse_csv_as's file with others */
+	bool has_more_chunks;
 
 	/* For the untyped functions. */
 	int64 row_number;

@@ -130,9 +130,11 @@ open_rows(ReaderScan *scan)
 	scan->has_arguments = scan->is_open = true;
 	rows_open(scan->rows, scan->arguments, is_repeat);
 
-	/* A pipe can't be read again. */
+	/* A pipe can't be read again. A worker's share of a file is another each time. */
 	records = scan->rows->records;
-	if (scan->keeps_rows || is_repeat || (records != NULL && records->source->size == UNKNOWN_SIZE))
+	if (!scan->base.ss.ps.plan->parallel_aware &&
+		(scan->keeps_rows || is_repeat ||
+		 (records != NULL && records->source->size == UNKNOWN_SIZE)))
 	{
 		EState *estate = scan->base.ss.ps.state;
 		MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
@@ -213,6 +215,25 @@ rescan(CustomScanState *node)
 		end_scan(node);
 }
 
+static Size
+estimate_shared(CustomScanState *node, ParallelContext *context)
+{
+	return sizeof(Split);
+}
+
+static void
+attach_shared(CustomScanState *node, shm_toc *contents, void *shared)
+{
+	((ReaderScan *) node)->rows->split = shared;
+}
+
+static void
+init_shared(CustomScanState *node, ParallelContext *context, void *shared)
+{
+	split_init(shared);
+	attach_shared(node, NULL, shared);
+}
+
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
@@ -225,6 +246,10 @@ static const CustomExecMethods exec_methods = {
 	.ExecCustomScan = execute_scan,
 	.EndCustomScan = end_scan,
 	.ReScanCustomScan = rescan,
+	.EstimateDSMCustomScan = estimate_shared,
+	.InitializeDSMCustomScan = init_shared,
+	.ReInitializeDSMCustomScan = init_shared,
+	.InitializeWorkerCustomScan = attach_shared,
 	.ExplainCustomScan = explain_scan,
 };
 

@@ -95,6 +95,9 @@ offer_scan(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry
 		path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 		path->methods = &path_methods;
 		rel->pathlist = list_make1(path);
+		scan_node_offer_parallel(
+			root, rel, (FuncExpr *) linitial_node(RangeTblFunction, entry->functions)->funcexpr,
+			path);
 	}
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, index, entry);

@@ -6,9 +6,6 @@
  */
 #include "postgres.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
@@ -27,7 +24,6 @@ static Source *
 open_for_estimate(PlannerInfo *root, Node *argument)
 {
 	Const *value = (Const *) (root ? estimate_expression_value(root, argument) : argument);
-	struct stat status;
 	char *path;
 
 	if (!IsA(value, Const) || value->constisnull)
@@ -36,10 +32,7 @@ open_for_estimate(PlannerInfo *root, Node *argument)
 		return source_from_datum(value->constvalue, value->consttype);
 
 	path = source_path(value->constvalue);
-	if (path == NULL || !source_may_read_files() || stat(path, &status) != 0 ||
-		!S_ISREG(status.st_mode) || access(path, R_OK) != 0)
-		return NULL;
-	return source_from_file(path);
+	return source_readable_size(path) == UNKNOWN_SIZE ? NULL : source_from_file(path);
 }
 
 static double

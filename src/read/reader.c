@@ -243,14 +243,14 @@ check_domains(Reader *reader, Fault *fault)
 	return false;
 }
 
-static void
-report_bare_records(Reader *reader)
+/* Tells what was skipped, when all is read. */
+void
+reader_report(const Reader *reader)
 {
 	if (reader->bare_records > 0 && !reader->records->is_quiet)
 		ereport(NOTICE, errmsg_plural("skipped %lld row of bare delimiters",
 									  "skipped %lld rows of bare delimiters", reader->bare_records,
 									  (long long) reader->bare_records));
-	reader->bare_records = 0;
 }
 
 /* Moves to the next good row. */
@@ -284,6 +284,5 @@ reader_next(Reader *reader)
 	}
 
 	MemoryContextSwitchTo(caller);
-	report_bare_records(reader);
 	return false;
 }

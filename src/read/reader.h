@@ -36,6 +36,7 @@ typedef struct Reader
 
 extern Reader *reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls);
 extern bool reader_next(Reader *reader);
+extern void reader_report(const Reader *reader);
 extern List *reader_attnums(const Reader *reader);
 
 #endif

@@ -78,6 +78,7 @@ records_open(Source *source, const Settings *settings)
 	records->settings = settings;
 	records->source = source;
 	records->next.line = 1;
+	records->stop_at = NO_LIMIT;
 	records->has_delimiter = settings->has_delimiter;
 	records->rejects = (Rejects){settings, CurrentMemoryContext};
 	records->record_context =
@@ -313,7 +314,8 @@ records_next(Records *records)
 	Record *record = &records->record;
 
 	MemoryContextSwitchTo(records->record_context);
-	while (records->count < settings->max_rows && !records->is_finished)
+	while (records->count < settings->max_rows && records->next.offset < records->stop_at &&
+		   !records->is_finished)
 	{
 		ScanResult result;
 		Fault fault;

@@ -37,7 +37,8 @@ typedef struct Records
 	Source *source;
 	Window window;
 	Position next;
-	int64 count; /* good and bad */
+	int64 stop_at; /* no record that starts here or later is read */
+	int64 count;   /* good and bad */
 	bool has_delimiter;
 	bool is_finished;
 	bool is_quiet; /* raises no NOTICE or WARNING */

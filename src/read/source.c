@@ -126,10 +126,22 @@ close_file(void *argument)
 	ReleaseExternalFD();
 }
 
-bool
-source_may_read_files(void)
+static bool
+may_read_files(void)
 {
 	return has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES);
+}
+
+/* For planning: the size of a plain file that the user could open, or else UNKNOWN_SIZE. */
+int64
+source_readable_size(const char *path)
+{
+	struct stat status;
+
+	if (path == NULL || !may_read_files() || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+		access(path, R_OK) != 0)
+		return UNKNOWN_SIZE;
+	return status.st_size;
 }
 
 Source *
@@ -138,7 +150,7 @@ source_from_file(const char *path)
 	FileSource *source = palloc(sizeof(FileSource));
 	struct stat status;
 
-	if (!source_may_read_files())
+	if (!may_read_files())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to read files on the server"),
 				errhint("Run GRANT pg_read_server_files TO %s, or send the file from the client "
@@ -160,7 +172,17 @@ source_from_file(const char *path)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not stat file \"%s\": %m", path));
 	if (!S_ISFIFO(status.st_mode))
 		source->base.size = status.st_size;
+	source->base.version = (int64) status.st_ino << 32 ^ status.st_mtime;
 	return &source->base;
+}
+
+void
+source_seek(Source *file, int64 offset)
+{
+	if (lseek(((FileSource *) file)->descriptor, offset, SEEK_SET) < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not seek in file \"%s\": %m", file->name));
+	file->consumed = offset;
 }
 
 /* Returns NULL for csv_file(NULL). */

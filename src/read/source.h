@@ -24,13 +24,15 @@ typedef struct Source
 	const char *name;
 	int64 size;
 	int64 consumed;
+	int64 version; /* of a file: differs once it is replaced or written to */
 } Source;
 
 extern Source *source_from_datum(Datum value, Oid type);
 extern Source *source_from_file(const char *path);
 extern Source *source_from_client(int columns);
 extern char *source_path(Datum csv_file);
-extern bool source_may_read_files(void);
+extern int64 source_readable_size(const char *path);
+extern void source_seek(Source *file, int64 offset);
 extern size_t source_read(Source *source, char *buffer, size_t size);
 
 #endif

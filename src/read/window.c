@@ -62,6 +62,17 @@ window_set_syntax(Window *window, const Syntax *syntax)
 	scanner_load(scanner, window->buffer, scanner->length, scanner->is_final);
 }
 
+/* Starts afresh at an offset of a file, with that many bytes. */
+void
+window_seek(Window *window, int64 offset, size_t size)
+{
+	if (window->capacity != size)
+		resize(window, size);
+	source_seek(window->source, offset);
+	window->start = window->keep_from = offset;
+	fill(window, 0);
+}
+
 void
 window_init_record(Window *window, Record *record)
 {

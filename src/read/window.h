@@ -30,6 +30,7 @@ extern MaskFunction *window_kernel;
 
 extern void window_open(Window *window, Source *source, const Syntax *syntax);
 extern void window_set_syntax(Window *window, const Syntax *syntax);
+extern void window_seek(Window *window, int64 offset, size_t size);
 extern void window_init_record(Window *window, Record *record);
 extern void window_widen_record(Record *record, int capacity);
 extern bool window_grow(Window *window, ScanResult result, int64 offset, Record *record);

@@ -1,0 +1,165 @@
+/*
+ * split.c
+ *	  Sharing the records of one file among parallel workers.
+ *
+ * The bytes at a split can't tell whether they are inside quotes. So a worker guesses that its
+ * chunk starts at a line, and scans to the end without converting anything. Then it learns where
+ * the chunk before really ended, and scans again if that was elsewhere. No row comes from a guess.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "storage/spin.h"
+#include "utils/wait_event.h"
+
+#include "read/decode.h"
+#include "read/split.h"
+
+#define CHUNK_SIZE (256 * 1024)
+
+/* Usually enough to hold the end of the chunk's last record too. */
+#define CHUNK_OVERHANG (4 * 1024)
+
+static const Position past_the_end = {NO_LIMIT};
+
+/* The other settings count records from one end, or need the bytes before to decode the next. */
+bool
+split_suits(const Settings *settings)
+{
+	return !decode_is_needed(settings->encoding) && !settings->is_tolerant &&
+		   settings->dialect != DIALECT_SQLCMD && settings->skip_footer == 0 &&
+		   settings->max_rows == NO_LIMIT;
+}
+
+void
+split_init(Split *split)
+{
+	pg_atomic_init_u64(&split->claimed, 0);
+	ConditionVariableInit(&split->progress);
+	SpinLockInit(&split->mutex);
+	split->settled = 0;
+}
+
+/* Later chunks wait for this one, so split_enter must follow before any row is returned. */
+uint64
+split_claim(Split *split)
+{
+	return pg_atomic_fetch_add_u64(&split->claimed, 1);
+}
+
+/* The end of the first record that reaches a limit. A bad record is its own chunk's to report. */
+static Position
+scan_to(Records *records, Position position, int64 limit)
+{
+	while (position.offset < limit)
+	{
+		if (records_scan(records, &position, &records->record) != SCAN_OK)
+			return past_the_end;
+		position = position_after(position, &records->record);
+	}
+	return position;
+}
+
+static Position
+wait_for_start(Split *split, uint64 chunk)
+{
+	for (;;)
+	{
+		Position start;
+		bool is_known;
+
+		SpinLockAcquire(&split->mutex);
+		is_known = split->settled == chunk;
+		start = split->boundary;
+		SpinLockRelease(&split->mutex);
+
+		if (is_known)
+		{
+			ConditionVariableCancelSleep();
+			return start;
+		}
+		ConditionVariableSleep(&split->progress, PG_WAIT_EXTENSION);
+	}
+}
+
+static void
+settle(Split *split, Position end)
+{
+	SpinLockAcquire(&split->mutex);
+	split->boundary = end;
+	split->settled++;
+	SpinLockRelease(&split->mutex);
+	ConditionVariableBroadcast(&split->progress);
+}
+
+/* Returns the chunk's end if it starts at *guess, with the lines counted from there. */
+static Position
+scan_by_guess(Records *records, int64 from, int64 *guess)
+{
+	Record line;
+
+	*guess = -1;
+	window_seek(&records->window, from - 1, CHUNK_SIZE + CHUNK_OVERHANG);
+	if (window_line(&records->window, from - 1, &line) != SCAN_OK)
+		return past_the_end;
+	*guess = from - 1 + line.size;
+	return scan_to(records, (Position){*guess}, from + CHUNK_SIZE);
+}
+
+static void
+check_same_file(const Split *split, const Source *source)
+{
+	if (source->size != split->size || source->version != split->version)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("file \"%s\" changed while it was being opened", source->name),
+				errhint("Run the statement again once the file is complete."));
+}
+
+/*
+ * Confines the records, whose header has been read, to a chunk, which may hold none. Returns false
+ * if no later chunk holds any.
+ */
+bool
+split_enter(Split *split, uint64 chunk, Records *records)
+{
+	int64 from = chunk * CHUNK_SIZE;
+	Position start = records->next;
+	Position end = past_the_end;
+
+	/* What a blank line means in a file of one column depends on all that follows. */
+	bool is_divisible = split_suits(records->settings) && records->source->size != UNKNOWN_SIZE &&
+						records->blank_lines == BLANKS_ARE_SKIPPED;
+
+	if (chunk == 0)
+	{
+		split->size = records->source->size;
+		split->version = records->source->version;
+		if (is_divisible)
+			end = scan_to(records, start, CHUNK_SIZE);
+	}
+	else
+	{
+		int64 guess = -1;
+
+		if (is_divisible && from < records->source->size)
+			end = scan_by_guess(records, from, &guess);
+		start = wait_for_start(split, chunk);
+		check_same_file(split, records->source);
+
+		if (start.offset == guess)
+			end.line += start.line;
+		else if (start.offset >= Min(from + CHUNK_SIZE, records->source->size))
+			end = start = start.offset < records->source->size ? start : past_the_end;
+		else
+		{
+			window_seek(&records->window, start.offset, CHUNK_SIZE + CHUNK_OVERHANG);
+			end = scan_to(records, start, from + CHUNK_SIZE);
+		}
+	}
+	settle(split, end);
+
+	records->next = start;
+	records->stop_at = end.offset;
+	records->is_finished = false;
+	return end.offset != NO_LIMIT;
+}
