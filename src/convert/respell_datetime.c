@@ -117,8 +117,7 @@ static Datum
 input_by_pattern(Converter *converter, char *text)
 {
 	const char *pattern = pattern_for(converter);
-	const char *lowered = asc_tolower(pattern, strlen(pattern));
-	char iso[MAXDATELEN + 1];
+	char iso[MAXDATELEN + SCAN_PADDING] = "";
 	struct pg_tm tm;
 	fsec_t fraction;
 	Oid type;
@@ -137,12 +136,16 @@ input_by_pattern(Converter *converter, char *text)
 					 NULL, &tm, &fraction, NULL, NULL) != 0)
 		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 				errmsg("timestamp out of range"));
-	if (strstr(lowered, "yyy") ? tm.tm_year > 0 && tm.tm_year < 100 : strstr(lowered, "yy") != NULL)
+	if (strstr(pattern, "YYY") || strstr(pattern, "yyy")
+			? tm.tm_year > 0 && tm.tm_year < 100
+			: strstr(pattern, "YY") || strstr(pattern, "yy"))
 		tm.tm_year = iso_full_year(tm.tm_year % 100);
 
 	/* With the default, "unknown", no offset would be written. */
 	tm.tm_isdst = 0;
 	EncodeDateTime(&tm, fraction, type == TIMESTAMPTZOID, west, NULL, USE_ISO_DATES, iso);
+	if (converter->direct(converter, iso, strlen(iso), &parsed))
+		return parsed;
 	if (converter->type == TIMESTAMPOID && type == TIMESTAMPTZOID)
 		return input_timestamp(converter, iso);
 	return input_as_declared(converter, iso);
