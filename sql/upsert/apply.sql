@@ -19,7 +19,8 @@ BEGIN
         RAISE null_value_not_allowed USING
             MESSAGE = 'the target table is null', HINT = 'Name a table that exists.';
     END IF;
-    PERFORM pg_advisory_xact_lock(lock_class, coalesce(pg_partition_root(target), target)::oid::integer);
+    PERFORM pg_advisory_xact_lock(lock_class,
+                                  coalesce(pg_partition_root(target), target)::oid::integer);
 END
 $$;
 
@@ -83,12 +84,14 @@ BEGIN
         RAISE insufficient_privilege USING
             MESSAGE = format('row-level security keeps key %s of %s from being changed',
                              tally.unwritten_key, plan.target),
-            HINT = 'Leave the key out of the stage, or allow the row in the policies for UPDATE and DELETE.';
+            HINT = 'Leave the key out of the stage, or allow the row in the policies '
+                   'for UPDATE and DELETE.';
     END IF;
 
     IF tally.stale > 0 AND tally.inserted > 0 AND plan.tombstones IS NULL THEN
         RAISE WARNING USING
-            MESSAGE = format('a late batch may have brought deleted rows back into %s', plan.target),
+            MESSAGE = format('a late batch may have brought deleted rows back into %s',
+                             plan.target),
             DETAIL = format('It had %s stale and %s inserted.', tally.stale, tally.inserted),
             HINT = 'Call create_tombstones on the target, so that it remembers deletes.';
     END IF;
@@ -102,7 +105,8 @@ $$;
 -- undone, and the next one locks first. A failure that repeats exactly was no race: the unique
 -- violation is real, or a trigger or policy skips the rows.
 CREATE FUNCTION csvparse_internal.run_upsert(
-    plan csvparse_internal.upsert_plan, stage_query text, csv_data anyelement, reading_options jsonb)
+    plan csvparse_internal.upsert_plan, stage_query text, csv_data anyelement,
+    reading_options jsonb)
 RETURNS csvparse_internal.upsert_counts
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -113,7 +117,8 @@ BEGIN
     FOR attempt IN 1 .. 10 LOOP
         BEGIN
             tally := csvparse_internal.apply_changes(
-                plan, stage_query, csv_data, reading_options, lock_rows => last_failure IS NOT NULL);
+                plan, stage_query, csv_data, reading_options,
+                lock_rows => last_failure IS NOT NULL);
 
             IF tally.unwritten OPERATOR(pg_catalog.>) 0
                AND (last_failure OPERATOR(pg_catalog.=) tally::pg_catalog.text) IS NOT TRUE THEN
@@ -135,12 +140,14 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION csvparse_internal.report_upsert(target regclass, counts csvparse_internal.upsert_counts)
+CREATE FUNCTION csvparse_internal.report_upsert(
+    target regclass, counts csvparse_internal.upsert_counts)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     RAISE NOTICE '%: % inserted, % updated, % deleted%',
-        (SELECT relname FROM pg_class WHERE oid = target), counts.inserted, counts.updated, counts.deleted,
+        (SELECT relname FROM pg_class WHERE oid = target),
+        counts.inserted, counts.updated, counts.deleted,
         (SELECT coalesce(string_agg(format(', %s %s', value, key), ''), '')
          FROM json_each_text(to_json(counts)) WITH ORDINALITY
          WHERE ordinality > 3 AND value <> '0');

@@ -49,7 +49,8 @@ END
 $$;
 
 -- The columns that choose a partition at any level, or only those that can choose a foreign one.
-CREATE FUNCTION csvparse_internal.partition_columns(target regclass, only_foreign boolean) RETURNS text[]
+CREATE FUNCTION csvparse_internal.partition_columns(target regclass, only_foreign boolean)
+RETURNS text[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(
         SELECT a.attname::text
@@ -64,11 +65,12 @@ $$;
 -- The target's columns, as yet with no role. A key is worth updating only where equal values can
 -- look different. No UPDATE moves a row between servers, and postgres_fdw would leave it on the
 -- wrong one without a word.
-CREATE FUNCTION csvparse_internal.target_columns(target regclass, key text[] DEFAULT '{}')
+CREATE FUNCTION csvparse_internal.target_columns(target regclass, key text[] = '{}')
 RETURNS csvparse_internal.upsert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT array_agg(ROW(
-        NULL, NULL, NULL, a.attname, a.attnum, format_type(a.atttypid, a.atttypmod), base.type, base.typmod,
+        NULL, NULL, NULL, a.attname, a.attnum,
+        format_type(a.atttypid, a.atttypmod), base.type, base.typmod,
         format('t.%I', a.attname)
             || CASE WHEN base.type = a.atttypid THEN '' ELSE '::' || format_type(base.type, -1) END,
         csvparse_internal.qualified_operator(base.equals),

@@ -56,17 +56,20 @@ RETURNS csvparse_internal.upsert_column
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     names text[] := csvparse_internal.column_names(request.target);
+    flagged text[];
     flag csvparse_internal.upsert_column;
 BEGIN
     IF NOT request.options ? 'soft_delete' THEN
         RETURN NULL;
     END IF;
 
-    flag := target[array_position(names, (csvparse_internal.required_names(
-        ARRAY[request.options ->> 'soft_delete'], names, 'target', 'the option "soft_delete"'))[1])];
+    flagged := csvparse_internal.required_names(
+        ARRAY[request.options ->> 'soft_delete'], names, 'target', 'the option "soft_delete"');
+    flag := target[array_position(names, flagged[1])];
     IF flag.type <> ALL ('{boolean, timestamp, timestamptz}'::regtype[]) THEN
         RAISE datatype_mismatch USING
-            MESSAGE = format('column "%s" is of type %s and cannot mark a deleted row', flag.name, flag.type),
+            MESSAGE = format('column "%s" is of type %s and cannot mark a deleted row',
+                             flag.name, flag.type),
             HINT = 'Give the option "soft_delete" a boolean or timestamp column.';
     END IF;
     RETURN flag;
@@ -84,8 +87,8 @@ BEGIN
         meant := csvparse_internal.near_miss(name, unfilled);
         IF meant IS NOT NULL THEN
             RAISE undefined_column USING
-                MESSAGE = format('stage column "%s" is close to the target''s "%s", but does not match it',
-                                 name, meant),
+                MESSAGE = format('stage column "%s" is close to the target''s "%s", '
+                                 'but does not match it', name, meant),
                 HINT = format('Rename it with the option "columns": %s, or drop it with %s.',
                               jsonb_build_object(name, meant), jsonb_build_object(name, NULL));
         END IF;
@@ -99,9 +102,11 @@ CREATE FUNCTION csvparse_internal.plan_columns(
     INOUT plan csvparse_internal.upsert_plan, request csvparse_internal.upsert_request)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    stage text[] := csvparse_internal.renamed_columns(request.stage_columns, request.options -> 'columns');
+    stage text[] :=
+        csvparse_internal.renamed_columns(request.stage_columns, request.options -> 'columns');
     key text[] := csvparse_internal.target_key(request.target, request.target_key);
-    target csvparse_internal.upsert_column[] := csvparse_internal.target_columns(request.target, key);
+    target csvparse_internal.upsert_column[] :=
+        csvparse_internal.target_columns(request.target, key);
     names text[] := csvparse_internal.column_names(request.target);
     indicator text := csvparse_internal.stage_indicator(request, stage);
     unused text[] := array_remove(array_remove(stage, NULL), indicator);
@@ -123,7 +128,8 @@ BEGIN
         IF planned.name = (plan.soft_delete).name THEN
             CONTINUE WHEN pair.in_stage = indicator;
             RAISE invalid_parameter_value USING
-                MESSAGE = format('column "%s" is both staged and named by the option "soft_delete"', planned.name),
+                MESSAGE = format('column "%s" is both staged and named by the option "soft_delete"',
+                                 planned.name),
                 HINT = 'Make it the DML indicator, or drop it with the option "columns".';
         ELSIF pair.role <> 'value' AND pair.in_target IS NOT NULL THEN
             PERFORM csvparse_internal.require_orderable(planned, pair.role);
@@ -144,18 +150,23 @@ BEGIN
 
     -- SQL Server gives the columns that describe a change names that start with __$.
     plan.ignored_columns := csvparse_internal.safely_ignored(
-        ARRAY(SELECT name FROM unnest(unused) AS name WHERE NOT starts_with(name, '__$')), unfilled);
+        ARRAY(SELECT name FROM unnest(unused) AS name WHERE NOT starts_with(name, '__$')),
+        unfilled);
 END
 $$;
 
 -- Writes a template once for each of the plan's columns in the given roles. %1$ stands for its
 -- name in the target, %2$ for its slot in a change, %3$ for its value in t, and %4$ for equality.
 CREATE FUNCTION csvparse_internal.each_column(
-    columns csvparse_internal.upsert_column[], template text, separator text,
-    VARIADIC roles text[] DEFAULT '{key, version, value}')
+    plan csvparse_internal.upsert_plan, template text, roles text[], separator text = ', ')
 RETURNS text
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT string_agg(format(template, name, slot, in_target, equals), separator)
-    FROM unnest(columns)
-    WHERE name IS NOT NULL AND role = ANY (roles)
-$$;
+LANGUAGE sql IMMUTABLE
+RETURN (SELECT string_agg(format(template, name, slot, in_target, equals), separator)
+        FROM unnest(plan.columns)
+        WHERE name IS NOT NULL AND role = ANY (roles));
+
+CREATE FUNCTION csvparse_internal.each_key(
+    plan csvparse_internal.upsert_plan, template text, separator text = ', ')
+RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN csvparse_internal.each_column(plan, template, '{key}', separator);

@@ -11,28 +11,32 @@ DECLARE
     -- With no header to go by, a reader supplies every name that it is offered.
     no_header CONSTANT text := 'csvparse: no header';
     names text[] := csvparse_internal.column_names(request.target);
+    header text := coalesce(options ->> 'header', (NOT options @> '{"dialect": "bcp"}')::text);
     feed record := csvparse_internal.describe_feed(options);
-    given text[] := csvparse_internal.split_names(concat_ws(',', request.stage_version, request.indicator));
+    given text[] := csvparse_internal.split_names(
+        concat_ws(',', request.stage_version, request.indicator));
     optional text[] := feed.indicators || feed.versions || no_header;
 BEGIN
     -- Fields that go by position can't be optional.
-    IF coalesce(options ->> 'header', (options ->> 'dialect' IS DISTINCT FROM 'bcp')::text) <> 'true'
-       AND NOT options ? 'columns' THEN
+    IF header <> 'true' AND NOT options ? 'columns' THEN
         optional := ARRAY[]::text[];
         given := array_remove(array_remove(given, 'X'), 'x');
-        names := array_remove(names, csvparse_internal.match_name(options ->> 'soft_delete', names));
+        names := array_remove(names,
+                              csvparse_internal.match_name(options ->> 'soft_delete', names));
     END IF;
 
     names := names || ARRAY(SELECT name FROM unnest(given) AS name
                             WHERE csvparse_internal.match_name(name, names) IS NULL);
     names := names || ARRAY(SELECT name FROM unnest(optional) AS name WHERE name <> ALL (names));
-    names := csvparse_internal.csv_columns(csv_data, names, csvparse_internal.pick_options(options, 'read', 'typed'));
+    names := csvparse_internal.csv_columns(
+        csv_data, names, csvparse_internal.pick_options(options, 'read', 'typed'));
     RETURN CASE WHEN no_header <> ALL (names) THEN names END;
 END
 $$;
 
 -- The reader has dealt with "columns", so here that only drops what "keep_identity" leaves out.
-CREATE FUNCTION csvparse_internal.csv_upsert_options(request csvparse_internal.upsert_request, options jsonb)
+CREATE FUNCTION csvparse_internal.csv_upsert_options(
+    request csvparse_internal.upsert_request, options jsonb)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -57,13 +61,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT string_agg(concat_ws(' ',
         quote_ident(field),
         CASE WHEN c.type IS NULL THEN 'pg_catalog.text'
-             WHEN c.role = 'value' AND (plan.has_indicator OR plan.partial) THEN format_type(c.type, c.typmod)
+             WHEN c.role = 'value' AND (plan.has_indicator OR plan.partial)
+             THEN format_type(c.type, c.typmod)
              WHEN c.role = 'value' THEN c.declared_type
              WHEN c.type = 'date'::regtype AND NOT options ? 'date_format' THEN 'timestamp'
              ELSE format_type(c.type, -1) END,
-        CASE WHEN with_defaults THEN 'DEFAULT (' || c.default_value || ')' END), ', ' ORDER BY position)
+        CASE WHEN with_defaults THEN 'DEFAULT (' || c.default_value || ')' END
+    ), ', ' ORDER BY position)
     FROM unnest(supplied) WITH ORDINALITY AS f (field, position)
-    LEFT JOIN LATERAL (SELECT * FROM unnest(plan.columns) WHERE stage_name = field LIMIT 1) AS c ON true
+    LEFT JOIN (SELECT DISTINCT ON (stage_name) * FROM unnest(plan.columns)
+               ORDER BY stage_name, role = 'value') AS c ON c.stage_name = field
 $$;
 
 -- bcp writes an empty string like a NULL where a column can't have one.
@@ -75,15 +82,15 @@ RETURN format(CASE WHEN options ->> 'dialect' = 'bcp' AND planned.not_null AND N
                         AND (SELECT typcategory = 'S' FROM pg_type WHERE oid = planned.type)
                    THEN $sql$coalesce(%I, '')$sql$ ELSE '%I' END, planned.stage_name);
 
-CREATE FUNCTION csvparse_internal.csv_query(plan csvparse_internal.upsert_plan, source text, options jsonb)
+CREATE FUNCTION csvparse_internal.csv_query(
+    plan csvparse_internal.upsert_plan, source text, options jsonb)
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RETURN format('SELECT %s FROM %s',
-                  concat_ws(', ', (SELECT string_agg(csvparse_internal.csv_value(plan, c, options), ', ')
-                                   FROM unnest(plan.columns) AS c),
-                            quote_ident(plan.indicator) || '::pg_catalog.text'),
-                  source);
+    RETURN (SELECT format('SELECT %s%s FROM %s',
+                          string_agg(csvparse_internal.csv_value(plan, c, options), ', '),
+                          ', ' || quote_ident(plan.indicator) || '::pg_catalog.text', source)
+            FROM unnest(plan.columns) AS c);
 END
 $$;
 
@@ -92,7 +99,8 @@ CREATE FUNCTION csvparse_internal.csv_checks(plan csvparse_internal.upsert_plan,
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WITH checks (name, test) AS (
-        SELECT c.name || '_not_null', csvparse_internal.csv_value(plan, c, options) || ' IS NOT NULL'
+        SELECT c.name || '_not_null',
+               csvparse_internal.csv_value(plan, c, options) || ' IS NOT NULL'
         FROM unnest(plan.columns) AS c WHERE c.not_null
         UNION ALL
         SELECT name || '_domain', format('num_nulls(%I::%s) >= 0', stage_name, declared_type)
@@ -102,10 +110,14 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         WHERE conrelid = plan.target AND contype = 'c'
           AND conkey <@ ARRAY(SELECT attnum FROM unnest(plan.columns) WHERE stage_name = name)
     )
-    SELECT string_agg(format('CONSTRAINT %I CHECK (CASE WHEN %s THEN %s END)', name, is_upsert, test), ', ')
-    FROM (SELECT DISTINCT ON (name::name) * FROM checks) AS named,
-         coalesce(quote_literal(plan.operations) || '::jsonb ->> csvparse_internal.indicator_spelling('
-                      || quote_ident(plan.indicator) || $sql$::text) = 'upsert'$sql$, 'true') AS is_upsert
+    SELECT string_agg(format(
+        CASE WHEN plan.has_indicator THEN $sql$
+            CONSTRAINT %1$I CHECK (
+                CASE %3$L::jsonb ->> csvparse_internal.indicator_spelling(%4$I::text)
+                WHEN 'upsert' THEN %2$s END)
+        $sql$ ELSE 'CONSTRAINT %I CHECK (%s)' END,
+        name, test, plan.operations, plan.indicator), ', ')
+    FROM (SELECT DISTINCT ON (name::name) * FROM checks) AS named
     WHERE options ? 'reject_table' AND NOT plan.partial
 $$;
 
@@ -116,10 +128,11 @@ RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     fills_nulls boolean := options @> '{"keep_nulls": false}';
+    skips_records boolean := options ?| '{reject_table, reject_limit}'
+                             OR options @> '{"on_error": "ignore"}';
     name text := 'pg_temp.csvparse_stage';
 BEGIN
-    IF NOT (fills_nulls OR options ?| '{reject_table, reject_limit}' OR options @> '{"on_error": "ignore"}'
-            OR plan.delete_missing AND options ? 'max_rows') THEN
+    IF NOT (fills_nulls OR skips_records OR plan.delete_missing AND options ? 'max_rows') THEN
         RETURN NULL;
     END IF;
 
@@ -128,33 +141,38 @@ BEGIN
         name := name || '_';
     END LOOP;
     EXECUTE format('CREATE TABLE %s (%s)', name, concat_ws(', ',
-                   csvparse_internal.csv_definitions(plan, supplied, options, with_defaults => fills_nulls),
-                   csvparse_internal.csv_checks(plan, options)));
+        csvparse_internal.csv_definitions(plan, supplied, options, with_defaults => fills_nulls),
+        csvparse_internal.csv_checks(plan, options)));
     RETURN name::regclass;
 END
 $$;
 
 -- To tell whether "max_rows" cuts a snapshot short, one more record is read.
-CREATE FUNCTION csvparse_internal.csv_load_options(plan csvparse_internal.upsert_plan, options jsonb)
+CREATE FUNCTION csvparse_internal.csv_load_options(
+    plan csvparse_internal.upsert_plan, options jsonb)
 RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT csvparse_internal.pick_options(options, 'read', 'typed', 'load') - 'keep_identity'
-           || jsonb_build_object('max_rows', (options -> 'max_rows')::bigint + plan.delete_missing::int)
+           || jsonb_build_object('max_rows',
+                                 (options -> 'max_rows')::bigint + plan.delete_missing::int)
 $$;
 
 CREATE FUNCTION csvparse_internal.require_whole_snapshot(
     plan csvparse_internal.upsert_plan, options jsonb, loaded bigint, rejected bigint)
 RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    danger CONSTANT text :=
+        'With the option "delete_missing", rows that are in the file would be deleted.';
 BEGIN
-    IF plan.delete_missing AND (rejected > 0 OR loaded > (options -> 'max_rows')::bigint) THEN
+    IF plan.delete_missing AND rejected > 0 THEN
         RAISE data_exception USING
-            MESSAGE = CASE WHEN rejected > 0
-                           THEN format('the snapshot had %s', csvparse_internal.counted(rejected, 'rejected record'))
-                           ELSE 'the option "max_rows" cuts the snapshot short' END,
-            DETAIL = 'With the option "delete_missing", rows that are in the file would be deleted.',
-            HINT = CASE WHEN rejected > 0 THEN 'Find the bad records with check_csv, and correct them.'
-                        ELSE 'Leave one of the two options out.' END;
+            MESSAGE = 'the snapshot had ' || csvparse_internal.counted(rejected, 'rejected record'),
+            DETAIL = danger, HINT = 'Find the bad records with check_csv, and correct them.';
+    ELSIF plan.delete_missing AND loaded > (options -> 'max_rows')::bigint THEN
+        RAISE data_exception USING
+            MESSAGE = 'the option "max_rows" cuts the snapshot short',
+            DETAIL = danger, HINT = 'Leave one of the two options out.';
     END IF;
 END
 $$;
@@ -185,7 +203,8 @@ CREATE FUNCTION csvparse_internal.upsert_csv(
 RETURNS csvparse_internal.upsert_counts
 LANGUAGE plpgsql AS $$
 DECLARE
-    request csvparse_internal.upsert_request := ROW(target, key, NULL, NULL, NULL, version, indicator, NULL, NULL);
+    request csvparse_internal.upsert_request :=
+        ROW(target, key, NULL, NULL, NULL, version, indicator, NULL, NULL);
     plan csvparse_internal.upsert_plan;
     stage pg_catalog.regclass;
     source pg_catalog.text;
@@ -195,7 +214,8 @@ BEGIN
 
     request.stage_columns := csvparse_internal.csv_stage_columns(request, csv_data, options);
     IF request.stage_columns IS NULL THEN
-        PERFORM csvparse_internal.refuse_empty_snapshot(options OPERATOR(pg_catalog.@>) '{"delete_missing": true}');
+        PERFORM csvparse_internal.refuse_empty_snapshot(
+            options OPERATOR(pg_catalog.@>) '{"delete_missing": true}');
         RETURN '(0,0,0,0,0,0,0,0,0)'::csvparse_internal.upsert_counts;
     END IF;
     request.options := csvparse_internal.csv_upsert_options(request, options);
@@ -208,8 +228,10 @@ BEGIN
 
     source := pg_catalog.format(
         '%s.parse_csv_as(NULL::pg_catalog.record, $1, $2) AS s (%s)', '@extschema@',
-        csvparse_internal.csv_definitions(plan, request.stage_columns, options, with_defaults => false));
-    RETURN csvparse_internal.run_upsert(plan, csvparse_internal.csv_query(plan, source, options),
-                                        csv_data, csvparse_internal.pick_options(options, 'read', 'typed'));
+        csvparse_internal.csv_definitions(plan, request.stage_columns, options,
+                                          with_defaults => false));
+    RETURN csvparse_internal.run_upsert(
+        plan, csvparse_internal.csv_query(plan, source, options),
+        csv_data, csvparse_internal.pick_options(options, 'read', 'typed'));
 END
 $$;

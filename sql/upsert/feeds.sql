@@ -23,8 +23,9 @@ BEGIN
         operations := '{"upsert": ["c", "r", "u"], "delete": ["d"]}';
         indicators := '{__op, op}';
     ELSE
-        operations := coalesce(options -> 'operations',
-                               '{"upsert": ["I", "U", "insert", "update"], "delete": ["D", "delete"]}');
+        operations := coalesce(
+            options -> 'operations',
+            '{"upsert": ["I", "U", "insert", "update"], "delete": ["D", "delete"]}');
     END CASE;
 END
 $$;
@@ -44,7 +45,7 @@ BEGIN
             RAISE invalid_parameter_value USING
                 MESSAGE = 'invalid value for option "operations"',
                 DETAIL = format('It has "%s": %s.', operation, spellings),
-                HINT = 'It takes "upsert", "delete" and "ignore", each with an array of indicators.';
+                HINT = 'It takes "upsert", "delete" and "ignore", each with a list of indicators.';
         END IF;
 
         FOR spelling IN SELECT csvparse_internal.indicator_spelling(value)

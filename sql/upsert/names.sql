@@ -4,7 +4,8 @@
 CREATE FUNCTION csvparse_internal.split_names(list text) RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
     SELECT ARRAY(
-        SELECT CASE WHEN name ~ '^(".+"|\[.+\])$' THEN csvparse_internal.unquote_name(name) ELSE name END
+        SELECT CASE WHEN name ~ '^(".+"|\[.+\])$' THEN csvparse_internal.unquote_name(name)
+                    ELSE name END
         FROM regexp_matches(list, '(?:"[^"]*"|\[[^]]*\]|[^,])+', 'g') AS piece,
              btrim(piece[1], E' \t\r\n') AS name
         WHERE name <> '')
@@ -19,7 +20,7 @@ $$;
 
 -- The same, where every name must match. The owner is "stage", "source" or "target".
 CREATE FUNCTION csvparse_internal.required_names(
-    names text[], candidates text[], owner text, purpose text, advice text DEFAULT NULL)
+    names text[], candidates text[], owner text, purpose text, advice text = NULL)
 RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -29,17 +30,17 @@ BEGIN
     IF lacking IS NOT NULL THEN
         RAISE undefined_column USING
             MESSAGE = format('the %s has no column "%s" for %s', owner, lacking, purpose),
-            HINT = concat_ws(' ',
-                coalesce('Perhaps you meant "' || csvparse_internal.near_miss(lacking, candidates) || '".',
-                         format('Its columns are %s.', csvparse_internal.quoted_list(candidates))),
-                advice);
+            HINT = concat_ws(' ', coalesce(
+                'Perhaps you meant "' || csvparse_internal.near_miss(lacking, candidates) || '".',
+                format('Its columns are %s.', csvparse_internal.quoted_list(candidates))), advice);
     END IF;
     RETURN matches;
 END
 $$;
 
 -- Column names under the option "columns", with NULL for one that is dropped.
-CREATE FUNCTION csvparse_internal.renamed_columns(names text[], renames jsonb, owner text DEFAULT 'stage')
+CREATE FUNCTION csvparse_internal.renamed_columns(
+    names text[], renames jsonb, owner text DEFAULT 'stage')
 RETURNS text[]
 LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -51,7 +52,8 @@ BEGIN
     ELSIF jsonb_typeof(renames) = 'object' THEN
         SELECT array_agg(key), array_agg(value) INTO old_names, new_names
         FROM jsonb_each_text(renames);
-        old_names := csvparse_internal.required_names(old_names, names, owner, 'the option "columns"');
+        old_names := csvparse_internal.required_names(old_names, names, owner,
+                                                      'the option "columns"');
         RETURN ARRAY(SELECT CASE WHEN position IS NULL THEN name ELSE new_names[position] END
                      FROM unnest(names) AS name, array_position(old_names, name) AS position);
     ELSIF jsonb_array_length(renames) <> cardinality(names) THEN
@@ -68,7 +70,8 @@ $$;
 CREATE FUNCTION csvparse_internal.target_key(target regclass, list text) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    key text[] := coalesce(csvparse_internal.split_names(list), csvparse_internal.primary_key(target));
+    key text[] := coalesce(csvparse_internal.split_names(list),
+                           csvparse_internal.primary_key(target));
 BEGIN
     IF key IS NULL THEN
         RAISE invalid_parameter_value USING
@@ -87,8 +90,9 @@ LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF cardinality(in_stage) <> cardinality(in_target) THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('the stage''s %s (%s) does not pair up with the target''s (%s)', purpose,
-                             array_to_string(in_stage, ', '), array_to_string(in_target, ', ')),
+            MESSAGE = format('the stage''s %s (%s) does not pair up with the target''s (%s)',
+                             purpose, array_to_string(in_stage, ', '),
+                             array_to_string(in_target, ', ')),
             HINT = 'List as many columns for one as for the other.';
     END IF;
 END
@@ -114,9 +118,11 @@ BEGIN
     IF upper(given[1]) = 'X' THEN
         indicator := csvparse_internal.match_name(given[1], stage);
     ELSE
-        indicator := (csvparse_internal.required_names(given, stage, 'stage', 'the DML indicator'))[1];
+        indicator :=
+            (csvparse_internal.required_names(given, stage, 'stage', 'the DML indicator'))[1];
     END IF;
-    indicator := coalesce(indicator, (array_remove(csvparse_internal.matched_names(usual, stage), NULL))[1]);
+    indicator := coalesce(indicator,
+                          (array_remove(csvparse_internal.matched_names(usual, stage), NULL))[1]);
 
     IF indicator IS NULL AND request.options ? 'operations' THEN
         RAISE invalid_parameter_value USING
@@ -129,19 +135,23 @@ $$;
 
 -- The stage's version columns, and the target's, which are NULL if it keeps no version.
 CREATE FUNCTION csvparse_internal.version_names(
-    request csvparse_internal.upsert_request, stage text[], OUT in_stage text[], OUT in_target text[])
+    request csvparse_internal.upsert_request, stage text[],
+    OUT in_stage text[], OUT in_target text[])
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     option jsonb := request.options -> 'target_version';
     usual text[] := (csvparse_internal.describe_feed(request.options)).versions;
 BEGIN
-    in_stage := csvparse_internal.split_names(coalesce(request.stage_version, request.target_version));
+    in_stage := csvparse_internal.split_names(
+        coalesce(request.stage_version, request.target_version));
     in_target := csvparse_internal.split_names(
-        CASE jsonb_typeof(option) WHEN 'string' THEN option #>> '{}' ELSE request.target_version END);
+        CASE jsonb_typeof(option) WHEN 'string' THEN option #>> '{}'
+                                  ELSE request.target_version END);
 
     -- Of a feed's usual columns, only the first is in every form of it.
     IF in_stage IS NULL AND usual IS NOT NULL THEN
-        in_stage := usual[1] || array_remove(csvparse_internal.matched_names(usual[2:], stage), NULL);
+        in_stage := usual[1]
+                    || array_remove(csvparse_internal.matched_names(usual[2:], stage), NULL);
     END IF;
     in_stage := csvparse_internal.required_names(
         coalesce(in_stage, in_target, '{}'), stage, 'stage', 'the version');

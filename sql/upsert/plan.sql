@@ -3,19 +3,24 @@
 CREATE FUNCTION csvparse_internal.plan_target(
     INOUT plan csvparse_internal.upsert_plan, request csvparse_internal.upsert_request)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    kind "char" := (SELECT relkind FROM pg_class WHERE oid = request.target);
+    output_columns text[] := csvparse_internal.column_names(request.output_table);
 BEGIN
-    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = request.target AND relkind IN ('r', 'p', 'f', 'v')) THEN
+    IF (kind IN ('r', 'p', 'f', 'v')) IS NOT TRUE THEN
         RAISE wrong_object_type USING
             MESSAGE = format('cannot upsert into %s', request.target),
             HINT = 'The target must be a table or an updatable view.';
-    ELSIF NOT csvparse_internal.column_names(request.output_table) @> '{action, key, old_row, new_row}'
-          AND request.output_table IS NOT NULL THEN
+    ELSIF request.output_table IS NOT NULL
+          AND NOT output_columns @> '{action, key, old_row, new_row}' THEN
         RAISE undefined_column USING
             MESSAGE = format('%s is not an output table', request.output_table),
-            HINT = 'Name a new table, or one with action text, key jsonb, old_row jsonb and new_row jsonb.';
+            HINT = 'Name a new table, or one with action text, key jsonb, old_row jsonb '
+                   'and new_row jsonb.';
     END IF;
 
     plan.target := request.target;
+    plan.target_name := csvparse_internal.qualified_table(request.target);
     plan.output_table := request.output_table;
     plan.tombstones := csvparse_internal.tombstones_of(request.target);
     plan.relations := csvparse_internal.table_tree(request.target)
@@ -26,14 +31,17 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION csvparse_internal.plan_options(INOUT plan csvparse_internal.upsert_plan, options jsonb)
+CREATE FUNCTION csvparse_internal.plan_options(
+    INOUT plan csvparse_internal.upsert_plan, options jsonb)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     feed record := csvparse_internal.describe_feed(options);
 BEGIN
     plan.operations := csvparse_internal.operations_by_spelling(feed.operations);
     plan.last_wins_ties := options ->> 'on_tie' = 'last';
-    plan.delete_rank := CASE WHEN feed.upsert_wins_ties THEN -1 WHEN plan.last_wins_ties THEN 0 ELSE 1 END;
+    plan.delete_rank := CASE WHEN feed.upsert_wins_ties THEN -1
+                             WHEN plan.last_wins_ties THEN 0
+                             ELSE 1 END;
     plan.partial := (options -> 'partial')::boolean;
     plan.delete_missing := (options -> 'delete_missing')::boolean;
 
@@ -49,7 +57,6 @@ CREATE FUNCTION csvparse_internal.plan_statements(INOUT plan csvparse_internal.u
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     bounding text;
-    position bigint;
 BEGIN
     -- The C writers only store the values of a change as they are. A table that refers to itself
     -- must have its inserts in the same statement as its updates, and the table writer skips rules.
@@ -57,19 +64,21 @@ BEGIN
         AND (plan.soft_delete).name IS NULL AND plan.output_table IS NULL
         AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = plan.target AND ev_type = '3')
         AND NOT EXISTS (SELECT FROM pg_constraint
-                        WHERE conrelid = ANY (plan.relations::oid[]) AND confrelid = ANY (plan.relations::oid[]));
+                        WHERE conrelid = ANY (plan.relations::oid[])
+                          AND confrelid = ANY (plan.relations::oid[]));
 
     SELECT concat_ws(', ', string_agg(format('s.%I', stage_name), ', '),
                      's.' || quote_ident(plan.indicator) || '::pg_catalog.text')
     INTO plan.stage_list FROM unnest(plan.columns);
 
-    FOR bounding, position IN SELECT * FROM unnest(ARRAY['range', 'list', 'none']) WITH ORDINALITY LOOP
+    FOR i IN 1 .. 3 LOOP
+        bounding := (ARRAY['range', 'list', 'none'])[i];
         CONTINUE WHEN bounding = 'list' AND NOT csvparse_internal.can_list_keys(plan)
                    OR bounding = 'none' AND NOT plan.delete_missing;
-        plan.row_locks[position] := csvparse_internal.row_lock(plan, bounding);
-        plan.target_scans[position] := csvparse_internal.target_scan(plan, bounding);
-        plan.tombstone_scans[position] := csvparse_internal.tombstone_scan(plan, bounding);
-        plan.writes[position] := csvparse_internal.write_statement(plan, bounding);
+        plan.row_locks[i] := csvparse_internal.row_lock(plan, bounding);
+        plan.target_scans[i] := csvparse_internal.target_scan(plan, bounding);
+        plan.tombstone_scans[i] := csvparse_internal.tombstone_scan(plan, bounding);
+        plan.writes[i] := csvparse_internal.write_statement(plan, bounding);
     END LOOP;
 
     plan.known_rows_scan := csvparse_internal.known_rows_scan(plan);
@@ -84,6 +93,8 @@ RETURNS csvparse_internal.upsert_plan
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     plan csvparse_internal.upsert_plan;
+    partitioned_by text[] :=
+        csvparse_internal.partition_columns(request.target, only_foreign => false);
 BEGIN
     plan := csvparse_internal.plan_target(plan, request);
     plan := csvparse_internal.plan_columns(plan, request);
@@ -92,7 +103,8 @@ BEGIN
            array_agg((name = ANY (partitioned_by)) IS TRUE),
            count(*) FILTER (WHERE role = 'key'), count(*) FILTER (WHERE role = 'version')
     INTO plan.attnums, plan.updatable, plan.partition_keys, plan.key_count, plan.version_count
-    FROM unnest(plan.columns), csvparse_internal.partition_columns(plan.target, only_foreign => false) AS partitioned_by;
+    FROM unnest(plan.columns);
+    plan.key_slots := csvparse_internal.each_key(plan, '%2$s');
     plan := csvparse_internal.plan_options(plan, request.options);
 
     PERFORM csvparse_internal.require_fitting_tombstones(plan);

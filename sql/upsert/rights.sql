@@ -16,7 +16,8 @@ BEGIN
     WHERE NOT has_column_privilege(relation, name, privilege);
 
     IF columns IS NULL OR lacking IS NOT NULL THEN
-        PERFORM csvparse_internal.deny(concat(privilege, ' (' || lacking || ')'), 'TABLE', relation::text);
+        PERFORM csvparse_internal.deny(concat(privilege, ' (' || lacking || ')'), 'TABLE',
+                                       relation::text);
     END IF;
 END
 $$;
@@ -54,7 +55,8 @@ BEGIN
     IF plan.key_count > 0 THEN
         PERFORM csvparse_internal.require_right(plan.target, 'SELECT', written);
         PERFORM csvparse_internal.require_right(
-            plan.target, 'UPDATE', flag || ARRAY(SELECT name FROM unnest(plan.columns) WHERE updatable));
+            plan.target, 'UPDATE',
+            flag || ARRAY(SELECT name FROM unnest(plan.columns) WHERE updatable));
     END IF;
     IF deletes AND flag = '{}' THEN
         PERFORM csvparse_internal.require_right(plan.target, 'DELETE', NULL);
@@ -66,7 +68,8 @@ BEGIN
     IF plan.tombstones IS NOT NULL AND deletes THEN
         PERFORM csvparse_internal.require_right(plan.tombstones, 'INSERT', remembered);
         PERFORM csvparse_internal.require_right(
-            plan.tombstones, 'UPDATE', ARRAY(SELECT name FROM unnest(plan.columns) WHERE role = 'version'));
+            plan.tombstones, 'UPDATE',
+            ARRAY(SELECT name FROM unnest(plan.columns) WHERE role = 'version'));
     END IF;
 
     IF plan.output_table IS NOT NULL THEN

@@ -24,7 +24,7 @@ BEGIN
         WHEN versus_row < 0 THEN 'stale'
         WHEN operation = 'upsert' THEN CASE
             WHEN versus_tombstone < 0 OR versus_tombstone = 0 AND plan.delete_rank > 0 THEN 'stale'
-            -- Only a snapshot can flag a row without raising its version, so only one may undo that.
+            -- Only a snapshot marks a row without raising its version, so only one undoes that.
             WHEN held = 'soft_deleted' AND versus_row = 0 AND plan.delete_rank > 0
                  AND NOT plan.delete_missing THEN 'stale'
             WHEN held = 'absent' THEN 'inserted'

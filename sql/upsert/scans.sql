@@ -26,8 +26,8 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
             ' AND EXISTS (SELECT FROM ROWS FROM (%s) AS c (%s) WHERE %s)',
             (SELECT string_agg(format('pg_catalog.unnest($%s)', 3 * n), ', ')
              FROM generate_series(1, plan.key_count) AS n),
-            csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
-            csvparse_internal.each_column(plan.columns, '%3$s %4$s c.%2$s', ' AND ', 'key'))
+            plan.key_slots,
+            csvparse_internal.each_key(plan, '%3$s %4$s c.%2$s', ' AND '))
         ELSE '' END
 $$;
 
@@ -66,7 +66,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                   string_agg(format('%s AS %s', coalesce(in_target, 'NULL'), slot), ', '),
                   csvparse_internal.soft_deleted_test(plan),
                   csvparse_internal.row_address(plan),
-                  csvparse_internal.qualified_table(plan.target),
+                  plan.target_name,
                   csvparse_internal.key_filter(plan, bounding))
     FROM unnest(plan.columns)
 $$;
@@ -79,7 +79,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         CASE WHEN plan.is_foreign THEN 'SELECT * FROM (%s OFFSET 0) AS t ORDER BY %s'
              ELSE '%s ORDER BY %s' END,
         csvparse_internal.unordered_scan(plan, bounding),
-        csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
+        plan.key_slots)
     WHERE plan.key_count > 0
 $$;
 
@@ -99,10 +99,10 @@ CREATE FUNCTION csvparse_internal.tombstone_scan(plan csvparse_internal.upsert_p
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT %s FROM %s AS t WHERE %s ORDER BY %s',
-                  csvparse_internal.each_column(plan.columns, '%3$s AS %2$s', ', ', 'key', 'version'),
+                  csvparse_internal.each_column(plan, '%3$s AS %2$s', '{key, version}'),
                   csvparse_internal.qualified_table(plan.tombstones),
                   csvparse_internal.key_filter(plan, bounding),
-                  csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'))
+                  plan.key_slots)
     WHERE plan.tombstones IS NOT NULL
 $$;
 
@@ -112,8 +112,8 @@ CREATE FUNCTION csvparse_internal.row_lock(plan csvparse_internal.upsert_plan, b
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('SELECT FROM %s AS t WHERE %s ORDER BY %s FOR NO KEY UPDATE OF t',
-                  csvparse_internal.qualified_table(plan.target),
+                  plan.target_name,
                   csvparse_internal.key_filter(plan, bounding),
-                  csvparse_internal.each_column(plan.columns, '%3$s', ', ', 'key'))
+                  csvparse_internal.each_key(plan, '%3$s'))
     WHERE plan.key_count > 0 AND csvparse_internal.can_lock_rows(plan)
 $$;

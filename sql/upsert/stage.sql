@@ -4,11 +4,12 @@ CREATE FUNCTION csvparse_internal.stage_query(plan csvparse_internal.upsert_plan
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    statement text := format('SELECT %s FROM %s AS s', plan.stage_list, csvparse_internal.qualified_table(stage));
+    statement text := format('SELECT %s FROM %s AS s', plan.stage_list,
+                             csvparse_internal.qualified_table(stage));
 BEGIN
     IF NOT has_table_privilege(stage, 'SELECT') THEN
-        PERFORM csvparse_internal.require_right(stage, 'SELECT',
-            array_remove(ARRAY(SELECT stage_name FROM unnest(plan.columns)) || plan.indicator, NULL));
+        PERFORM csvparse_internal.require_right(stage, 'SELECT', array_remove(
+            ARRAY(SELECT stage_name FROM unnest(plan.columns)) || plan.indicator, NULL));
     END IF;
 
     -- A scan of a large table can start in the middle.

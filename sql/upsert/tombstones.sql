@@ -6,22 +6,26 @@
 CREATE VIEW csvparse_internal.tombstone_links (target, tombstones) AS
     SELECT t.tgrelid, d.refobjid
     FROM pg_trigger AS t
-    JOIN pg_depend AS d ON (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_class'::regclass)
+    JOIN pg_depend AS d
+      ON (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_class'::regclass)
     WHERE t.tgname = 'csvparse_tombstones' AND d.refobjid <> t.tgrelid
     UNION ALL
     SELECT d.refobjid, c.conrelid
     FROM pg_constraint AS c
-    JOIN pg_depend AS d ON (d.classid, d.objid, d.refclassid) = (c.tableoid, c.oid, 'pg_class'::regclass)
+    JOIN pg_depend AS d
+      ON (d.classid, d.objid, d.refclassid) = (c.tableoid, c.oid, 'pg_class'::regclass)
     JOIN pg_class AS tombstones ON tombstones.oid = c.conrelid
     JOIN pg_class AS target ON target.oid = d.refobjid
     -- Anyone could write such a constraint on a table of their own.
-    WHERE c.conname = 'csvparse_tombstones' AND d.refobjid <> c.conrelid AND tombstones.relowner = target.relowner;
+    WHERE c.conname = 'csvparse_tombstones' AND d.refobjid <> c.conrelid
+      AND tombstones.relowner = target.relowner;
 
 GRANT SELECT ON csvparse_internal.tombstone_links TO PUBLIC;
 
 CREATE FUNCTION csvparse_internal.tombstones_of(target regclass) RETURNS regclass
 LANGUAGE sql STABLE
-RETURN (SELECT tombstones FROM csvparse_internal.tombstone_links AS link WHERE link.target = tombstones_of.target);
+RETURN (SELECT tombstones FROM csvparse_internal.tombstone_links AS link
+        WHERE link.target = tombstones_of.target);
 
 CREATE FUNCTION csvparse_internal.link_tombstones(target regclass, tombstones regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -29,15 +33,18 @@ BEGIN
     IF csvparse_internal.distribution_columns(target) IS NULL THEN
         EXECUTE format($sql$
             CREATE TRIGGER csvparse_tombstones AFTER TRUNCATE ON %1$s
-            WHEN (%2$L::regclass IS NOT NULL) EXECUTE FUNCTION csvparse_internal.forget_tombstones();
+            WHEN (%2$L::regclass IS NOT NULL)
+            EXECUTE FUNCTION csvparse_internal.forget_tombstones();
             ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse;
             ALTER TABLE %1$s ENABLE ALWAYS TRIGGER csvparse_tombstones
         $sql$, target, tombstones);
     ELSE
-        EXECUTE format('ALTER TABLE %s ADD CONSTRAINT csvparse_tombstones CHECK (%L::regclass IS NOT NULL)',
-                       tombstones, target);
+        EXECUTE format($sql$
+            ALTER TABLE %s ADD CONSTRAINT csvparse_tombstones CHECK (%L::regclass IS NOT NULL)
+        $sql$, tombstones, target);
         RAISE WARNING USING
-            MESSAGE = format('truncating the distributed table %s will not forget its tombstones', target),
+            MESSAGE = format('truncating the distributed table %s will not forget its tombstones',
+                             target),
             HINT = format('Truncate %s along with it.', tombstones);
     END IF;
 END
@@ -71,13 +78,14 @@ BEGIN
         AND version <@ csvparse_internal.column_names(tombstones)
         AND kept_version IN (version, '{}')) IS NOT TRUE THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('%s remembers deletes by key (%s) and %s', target, array_to_string(kept_key, ', '),
-                             coalesce('version (' || nullif(array_to_string(kept_version, ', '), '') || ')',
-                                      'a version')),
+            MESSAGE = format('%s remembers deletes by key (%s) and %s',
+                             target, array_to_string(kept_key, ', '),
+                             CASE WHEN kept_version = '{}' THEN 'a version'
+                             ELSE format('version (%s)', array_to_string(kept_version, ', ')) END),
             DETAIL = format('This call has key (%s) and version (%s).',
                             array_to_string(key, ', '), array_to_string(version, ', ')),
-            HINT = format('Use the same key and version, or forget the deletes with DROP TABLE %s CASCADE.',
-                          tombstones);
+            HINT = format('Use the same key and version, or forget the deletes '
+                          'with DROP TABLE %s CASCADE.', tombstones);
     END IF;
 END
 $$;
@@ -102,7 +110,8 @@ BEGIN
                               <> csvparse_internal.tombstone_column(plan.tombstones, name);
     IF FOUND THEN
         RAISE datatype_mismatch USING
-            MESSAGE = format('column "%s" has another type in %s than in %s', altered, plan.tombstones, plan.target),
+            MESSAGE = format('column "%s" has another type in %s than in %s',
+                             altered, plan.tombstones, plan.target),
             HINT = format('ALTER TABLE %s ALTER %I TYPE %s;', plan.tombstones, altered,
                           csvparse_internal.tombstone_column(plan.target, altered));
     END IF;
@@ -112,7 +121,8 @@ BEGIN
        AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = plan.tombstones) THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('%s has row-level security but no policy', plan.tombstones),
-            HINT = format('CREATE POLICY on it, to say which deleted keys %I may read and write.', current_user);
+            HINT = format('CREATE POLICY on it, to say which deleted keys %I may read and write.',
+                          current_user);
     END IF;
 END
 $$;
@@ -121,7 +131,8 @@ $$;
 CREATE FUNCTION csvparse_internal.tombstone_column(relation regclass, name text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT concat(format_type(base.type, base.typmod),
-                  ' COLLATE ' || nullif(nullif(attcollation, 0), '"default"'::regcollation)::regcollation)
+                  ' COLLATE '
+                  || nullif(nullif(attcollation, 0), '"default"'::regcollation)::regcollation)
     FROM pg_attribute, csvparse_internal.describe_type(atttypid, atttypmod, attcollation) AS base
     WHERE attrelid = relation AND attname = name
 $$;
@@ -131,7 +142,8 @@ CREATE FUNCTION csvparse_internal.tombstone_table_name(target regclass) RETURNS 
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('%s.%I', relnamespace::regnamespace, name)
     FROM pg_class, generate_series(length(relname), 0, -1) AS kept,
-         concat(left(relname, kept), CASE WHEN kept < length(relname) THEN '_' || to_hex(hashname(relname)) END,
+         concat(left(relname, kept),
+                CASE WHEN kept < length(relname) THEN '_' || to_hex(hashname(relname)) END,
                 '_tombstones') AS name
     WHERE oid = target AND name = name::name::text
     ORDER BY kept DESC LIMIT 1
@@ -148,11 +160,12 @@ DECLARE
 BEGIN
     -- One with no link was left behind by an earlier table of the target's name.
     IF obj_description(existing, 'pg_class') = mark
-       AND NOT EXISTS (SELECT FROM csvparse_internal.tombstone_links WHERE tombstones = existing) THEN
+       AND existing NOT IN (SELECT tombstones FROM csvparse_internal.tombstone_links) THEN
         EXECUTE format('DROP TABLE %s', existing);
     ELSIF existing IS NOT NULL THEN
         RAISE duplicate_table USING
-            MESSAGE = format('%s already exists, and is not the tombstone table of %s', existing, target),
+            MESSAGE = format('%s already exists, and is not the tombstone table of %s',
+                             existing, target),
             HINT = 'Rename it.';
     END IF;
 
@@ -179,7 +192,8 @@ DECLARE
     command text;
 BEGIN
     SELECT format('ALTER TABLE %s OWNER TO %s, %s ROW LEVEL SECURITY, %s FORCE ROW LEVEL SECURITY',
-                  tombstones, relowner::regrole, CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
+                  tombstones, relowner::regrole,
+                  CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
                   CASE WHEN NOT relforcerowsecurity THEN 'NO' END)
     INTO command FROM pg_class WHERE oid = target;
     EXECUTE command;
@@ -192,11 +206,13 @@ BEGIN
             UNION ALL
             SELECT a.attrelid, a.attname, acl.*
             FROM pg_attribute AS a, aclexplode(a.attacl) AS acl
-            WHERE a.attrelid IN (target, tombstones) AND a.attname = ANY (csvparse_internal.column_names(tombstones))
+            WHERE a.attrelid IN (target, tombstones)
+              AND a.attname = ANY (csvparse_internal.column_names(tombstones))
         )
         SELECT CASE relation
             WHEN tombstones THEN format('REVOKE ALL ON %s FROM %s CASCADE', tombstones, role)
-            ELSE format('GRANT %s %s ON %s TO %s %s', privilege_type, '(' || quote_ident(column_name) || ')',
+            ELSE format('GRANT %s %s ON %s TO %s %s',
+                        privilege_type, '(' || quote_ident(column_name) || ')',
                         tombstones, role, CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END) END
         FROM grants, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC') AS role
         ORDER BY relation = target
@@ -207,7 +223,7 @@ END
 $$;
 
 CREATE PROCEDURE @extschema@.create_tombstones(
-    target_table regclass, key text DEFAULT NULL, version text DEFAULT NULL)
+    target_table regclass, key text = NULL, version text = NULL)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     key_columns text[];
@@ -223,7 +239,8 @@ BEGIN
 
     key_columns := csvparse_internal.target_key(target_table, key);
     version_columns := csvparse_internal.required_names(
-        csvparse_internal.split_names(version), csvparse_internal.column_names(target_table), 'target', 'the version');
+        csvparse_internal.split_names(version), csvparse_internal.column_names(target_table),
+        'target', 'the version');
     IF key_columns = '{}' OR version_columns = '{}' OR version_columns && key_columns THEN
         RAISE invalid_parameter_value USING
             MESSAGE = 'tombstones need a key, and a version apart from it',
@@ -232,9 +249,11 @@ BEGIN
 
     tombstones := csvparse_internal.tombstones_of(target_table);
     IF tombstones IS NULL THEN
-        tombstones := csvparse_internal.make_tombstone_table(target_table, key_columns, version_columns);
+        tombstones :=
+            csvparse_internal.make_tombstone_table(target_table, key_columns, version_columns);
     ELSIF version IS NOT NULL THEN
-        PERFORM csvparse_internal.require_same_identity(target_table, tombstones, key_columns, version_columns);
+        PERFORM csvparse_internal.require_same_identity(
+            target_table, tombstones, key_columns, version_columns);
     END IF;
     PERFORM csvparse_internal.copy_access(target_table, tombstones);
 END

@@ -1,4 +1,4 @@
--- A call, reduced to what its plan depends on. Keys and versions are lists as the caller wrote them.
+-- A call, reduced to what its plan depends on. Keys and versions are comma-separated.
 CREATE TYPE csvparse_internal.upsert_request AS (
     target regclass,
     target_key text,
@@ -37,6 +37,7 @@ CREATE TYPE csvparse_internal.upsert_column AS (
 -- range of keys, one for a list and one for all. NULL stands for a statement that is not needed.
 CREATE TYPE csvparse_internal.upsert_plan AS (
     target regclass,
+    target_name text,           -- with its schema
     relations regclass[],       -- a change to any of these ends the plan's life
     tombstones regclass,
     output_table regclass,
@@ -48,6 +49,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     attnums smallint[],
     updatable boolean[],
     partition_keys boolean[],
+    key_slots text,             -- c1, c2, ...
     key_count smallint,
     version_count smallint,
     soft_delete csvparse_internal.upsert_column,

@@ -1,70 +1,74 @@
 -- upsert_from_csv and apply_csv, for each kind of source.
 
 CREATE FUNCTION @extschema@.apply_csv(
-    target_table regclass, csv_data text, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data text, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
 LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options)
+    SELECT * FROM csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options)
 $$;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, text, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
 
 CREATE PROCEDURE @extschema@.upsert_from_csv(
-    target_table regclass, csv_data text, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data text, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(
-        target_table, csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options))
+    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options))
 $$;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_csv(regclass, text, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV';
 
 CREATE FUNCTION @extschema@.apply_csv(
-    target_table regclass, csv_data bytea, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data bytea, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
 LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options)
+    SELECT * FROM csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options)
 $$;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, bytea, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
 
 CREATE PROCEDURE @extschema@.upsert_from_csv(
-    target_table regclass, csv_data bytea, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data bytea, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(
-        target_table, csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options))
+    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options))
 $$;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_csv(regclass, bytea, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV';
 
 CREATE FUNCTION @extschema@.apply_csv(
-    target_table regclass, csv_data @extschema@.csv_file, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data @extschema@.csv_file, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
 LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options)
+    SELECT * FROM csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options)
 $$;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, @extschema@.csv_file, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
 
 CREATE PROCEDURE @extschema@.upsert_from_csv(
-    target_table regclass, csv_data @extschema@.csv_file, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, csv_data @extschema@.csv_file, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(
-        target_table, csvparse_internal.upsert_csv(target_table, csv_data, key, version, dml_indicator, options))
+    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
+        target_table, csv_data, key, version, dml_indicator, options))
 $$;
 
-COMMENT ON PROCEDURE @extschema@.upsert_from_csv(regclass, @extschema@.csv_file, text, text, text, jsonb)
+COMMENT ON PROCEDURE @extschema@.upsert_from_csv(
+    regclass, @extschema@.csv_file, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV';

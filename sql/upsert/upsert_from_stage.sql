@@ -1,8 +1,8 @@
 -- upsert_from_stage and apply_stage.
 
 CREATE FUNCTION @extschema@.apply_stage(
-    target_table regclass, source_table regclass, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, source_table regclass, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
 LANGUAGE plpgsql ROWS 1 AS $$
@@ -16,8 +16,8 @@ COMMENT ON FUNCTION @extschema@.apply_stage(regclass, regclass, text, text, text
 IS 'applies the newest change per key from a staging table or view, and returns the counts';
 
 CREATE PROCEDURE @extschema@.upsert_from_stage(
-    target_table regclass, source_table regclass, key text DEFAULT NULL, version text DEFAULT NULL,
-    dml_indicator text DEFAULT NULL, options jsonb DEFAULT '{}')
+    target_table regclass, source_table regclass, key text = NULL, version text = NULL,
+    dml_indicator text = NULL, options jsonb = '{}')
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
@@ -31,7 +31,7 @@ IS 'applies the newest change per key from a staging table or view';
 CREATE PROCEDURE @extschema@.upsert_from_stage(
     target_table regclass, target_key text, target_version text,
     source_table regclass, source_key text, source_version text,
-    source_dml_indicator text, options jsonb DEFAULT '{}')
+    source_dml_indicator text, options jsonb = '{}')
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
@@ -40,5 +40,6 @@ BEGIN
 END
 $$;
 
-COMMENT ON PROCEDURE @extschema@.upsert_from_stage(regclass, text, text, regclass, text, text, text, jsonb)
+COMMENT ON PROCEDURE @extschema@.upsert_from_stage(
+    regclass, text, text, regclass, text, text, text, jsonb)
 IS 'applies the newest change per key from a stage whose key and version have their own names';

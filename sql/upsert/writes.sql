@@ -1,12 +1,14 @@
 -- The statements that write. They read the spools inserts, updates, deletes and tombstones.
 
 -- Citus can send a table to its workers, but not a spool.
-CREATE FUNCTION csvparse_internal.spool_name(plan csvparse_internal.upsert_plan, spool text) RETURNS text
+CREATE FUNCTION csvparse_internal.spool_name(plan csvparse_internal.upsert_plan, spool text)
+RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN plan.is_distributed THEN 'pg_temp.csvparse_' || spool ELSE spool END;
 
 -- Writes a template, with the copy's name as %1$s and the spool's as %2$s, for each spool to copy.
-CREATE FUNCTION csvparse_internal.each_copied_spool(plan csvparse_internal.upsert_plan, template text)
+CREATE FUNCTION csvparse_internal.each_copied_spool(
+    plan csvparse_internal.upsert_plan, template text)
 RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN (SELECT string_agg(format(template, csvparse_internal.spool_name(plan, spool), spool), '; ')
@@ -45,7 +47,7 @@ CREATE FUNCTION csvparse_internal.output_rows(
 RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format(', %2$s::%1$s AS old_row, %3$s::%1$s AS new_row',
-                  csvparse_internal.qualified_table(plan.target), old_row, new_row)
+                  plan.target_name, old_row, new_row)
     WHERE plan.output_table IS NOT NULL
 $$;
 
@@ -54,10 +56,11 @@ RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format($sql$
         INSERT INTO %s (action, key, old_row, new_row)
-        SELECT action, pg_catalog.jsonb_build_object(%s), pg_catalog.to_jsonb(old_row), pg_catalog.to_jsonb(new_row)
+        SELECT action, pg_catalog.jsonb_build_object(%s),
+               pg_catalog.to_jsonb(old_row), pg_catalog.to_jsonb(new_row)
         FROM (%s) AS written
     $sql$, csvparse_internal.qualified_table(plan.output_table),
-           csvparse_internal.each_column(plan.columns, '%1$L, (coalesce(new_row, old_row)).%1$I', ', ', 'key'),
+           csvparse_internal.each_key(plan, '%1$L, (coalesce(new_row, old_row)).%1$I'),
            written)
     WHERE plan.output_table IS NOT NULL
 $$;
@@ -66,16 +69,15 @@ CREATE FUNCTION csvparse_internal.update_statement(
     plan csvparse_internal.upsert_plan, spool text, assignments text, condition text)
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    target text := csvparse_internal.qualified_table(plan.target);
 BEGIN
     spool := csvparse_internal.spool_name(plan, spool);
 
     -- RETURNING can't see the old row. The lock makes sure that the one read is the one replaced.
     IF plan.output_table IS NOT NULL THEN
-        spool := format('(SELECT c.*, ROW(t.*)::%1$s AS old_row FROM %1$s AS t, %s AS c WHERE %s %s)',
-                        target, spool, condition,
-                        CASE WHEN csvparse_internal.can_lock_rows(plan) THEN 'FOR NO KEY UPDATE OF t' END);
+        spool := format($sql$
+            (SELECT c.*, ROW(t.*)::%1$s AS old_row FROM %1$s AS t, %s AS c WHERE %s %s)
+        $sql$, plan.target_name, spool, condition,
+               CASE WHEN csvparse_internal.can_lock_rows(plan) THEN 'FOR NO KEY UPDATE OF t' END);
     END IF;
 
     RETURN format($sql$
@@ -83,22 +85,24 @@ BEGIN
         FROM %s AS c
         WHERE %s
         RETURNING c.is_missing, %s %s
-    $sql$, target, assignments, spool, condition,
-           csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
+    $sql$, plan.target_name, assignments, spool, condition,
+           csvparse_internal.each_key(plan, 'c.%2$s'),
            csvparse_internal.output_rows(plan, 'c.old_row', 'ROW(t.*)'));
 END
 $$;
 
 -- NULL if there is nothing that an upsert could change in a row.
-CREATE FUNCTION csvparse_internal.upsert_assignments(plan csvparse_internal.upsert_plan) RETURNS text
+CREATE FUNCTION csvparse_internal.upsert_assignments(plan csvparse_internal.upsert_plan)
+RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT nullif(concat_ws(', ',
         string_agg(format(
-            CASE WHEN plan.partial
-                 THEN '%1$I = CASE WHEN c.null_means_unsent THEN coalesce(c.%3$s, %4$s) ELSE %2$s END'
-                 ELSE '%I = %s' END,
+            CASE WHEN plan.partial THEN $sql$
+                %1$I = CASE WHEN c.null_means_unsent THEN coalesce(c.%3$s, %4$s) ELSE %2$s END
+            $sql$ ELSE '%I = %s' END,
             c.name, csvparse_internal.new_value(plan, c), c.slot, c.in_target), ', '),
-        quote_ident((plan.soft_delete).name) || ' = ' || csvparse_internal.not_deleted_value(plan)), '')
+        quote_ident((plan.soft_delete).name) || ' = ' || csvparse_internal.not_deleted_value(plan)
+    ), '')
     FROM unnest(plan.columns) AS c
     WHERE c.updatable
 $$;
@@ -116,7 +120,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE role = 'version' AND updatable
 $$;
 
-CREATE FUNCTION csvparse_internal.delete_statement(plan csvparse_internal.upsert_plan, condition text)
+CREATE FUNCTION csvparse_internal.delete_statement(
+    plan csvparse_internal.upsert_plan, condition text)
 RETURNS text
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -130,8 +135,8 @@ BEGIN
         USING %s AS c
         WHERE %s
         RETURNING c.is_missing, %s %s
-    $sql$, csvparse_internal.qualified_table(plan.target), csvparse_internal.spool_name(plan, 'deletes'), condition,
-           csvparse_internal.each_column(plan.columns, 'c.%2$s', ', ', 'key'),
+    $sql$, plan.target_name, csvparse_internal.spool_name(plan, 'deletes'), condition,
+           csvparse_internal.each_key(plan, 'c.%2$s'),
            csvparse_internal.output_rows(plan, 'ROW(t.*)', 'NULL'));
 END
 $$;
@@ -142,8 +147,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         INSERT INTO %s AS t (%s) OVERRIDING SYSTEM VALUE
         SELECT %s FROM %s AS c
         RETURNING false AS is_missing %s
-    $sql$, csvparse_internal.qualified_table(plan.target),
-           concat_ws(', ', string_agg(quote_ident(c.name), ', '), quote_ident((plan.soft_delete).name)),
+    $sql$, plan.target_name,
+           concat_ws(', ', string_agg(quote_ident(c.name), ', '),
+                     quote_ident((plan.soft_delete).name)),
            concat_ws(', ', string_agg(csvparse_internal.new_value(plan, c), ', '),
                      csvparse_internal.not_deleted_value(plan)),
            csvparse_internal.spool_name(plan, 'inserts'),
@@ -159,7 +165,7 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     assignments text := csvparse_internal.upsert_assignments(plan);
     same_row text := csvparse_internal.row_match(plan,
-        csvparse_internal.each_column(plan.columns, '%3$s %4$s c.%2$s', ' AND ', 'key')
+        csvparse_internal.each_key(plan, '%3$s %4$s c.%2$s', ' AND ')
         || ' AND ' || csvparse_internal.key_bounds(plan, bounding));
 BEGIN
     IF plan.key_count > 0 AND (plan.has_indicator OR plan.delete_missing) THEN
@@ -167,17 +173,18 @@ BEGIN
     END IF;
 
     -- A row with a NULL key is in no snapshot, and equality can't find it.
-    IF plan.delete_missing AND EXISTS (SELECT FROM unnest(plan.columns) WHERE role = 'key' AND NOT not_null) THEN
+    IF plan.delete_missing
+       AND EXISTS (SELECT FROM unnest(plan.columns) WHERE role = 'key' AND NOT not_null) THEN
         RETURN QUERY SELECT 'keyless', 'DELETE', csvparse_internal.delete_statement(
             plan, csvparse_internal.row_match(plan, format('(%s) AND (%s) AND NOT %s',
-                csvparse_internal.each_column(plan.columns, '%3$s IS NULL', ' OR ', 'key'),
-                csvparse_internal.each_column(plan.columns, 'c.%2$s IS NULL', ' OR ', 'key'),
+                csvparse_internal.each_key(plan, '%3$s IS NULL', ' OR '),
+                csvparse_internal.each_key(plan, 'c.%2$s IS NULL', ' OR '),
                 csvparse_internal.soft_deleted_test(plan))));
     END IF;
 
     IF plan.key_count > 0 AND assignments IS NOT NULL THEN
         RETURN QUERY SELECT 'updated', 'UPDATE',
-                            csvparse_internal.update_statement(plan, 'updates', assignments, same_row);
+            csvparse_internal.update_statement(plan, 'updates', assignments, same_row);
     END IF;
     IF NOT plan.inserts_apart THEN
         RETURN QUERY SELECT 'inserted', 'INSERT', csvparse_internal.insert_statement(plan);
@@ -194,9 +201,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT pg_catalog.format('(%%s)=(%%s)', %2$L, pg_catalog.concat_ws(', ', %1$s))
         FROM (SELECT %1$s FROM %4$s UNION ALL SELECT %1$s FROM %5$s EXCEPT %3$s) AS c
         ORDER BY %1$s LIMIT 1
-    $sql$, csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
-           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'), written,
-           csvparse_internal.spool_name(plan, 'updates'), csvparse_internal.spool_name(plan, 'deletes'))
+    $sql$, plan.key_slots,
+           csvparse_internal.each_key(plan, '%1$I'), written,
+           csvparse_internal.spool_name(plan, 'updates'),
+           csvparse_internal.spool_name(plan, 'deletes'))
     FROM pg_class
     WHERE oid = plan.target AND relrowsecurity AND written IS NOT NULL
 $$;
@@ -210,14 +218,17 @@ DECLARE
     parts record;
 BEGIN
     SELECT string_agg(format('%s AS (%s)', step, statement), ', ') AS steps,
-           string_agg('SELECT is_missing FROM ' || step, ' UNION ALL ') FILTER (WHERE action = 'DELETE') AS deleted,
-           string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'UPDATE') AS updated,
-           string_agg('SELECT pg_catalog.count(*) FROM ' || step, '') FILTER (WHERE action = 'INSERT') AS inserted,
-           string_agg(format('SELECT %L AS action, old_row, new_row FROM %s', action, step), ' UNION ALL ') AS output,
-           string_agg(format('SELECT %s FROM %s', csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'), step),
-                      ' EXCEPT ') FILTER (WHERE action <> 'INSERT') AS keys
+           string_agg('SELECT is_missing FROM ' || step, ' UNION ALL ')
+               FILTER (WHERE action = 'DELETE') AS deleted,
+           max(counted) FILTER (WHERE action = 'UPDATE') AS updated,
+           max(counted) FILTER (WHERE action = 'INSERT') AS inserted,
+           string_agg(format('SELECT %L AS action, old_row, new_row FROM %s', action, step),
+                      ' UNION ALL ') AS output,
+           string_agg(format('SELECT %s FROM %s', plan.key_slots, step), ' EXCEPT ')
+               FILTER (WHERE action <> 'INSERT') AS keys
     INTO parts
-    FROM csvparse_internal.write_steps(plan, bounding);
+    FROM csvparse_internal.write_steps(plan, bounding),
+         concat('SELECT pg_catalog.count(*) FROM ', step) AS counted;
 
     RETURN format($sql$
         WITH %1$s %2$s
@@ -229,7 +240,8 @@ BEGIN
            coalesce(parts.deleted, 'SELECT NULL::pg_catalog.bool AS is_missing'),
            coalesce(parts.updated, '0::pg_catalog.int8'),
            coalesce(parts.inserted, '0::pg_catalog.int8'),
-           coalesce(csvparse_internal.unwritten_key_query(plan, parts.keys), 'NULL::pg_catalog.text'));
+           coalesce(csvparse_internal.unwritten_key_query(plan, parts.keys),
+                    'NULL::pg_catalog.text'));
 END
 $$;
 
@@ -241,10 +253,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         SELECT DISTINCT ON (%3$s) %4$s FROM tombstones WHERE ROW(%4$s) IS NOT NULL
         ON CONFLICT (%5$s) DO UPDATE SET %6$s
     $sql$, csvparse_internal.qualified_table(plan.tombstones),
-           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key', 'version'),
-           csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key'),
-           csvparse_internal.each_column(plan.columns, '%2$s', ', ', 'key', 'version'),
-           csvparse_internal.each_column(plan.columns, '%1$I', ', ', 'key'),
-           csvparse_internal.each_column(plan.columns, '%1$I = excluded.%1$I', ', ', 'version'))
+           csvparse_internal.each_column(plan, '%1$I', '{key, version}'),
+           plan.key_slots,
+           csvparse_internal.each_column(plan, '%2$s', '{key, version}'),
+           csvparse_internal.each_key(plan, '%1$I'),
+           csvparse_internal.each_column(plan, '%1$I = excluded.%1$I', '{version}'))
     WHERE plan.tombstones IS NOT NULL
 $$;
