@@ -166,7 +166,7 @@ differ_by_one_swap(const char *a, const char *b)
 {
 	while (*a && *a == *b)
 		a++, b++;
-	return a[0] && a[1] && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0;
+	return a[0] && b[0] && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0;
 }
 
 /* Returns the closest candidate, and in *distance the number of slips that lead to it. */

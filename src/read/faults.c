@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
@@ -41,10 +42,25 @@ fault_set(Fault *fault, int sqlerrcode, const char *hint, const char *format, ..
 	return false;
 }
 
+/* PostgreSQL may quote part of a character, and a message can end up in a table. */
+static char *
+mend_text(char *text)
+{
+	int length = strlen(text);
+
+	for (int i = 0; i < length; i++)
+	{
+		i += pg_encoding_verifymbstr(GetDatabaseEncoding(), text + i, length - i);
+		if (i < length)
+			text[i] = '?';
+	}
+	return text;
+}
+
 void
 fault_from_error(Fault *fault, const ErrorData *error)
 {
-	*fault = (Fault){error->sqlerrcode, error->message, error->detail,
+	*fault = (Fault){error->sqlerrcode, mend_text(error->message), error->detail,
 					 error->hint ? error->hint : HINT_CARRY_ON, .column = error->column_name};
 }
 
