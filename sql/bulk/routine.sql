@@ -69,7 +69,7 @@ RETURNS oid[]
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    parts text[] := regexp_match(procedure_name, $re$^([^(]+)\(.*\)\s*\Z$re$);
+    parts text[] := regexp_match(procedure_name, $re$^([^(]+)(\(.*\))\s*\Z$re$);
     name text := coalesce(parts[1], procedure_name);
     object_name text := (csvparse_internal.split_name(name)).object_name;
     -- As in PostgreSQL, a temporary routine is found only by its qualified name.
@@ -80,8 +80,9 @@ DECLARE
     headings text;
 BEGIN
     IF parts IS NOT NULL THEN
-        routines := array_remove(
-            ARRAY[csvparse_internal.routine_by_signature(procedure_name, caller_path)], NULL);
+        routines := ARRAY(SELECT r FROM unnest(routines) AS r
+                          WHERE r = csvparse_internal.routine_by_signature(
+                              csvparse_internal.routine_name(r) || parts[2], caller_path));
     END IF;
     IF routines <> '{}' THEN
         RETURN routines;

@@ -14,14 +14,19 @@ DECLARE
         || jsonb_build_object('max_rows', skipped, 'stray_quotes', 'keep');
     spanning bigint;
 BEGIN
-    SELECT min(line) INTO spanning
-    FROM (SELECT line, fields, bool_or(cardinality(fields) > 1) OVER earlier AS is_past_titles
-          FROM @extschema@.parse_csv_fields(csv_data, NULL, options => reading)
-          WINDOW earlier AS (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS records
-    WHERE line <= skipped
-      AND CASE WHEN options ->> 'dialect' = 'bcp'
-               THEN is_past_titles AND cardinality(fields) < width
-               ELSE strpos(array_to_string(fields, ''), E'\n') > 0 END;
+    BEGIN
+        SELECT min(line) INTO spanning
+        FROM (SELECT line, fields, bool_or(cardinality(fields) > 1) OVER earlier AS is_past_titles
+              FROM @extschema@.parse_csv_fields(csv_data, NULL, options => reading)
+              WINDOW earlier AS (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS records
+        WHERE line <= skipped
+          AND CASE WHEN options ->> 'dialect' = 'bcp'
+                   THEN is_past_titles AND cardinality(fields) < width
+                   ELSE strpos(array_to_string(fields, ''), E'\n') > 0 END;
+    EXCEPTION WHEN data_exception THEN
+        -- What cannot even be read as rows is a title.
+        RETURN;
+    END;
 
     IF spanning IS NOT NULL THEN
         RAISE bad_copy_file_format USING

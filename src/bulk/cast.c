@@ -6,6 +6,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_coerce.h"
@@ -49,7 +51,20 @@ cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod)
 	return cast;
 }
 
-/* The same, except that text is read by the rules for a file's fields, which refuse to guess. */
+/* An assignment rounds a number to fit an integer, where SQL Server would cut it. */
+static Cast *
+refusing_fractions(Cast *cast, Oid from_type, Oid to_type)
+{
+	Oid from = getBaseType(from_type);
+	Oid to = getBaseType(to_type);
+
+	if ((from == NUMERICOID || from == FLOAT4OID || from == FLOAT8OID) &&
+		(to == INT2OID || to == INT4OID || to == INT8OID))
+		cast->whole_type = from;
+	return cast;
+}
+
+/* The same under the rules for a file's fields, which refuse to guess and to drop a fraction. */
 Cast *
 cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod,
 					const Spelling *spelling)
@@ -60,7 +75,8 @@ cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typm
 
 	if (TypeCategory(from_type) != TYPCATEGORY_STRING || get_typtype(to_type) == TYPTYPE_PSEUDO ||
 		(from_type == to_type && !has_null_spellings))
-		return cast_create(from_type, from_typmod, to_type, to_typmod);
+		return refusing_fractions(cast_create(from_type, from_typmod, to_type, to_typmod),
+								  from_type, to_type);
 
 	reader = palloc(sizeof(TextReader));
 	reader->to_text = cast_create(from_type, from_typmod, TEXTOID, -1);
@@ -72,6 +88,17 @@ cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typm
 	cast = cast_create(reader->converter.type, reader->converter.typmod, to_type, to_typmod);
 	cast->reader = reader;
 	return cast;
+}
+
+/* Unlike a file's, this value has no line, and cannot be skipped. */
+static void
+raise_fault(const Fault *fault)
+{
+	bool has_advice = fault->hint != NULL && strcmp(fault->hint, HINT_CARRY_ON) != 0;
+
+	ereport(ERROR, errcode(fault->sqlerrcode), errmsg_internal("%s", fault->message),
+			fault->detail ? errdetail_internal("%s", fault->detail) : 0,
+			errhint("%s", has_advice ? fault->hint : "Correct the value or the declared type."));
 }
 
 static Datum
@@ -90,10 +117,33 @@ read_text(TextReader *reader, ExprContext *econtext, Datum value, bool *isnull)
 	*isnull = reader->has_null_spellings && field_is_null(converter->spelling->settings, &field);
 	if (!*isnull && !converter->attempt(converter, field.data, field.length, &value) &&
 		!convert_declined(converter, field, &value, isnull, &fault))
-		ereport(ERROR, errcode(fault.sqlerrcode), errmsg_internal("%s", fault.message),
-				fault.detail ? errdetail_internal("%s", fault.detail) : 0,
-				fault.hint ? errhint("%s", fault.hint) : 0);
+		raise_fault(&fault);
 	return value;
+}
+
+static bool
+is_whole(Oid type, Datum value)
+{
+	Datum truncated;
+
+	if (type == FLOAT4OID)
+		return truncf(DatumGetFloat4(value)) == DatumGetFloat4(value);
+	if (type == FLOAT8OID)
+		return trunc(DatumGetFloat8(value)) == DatumGetFloat8(value);
+	truncated = DirectFunctionCall2(numeric_trunc, value, Int32GetDatum(0));
+	return DatumGetBool(DirectFunctionCall2(numeric_eq, value, truncated));
+}
+
+static void
+report_fraction(Oid type, Datum value)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(type, &output, &is_varlena);
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("%s is not a whole number", OidOutputFunctionCall(output, value)),
+			errhint("Round it in a source query, or declare the column numeric."));
 }
 
 /* The result lasts until the next call, or until the current memory context is reset. */
@@ -102,6 +152,8 @@ cast_apply(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 {
 	if (cast->reader != NULL && !*isnull)
 		value = read_text(cast->reader, econtext, value, isnull);
+	if (OidIsValid(cast->whole_type) && !*isnull && !is_whole(cast->whole_type, value))
+		report_fraction(cast->whole_type, value);
 	if (cast->assignment == NULL)
 		return value;
 

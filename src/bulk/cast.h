@@ -12,6 +12,7 @@
 typedef struct Cast
 {
 	struct TextReader *reader; /* NULL unless the value is first read as a field of a file */
+	Oid whole_type;			   /* the value's, if it must have no fraction */
 	ExprState *assignment;	   /* NULL if the value passes as it is */
 } Cast;
 

@@ -12,6 +12,10 @@ CALL bulk_write($$SELECT '7' AS id, 123 AS code, 1.005::float8::numeric AS price
 CALL bulk_write($$SELECT 1 AS id, 'abcd' AS code, 1 AS price$$, 'show');
 CALL bulk_write($$SELECT 1 AS id, 1234 AS code, 1 AS price$$, 'show');
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 1 AS price, 'C' AS grade$$, 'show');
+CALL bulk_write($$SELECT 12.0 AS id, 'a' AS code, 1 AS price$$, 'show');
+CALL bulk_write($$SELECT 12.5 AS id, 'a' AS code, 1 AS price$$, 'show');
+CALL bulk_write($$SELECT 0.5::float8 AS id, 'a' AS code, 1 AS price$$, 'show');
+CALL bulk_write($$SELECT 'seven' AS id, 'a' AS code, 1 AS price$$, 'show');
 CALL bulk_write($$SELECT current_date AS id, 'a' AS code, 1 AS price WHERE false$$, 'show');
 
 -- Text is read as a file's fields are: DateStyle plays no part, and nothing is guessed.

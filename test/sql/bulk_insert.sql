@@ -34,6 +34,7 @@ CALL bulk_insert('pair', '1\011it\222s'::bytea);
 CREATE FUNCTION file(lines text) RETURNS bytea LANGUAGE sql RETURN convert_to(translate(lines, '/ ', E'\n\t'), 'UTF8');
 CALL bulk_insert('pair', file('1 a/2 b/3 c/4 d/5 e'), 'FIRSTROW = 3, LASTROW = 4');
 CALL bulk_insert('pair', file('Report//n word/6 f'), 'FIRSTROW = 4');
+CALL bulk_insert('pair', file('"Report/n,word/7,g'), $$FORMAT = 'CSV', FIRSTROW = 3$$);
 DELETE FROM pair RETURNING n;
 
 -- Where skipped rows span lines, counting lines would start at the wrong row.

@@ -70,6 +70,7 @@ CALL bulk_write('items', 'pick');
 CALL bulk_write('items', 'pick', '{"tag": "x"}');
 CALL bulk_write('items', 'pick', options => '{"table_type": "OtherItem"}');
 CALL bulk_write('items', 'pick(item[])');
+CALL bulk_write('items', '[dbo].[Pick](other_item[])');
 CALL bulk_write('items', 'pick(int[])');
 CALL bulk_write('items', 'pick', '{"nope": 1}');
 
