@@ -40,13 +40,13 @@ static const struct
 	{FLOAT4OID, direct_float4, respell_number},
 	{FLOAT8OID, direct_float8, respell_number},
 	{NUMERICOID, direct_numeric, respell_number},
-	{MONEYOID, NULL, respell_number},
+	{MONEYOID, direct_money, respell_number},
 	{DATEOID, direct_date, respell_datetime},
 	{TIMEOID, direct_time, respell_datetime},
 	{TIMETZOID, NULL, respell_datetime},
 	{TIMESTAMPOID, direct_timestamp, respell_datetime},
 	{TIMESTAMPTZOID, direct_timestamptz, respell_datetime},
-	{BYTEAOID, NULL, respell_bytea},
+	{BYTEAOID, direct_bytea, respell_bytea},
 	{XMLOID, NULL, respell_xml},
 };
 
@@ -92,6 +92,7 @@ could_mislead(const Converter *converter)
 		case FLOAT4OID:
 		case FLOAT8OID:
 		case NUMERICOID:
+		case MONEYOID:
 			return spelling->point_may_group || spelling->decimal_separator[0] != '.';
 		case DATEOID:
 			return spelling->date_format != NULL;
@@ -141,6 +142,9 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 	getTypeInputInfo(type, &input, &converter->input_parameter);
 	fmgr_info(input, &converter->input);
 
+	if (type == MONEYOID)
+		converter->scale = money_decimals();
+
 	for (int i = 0; i < lengthof(known_types); i++)
 	{
 		if (known_types[i].type != type)
@@ -157,6 +161,14 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 	converter->attempt = could_mislead(converter) ? direct_never : converter->direct;
 }
 
+/* Whether every value goes to a function that may raise an error. */
+bool
+converter_needs_input(const Converter *converter)
+{
+	return converter->direct == direct_never ||
+		   (converter->category == TYPCATEGORY_DATETIME && could_mislead(converter));
+}
+
 /* Beside the usual classes, input functions raise syntax errors and failed lookups. */
 static bool
 blames_value(int sqlerrcode)
@@ -167,16 +179,16 @@ blames_value(int sqlerrcode)
 }
 
 /*
- * Runs a function, and turns an error about the value into a fault. Unless bad records are
- * tolerated, the caller is bound to raise that fault, so no subtransaction is needed.
+ * Runs a function, and turns an error about the value into a fault. Without a subtransaction here,
+ * the caller is bound to raise an error for that fault.
  */
 bool
-convert_guarded(const Settings *settings, void (*function)(void *), void *argument, Fault *fault)
+convert_guarded(bool needs_subtransaction, void (*function)(void *), void *argument, Fault *fault)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ErrorData *volatile error = NULL;
 
-	if (settings->is_tolerant)
+	if (needs_subtransaction)
 		error = guard_call(function, argument);
 	else
 	{
@@ -222,7 +234,7 @@ convert_input(Converter *converter, InputFunction *input, const char *text, uint
 {
 	InputCall call = {converter, input, pnstrdup(text, length)};
 
-	if (!convert_guarded(converter->spelling->settings, call_input, &call, fault))
+	if (!convert_guarded(converter->spelling->needs_subtransactions, call_input, &call, fault))
 		return false;
 	*value = call.value;
 	return true;
@@ -297,17 +309,16 @@ static bool
 respell_bytea(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
 {
 	BinarySpelling binary = converter->spelling->binary;
-	bool has_prefix = length >= 2 && (text[0] == '0' || text[0] == '\\') && (text[1] | 0x20) == 'x';
+	uint32 prefix = hex_prefix_length(text, length);
 
 	if (binary == BINARY_BASE64 || binary == BINARY_ESCAPE)
 		return convert_input(converter, binary == BINARY_BASE64 ? input_base64 : input_as_declared,
 							 text, length, value, fault);
-	if (!has_prefix && binary != BINARY_HEX)
+	if (prefix == 0 && binary != BINARY_HEX)
 		return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
 							  "ambiguous binary value", text, length,
 							  "Set the option \"binary\" to \"hex\", \"base64\" or \"escape\".");
-	return convert_input(converter, input_hex, text + 2 * has_prefix, length - 2 * has_prefix,
-						 value, fault);
+	return convert_input(converter, input_hex, text + prefix, length - prefix, value, fault);
 }
 
 static bool

@@ -38,6 +38,7 @@ typedef struct Spelling
 	const char *currency_symbol;	 /* or "" */
 	bool point_may_group;			 /* so that 1.234 is ambiguous */
 	BinarySpelling binary;
+	bool needs_subtransactions; /* around input functions, as their errors are to be survived */
 } Spelling;
 
 typedef struct Converter Converter;
@@ -65,7 +66,8 @@ struct Converter
 	Oid input_parameter;
 	MemoryContext context;
 
-	pg_tz *zone; /* of timestamps without an offset */
+	uint32 scale; /* of money */
+	pg_tz *zone;  /* of timestamps without an offset */
 	struct ZoneCache *zone_cache;
 };
 
@@ -73,9 +75,10 @@ extern Spelling *spelling_create(const Settings *settings, char delimiter);
 
 extern void converter_init_storage(Converter *converter);
 extern void converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling);
+extern bool converter_needs_input(const Converter *converter);
 extern bool convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
 							 Fault *fault);
-extern bool convert_guarded(const Settings *settings, void (*function)(void *), void *argument,
+extern bool convert_guarded(bool needs_subtransaction, void (*function)(void *), void *argument,
 							Fault *fault);
 
 /* For the respelling functions. */
@@ -87,10 +90,18 @@ extern InputFunction input_as_declared;
 
 extern DirectFunction direct_text, direct_varchar, direct_bpchar, direct_bool, direct_uuid;
 extern DirectFunction direct_int2, direct_int4, direct_int8, direct_float4, direct_float8;
-extern DirectFunction direct_numeric;
+extern DirectFunction direct_numeric, direct_money, direct_bytea;
 extern DirectFunction direct_date, direct_time, direct_timestamp, direct_timestamptz;
 
+extern int money_decimals(void);
+
 extern RespellFunction respell_number, respell_datetime, respell_datetime_container;
+
+static inline uint32
+hex_prefix_length(const char *text, uint32 length)
+{
+	return length >= 2 && (text[0] == '0' || text[0] == '\\') && (text[1] | 0x20) == 'x' ? 2 : 0;
+}
 
 /* Wide files are mostly small integers, on which a call would cost more than the work. */
 static inline bool

@@ -1,6 +1,6 @@
 /*
  * direct_number.c
- *	  Direct conversion of integers, floats and numeric.
+ *	  Direct conversion of integers, floats, numeric and money.
  */
 #include "postgres.h"
 
@@ -237,6 +237,25 @@ bool
 direct_float8(Converter *converter, const char *text, uint32 length, Datum *value)
 {
 	return read_float(text, length, false, value);
+}
+
+bool
+direct_money(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	Decimal number;
+	uint64 amount;
+
+	if (!read_decimal(text, length, &number))
+		return false;
+	while (number.scale > converter->scale && number.digits % 10 == 0)
+		number.digits /= 10, number.scale--;
+	if (number.scale > converter->scale ||
+		pg_mul_u64_overflow(number.digits, powers_of_ten[converter->scale - number.scale],
+							&amount) ||
+		amount > PG_INT64_MAX)
+		return false;
+	*value = Int64GetDatum(number.is_negative ? -(int64) amount : (int64) amount);
+	return true;
 }
 
 /*

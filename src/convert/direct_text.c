@@ -1,6 +1,6 @@
 /*
  * direct_text.c
- *	  Direct conversion of strings, boolean and uuid.
+ *	  Direct conversion of strings, boolean, bytea and uuid.
  */
 #include "postgres.h"
 
@@ -105,6 +105,33 @@ read_hex(uint64 word, uint64 *valid)
 	*valid &= (letters | in_range(word, '0', '9')) & ~word;
 	bytes = (bytes | bytes >> 8) & UINT64CONST(0x0000FFFF0000FFFF);
 	return (uint32) (bytes | bytes >> 16);
+}
+
+bool
+direct_bytea(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	BinarySpelling binary = converter->spelling->binary;
+	uint32 prefix = hex_prefix_length(text, length);
+	uint64 valid = EACH_BYTE(0x80);
+	char *bytes;
+
+	if (length == 0 || length % 2 != 0 ||
+		(binary != BINARY_HEX && (binary != BINARY_PREFIXED_HEX || prefix == 0)))
+		return false;
+
+	/* Whole words are read and written, the last filled up with zeros. */
+	length -= prefix;
+	bytes = make_text(converter, length / 2 + sizeof(uint64), value);
+	SET_VARSIZE(converter->storage, VARHDRSZ + length / 2);
+	for (uint32 i = 0; i < length; i += 8)
+	{
+		uint64 wanted = ~UINT64CONST(0) >> (64 - 8 * Min(length - i, 8));
+		uint64 word = (load_word(text + prefix + i) & wanted) | (EACH_BYTE('0') & ~wanted);
+
+		word = little_endian(read_hex(word, &valid));
+		memcpy(bytes + i / 2, &word, sizeof(word));
+	}
+	return valid == EACH_BYTE(0x80);
 }
 
 /* Four digits, a dash and four more. */

@@ -173,7 +173,7 @@ significant_decimals(const Rewrite *number)
 	return number->point != NULL ? end - number->point - 1 : 0;
 }
 
-static int
+int
 money_decimals(void)
 {
 	int decimals = (unsigned char) PGLC_localeconv()->frac_digits;
@@ -268,7 +268,7 @@ respell_number(Converter *converter, const char *text, uint32 length, Datum *val
 							  "ambiguous number", text, length, HINT_SEPARATORS);
 
 	if (type == MONEYOID &&
-		(number.has_exponent || significant_decimals(&number) > money_decimals()))
+		(number.has_exponent || significant_decimals(&number) > converter->scale))
 		return convert_refuse(converter, fault, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
 							  "type money would round", text, length,
 							  "Declare the column numeric(19,4), which holds SQL Server's money.");

@@ -47,6 +47,7 @@ spelling_create(const Settings *settings, char delimiter)
 	Spelling *spelling = palloc0(sizeof(Spelling));
 
 	spelling->settings = settings;
+	spelling->needs_subtransactions = settings->is_tolerant;
 	spelling->date_order = option_is(options, OPT_DATE_ORDER, "dmy")   ? DATEORDER_DMY
 						   : option_is(options, OPT_DATE_ORDER, "mdy") ? DATEORDER_MDY
 						   : option_is(options, OPT_DATE_ORDER, "ymd") ? DATEORDER_YMD

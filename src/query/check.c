@@ -129,8 +129,7 @@ check_row(Checker *checker, Fault *fault)
 	ExecStoreVirtualTuple(row)->tts_tableOid = RelationGetRelid(checker->table);
 
 	checker->broken = NULL;
-	if (checker->rules != NIL &&
-		!convert_guarded(checker->reader->records->settings, run_rules, checker, fault))
+	if (checker->rules != NIL && !convert_guarded(true, run_rules, checker, fault))
 		return false;
 
 	for (int i = 0; i < descriptor->natts; i++)

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/typcache.h"
 
+#include "guard.h"
 #include "read/reader.h"
 
 /* A column whose type has constraints. */
@@ -23,6 +24,13 @@ typedef struct DomainCheck
 	Reader *reader;
 	const ShapeColumn *column; /* the one in hand */
 } DomainCheck;
+
+typedef struct RowConversion
+{
+	Reader *reader;
+	Fault *fault;
+	bool has_fault;
+} RowConversion;
 
 static void
 add_domain(Reader *reader, const ShapeColumn *column)
@@ -51,13 +59,24 @@ add_column(Reader *reader, int field, const ShapeColumn *shape, const Spelling *
 							!shape->null_takes_default;
 }
 
+/* How many times each row is bound to call code that may raise an error. */
+static int
+guarded_calls(const Reader *reader)
+{
+	int calls = reader->domains != NIL;
+
+	for (int i = 0; i < reader->column_count; i++)
+		calls += converter_needs_input(&reader->columns[i].converter);
+	return calls;
+}
+
 /* Reads the header, if there is one. Rows go into the given arrays, or with NULL into new ones. */
 Reader *
 reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls)
 {
 	Reader *reader = palloc0(sizeof(Reader));
 	const Binding *binding = bind_columns(records, shape);
-	const Spelling *spelling =
+	Spelling *spelling =
 		spelling_create(records->settings, records->window.scanner.syntax.delimiter.bytes[0]);
 	bool *is_read = palloc0(shape->count * sizeof(bool));
 
@@ -81,6 +100,10 @@ reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls)
 	for (int i = 0; i < shape->count; i++)
 		if (is_read[i] || !shape->gets_defaults)
 			add_domain(reader, &shape->columns[i]);
+
+	reader->spelling = spelling;
+	reader->guards_rows = spelling->needs_subtransactions && guarded_calls(reader) > 1;
+	spelling->needs_subtransactions &= !reader->guards_rows;
 	return reader;
 }
 
@@ -237,10 +260,38 @@ check_domains(Reader *reader, Fault *fault)
 {
 	DomainCheck check = {reader};
 
-	if (convert_guarded(reader->records->settings, run_domain_checks, &check, fault))
+	if (convert_guarded(reader->spelling->needs_subtransactions, run_domain_checks, &check, fault))
 		return true;
 	fault->column = check.column->name;
 	return false;
+}
+
+static inline bool
+convert_record(Reader *reader, Fault *fault)
+{
+	return convert_fields(reader, &reader->records->record, fault) &&
+		   (reader->domains == NIL || check_domains(reader, fault));
+}
+
+static void
+convert_or_raise(void *argument)
+{
+	RowConversion *conversion = argument;
+
+	conversion->has_fault = !convert_record(conversion->reader, conversion->fault);
+	if (conversion->has_fault)
+		fault_raise(conversion->fault);
+}
+
+static pg_noinline bool
+convert_record_guarded(Reader *reader, Fault *fault)
+{
+	RowConversion conversion = {reader, fault};
+	ErrorData *error = guard_call(convert_or_raise, &conversion);
+
+	if (error != NULL && !conversion.has_fault)
+		ReThrowError(error);
+	return error == NULL;
 }
 
 /* Tells what was skipped, when all is read. */
@@ -273,8 +324,8 @@ reader_next(Reader *reader)
 		else if ((likely(record->count == binding->width && binding->nameless == NIL) ||
 				  check_width(reader, record, &fault)) &&
 				 (likely(record->inner_lines == 0) || check_not_joined(reader, record, &fault)) &&
-				 convert_fields(reader, record, &fault) &&
-				 (reader->domains == NIL || check_domains(reader, &fault)))
+				 (likely(!reader->guards_rows) ? convert_record(reader, &fault)
+											   : convert_record_guarded(reader, &fault)))
 		{
 			MemoryContextSwitchTo(caller);
 			return true;

@@ -30,6 +30,8 @@ typedef struct Reader
 
 	const Binding *binding;
 	bool pads_records;
+	bool guards_rows; /* with one subtransaction, in place of one for each value */
+	const Spelling *spelling;
 	List *domains;
 	int64 bare_records;
 } Reader;

@@ -10,6 +10,12 @@ SELECT count(*) FROM parse_csv_as(NULL::item, :feed, '{"reject_limit": "45%"}');
 SELECT count(*) FROM parse_csv_as(NULL::item, :feed, '{"reject_limit": "44%"}');
 SELECT rownum, col1 FROM parse_csv(E'a\n"b"c\n1,2,3,4,5,6\nd', options => '{"on_error": "ignore"}');
 
+-- Types that only their input functions can read.
+CREATE DOMAIN pg_temp.positive AS int CHECK (VALUE > 0);
+CREATE TEMP TABLE host (address inet, tags jsonb, port pg_temp.positive);
+SELECT line, column_name, sql_error_code
+FROM check_csv(NULL::host, E'address,tags,port\n::1,[],1\nx,[],1\n::1,[,1\n::1,[],0\n::1,[],2');
+
 -- check_csv adds NOT NULL and CHECK, and shows undecodable bytes.
 SELECT * FROM check_csv(NULL::item, :feed);
 SELECT * FROM check_csv(NULL::item, pg_temp.bytes('id,name,price\n1,it\222s\000,1\n2,x,1'));

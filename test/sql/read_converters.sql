@@ -33,10 +33,13 @@ SELECT kind, CASE kind
         || pg_temp.any_of('', '.9' || pg_temp.digits(5))
     WHEN 'uuid' THEN format(pg_temp.any_of('%s', '{%s}'), overlay(upper(md5(i::text)::uuid::text)
         PLACING pg_temp.any_of('a', 'f', 'g', 'G', '/', ':', '@', '`', '-', 'é') FROM 1 + i % 36))
+    WHEN 'cents' THEN pg_temp.any_of('', '-') || '1' || pg_temp.digits(17) || '.' || pg_temp.digits(2)
+        || pg_temp.any_of('', '00')
+    WHEN 'hex' THEN '\x' || left(repeat(md5(i::text), 20), i % 300) || pg_temp.any_of('', '', 'F', 'g', '@')
     WHEN 'word' THEN pg_temp.any_of('t', 'F', 'TRUE', 'false', 'tru', 'falsey', '1', '0', '10', 'Q', 'P',
         'on', 'No', 'é', repeat(pg_temp.any_of('x', 'é'), i % 200), 'ab  ')
     END
-FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,word}'::text[]) AS kind,
+FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]) AS kind,
      generate_series(1, 2500) AS i;
 DELETE FROM texts WHERE field = '';
 
@@ -73,7 +76,8 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
     ('date', '{moment}'), ('timestamp', '{moment}'), ('timestamp(2)', '{moment}'),
     ('timestamptz', '{moment,offset}'), ('timestamptz(0)', '{moment}'), ('time', '{time}'),
     ('time(3)', '{time}'), ('uuid', '{uuid}'), ('boolean', '{word}'), ('text', '{word}'),
-    ('varchar(3)', '{word}'), ('varchar(100)', '{word}'), ('char(3)', '{word}'), ('bpchar', '{word}')
+    ('varchar(3)', '{word}'), ('varchar(100)', '{word}'), ('char(3)', '{word}'), ('bpchar', '{word}'),
+    ('money', '{cents}'), ('bytea', '{hex}')
 ) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
 
 -- Offsets are remembered by the day, which must hold on the days when they change.
