@@ -61,6 +61,15 @@ next_typed(Rows *rows)
 	return true;
 }
 
+/* The arrays may be those of a slot, which a trigger can overwrite, so no flag is left as it was.
+ */
+static inline void
+number_row(Rows *rows)
+{
+	memset(rows->nulls, false, (1 + PARSE_CSV_COLUMNS) * sizeof(bool));
+	rows->values[rows->positions[0]] = Int64GetDatum(++rows->row_number);
+}
+
 static bool
 fits_five_columns(Records *records)
 {
@@ -93,7 +102,7 @@ next_five_columns(Rows *rows)
 	if (!is_found)
 		return false;
 
-	rows->values[rows->positions[0]] = Int64GetDatum(++rows->row_number);
+	number_row(rows);
 	for (int i = 0; i < PARSE_CSV_COLUMNS; i++)
 	{
 		const Field *field = &record->fields[i];
@@ -161,7 +170,7 @@ next_fields(Rows *rows)
 	MemoryContextSwitchTo(caller);
 	if (!is_found)
 		return false;
-	rows->values[rows->positions[0]] = Int64GetDatum(++rows->row_number);
+	number_row(rows);
 	rows->values[rows->positions[1]] = Int64GetDatum(records->position.line);
 	rows->values[rows->positions[2]] =
 		make_text_array(&rows->array, records->settings, &records->record);

@@ -85,7 +85,7 @@ reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls)
 	reader->pads_records = option_is(records->settings->options, OPT_MISSING_FIELDS, "pad");
 	reader->values = values ? values : palloc0(shape->row_width * sizeof(Datum));
 	reader->nulls = nulls ? nulls : palloc(shape->row_width * sizeof(bool));
-	memset(reader->nulls, true, shape->row_width * sizeof(bool));
+	reader->row_width = shape->row_width;
 
 	reader->columns = palloc(shape->count * sizeof(BoundColumn));
 	for (int field = 0; field < binding->width; field++)
@@ -214,10 +214,13 @@ convert_fields(Reader *reader, const Record *record, Fault *fault)
 	const Field *fields = record->fields;
 	BoundColumn *end = reader->columns + reader->column_count;
 
-	/* The columns past the end of a short record. */
 	while (unlikely(record->count < reader->binding->width) && end > reader->columns &&
 		   end[-1].field >= record->count)
-		*(--end)->is_null = true;
+		end--;
+
+	/* Each time, because the arrays may be those of a slot, which a trigger can overwrite. */
+	if (end - reader->columns < reader->row_width)
+		memset(reader->nulls, true, reader->row_width * sizeof(bool));
 
 	for (BoundColumn *column = reader->columns; column < end; column++)
 	{

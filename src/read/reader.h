@@ -20,11 +20,12 @@ typedef struct BoundColumn
 
 typedef struct Reader
 {
-	/* The current row, which lasts until the next call. Columns that are not read stay NULL. */
+	/* The current row, which lasts until the next call. Columns that are not read are NULL. */
 	Datum *values;
 	bool *nulls;
 
 	Records *records;
+	int row_width;
 	int column_count;
 	BoundColumn *columns; /* in the order of their fields */
 

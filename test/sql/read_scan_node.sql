@@ -60,6 +60,15 @@ RESET enable_material;
 UPDATE pair SET name = r.name FROM parse_csv_as(NULL::pair, :csv) AS r WHERE r.id = pair.id;
 SELECT * FROM pair ORDER BY id;
 
+-- A partition's trigger changes the node's own slot, which must not show in the next row.
+CREATE TEMP TABLE marked (id int, mark text DEFAULT '') PARTITION BY LIST (id);
+CREATE TEMP TABLE marked_all PARTITION OF marked DEFAULT;
+CREATE FUNCTION pg_temp.mark_first() RETURNS trigger LANGUAGE plpgsql
+AS 'BEGIN IF NEW.id = 1 THEN NEW.mark := ''first''; END IF; RETURN NEW; END';
+CREATE TRIGGER mark BEFORE INSERT ON marked FOR EACH ROW EXECUTE FUNCTION pg_temp.mark_first();
+INSERT INTO marked SELECT * FROM parse_csv_as(NULL::marked, E'id\n1\n2');
+SELECT id, mark IS NULL FROM marked;
+
 -- Records past a LIMIT go unread.
 SELECT id FROM parse_csv_as(NULL::pair, E'id,name\n1,a\nbad') LIMIT 1;
 
