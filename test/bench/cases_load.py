@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Iterator
 
 from files import LONG_QUOTED, NARROW, SHORT_TEXT, TEXT_HEAVY, TYPED, File, path_of, real_files
-from files import typed
+from files import OTHER_TYPES, typed
 from harness import Case
 
 PARTITIONS = "".join(
@@ -40,12 +40,14 @@ def with_setup(case: Case, script: str) -> Case:
     return replace(case, setup=[*case.setup, script])
 
 
-def respelled(name: str, command: str, options: dict[str, Any], target: float = 2) -> Case:
-    """The typed file as another program would have saved it."""
-    path = path_of("".join(filter(str.isalnum, name)))
-    ours = f"SELECT load_csv('typed', csv_file('{path}'), '{json.dumps(options)}')"
-    case = load(f"load_csv typed, {name}", TYPED, target, ours)
-    return with_setup(case, f"\\! ({command}) < {TYPED.path} > {path}\n")
+def respelled(
+    name: str, command: str, options: dict[str, Any], target: float = 2, file: File = TYPED
+) -> Case:
+    """A file as another program would have saved it."""
+    path = path_of(file.name + "".join(filter(str.isalnum, name)))
+    ours = f"SELECT load_csv('{file.name}', csv_file('{path}'), '{json.dumps(options)}')"
+    case = load(f"load_csv {file.name}, {name}", file, target, ours)
+    return with_setup(case, f"\\! ({command}) < {file.path} > {path}\n")
 
 
 def spellings() -> Iterator[Case]:
@@ -68,6 +70,9 @@ def spellings() -> Iterator[Case]:
         {"reject_table": "typed_rejects"},
         1,
     )
+    yield respelled("UTF-16", "iconv -t UTF-16", {"encoding": "UTF-16"}, 1, TEXT_HEAVY)
+    yield load("load_csv other_types", OTHER_TYPES, 1)
+    yield respelled("on_error", "cat", {"on_error": "ignore"}, 1, OTHER_TYPES)
 
 
 def interfaces() -> Iterator[Case]:

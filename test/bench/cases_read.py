@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterable, Iterator
 
-from files import LONG_QUOTED, NARROW, SHORT_TEXT, TEXT_HEAVY, TYPED, File, real_files
+from files import LONG_QUOTED, NARROW, SHORT_TEXT, TEXT_HEAVY, TYPED, File, path_of, real_files
 from harness import Case
 
 Query = Callable[[Iterable[str], str], str]
@@ -36,6 +36,29 @@ def typed_rows(file: File) -> str:
     return f"parse_csv_as(NULL::{file.name}, {file.source})"
 
 
+def in_parallel() -> Case:
+    query = f"SELECT count(token), sum(price), max(changed) FROM {typed_rows(TYPED)};"
+    workers = "SET max_parallel_workers_per_gather = {};"
+    ours = workers.format(1) + query + workers.format(0)
+    return Case(
+        "parse_csv_as typed, two processes", ours, query, "one process", 1.6, [TYPED.setup()]
+    )
+
+
+def inch_marks() -> Case:
+    """No baseline reads such quotes right, so it gets the same file without them."""
+    path = path_of("inch_marks")
+    columns = [f"col{n + 1}" for n in range(len(SHORT_TEXT.columns))]
+    return Case(
+        "parse_csv short_text, quotes inside fields",
+        delivered(columns, f"parse_csv(csv_file('{path}'), skip_header => true)"),
+        delivered(SHORT_TEXT.columns, "short_text_fdw"),
+        "file_fdw",
+        3,
+        [SHORT_TEXT.setup(), f"""\\! sed -E 's/([^,])[a-f]/\\1"/g' {SHORT_TEXT.path} > {path}\n"""],
+    )
+
+
 def cases() -> Iterator[Case]:
     ours = counted(TYPED.columns, typed_rows(TYPED))
     yield from against_both("parse_csv_as typed, ten aggregates", TYPED, counted, ours)
@@ -49,6 +72,8 @@ def cases() -> Iterator[Case]:
             ours = delivered((f"col{n + 1}" for n in range(len(file.columns))), rows)
             yield from against_both(f"parse_csv {file.name}", file, delivered, ours)
 
+    yield in_parallel()
+    yield inch_marks()
     yield Case(
         "parse_csv per row, two lines each",
         "SELECT count(col1), count(col2), count(col3) FROM snippets, parse_csv(csv)",

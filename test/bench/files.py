@@ -110,6 +110,18 @@ LONG_QUOTED = generated(
 )
 
 
+OTHER_TYPES = generated(
+    "other_types",
+    500_000,
+    {
+        "address": ("inet", "'10.0.0.1'::inet + i"),
+        "document": ("jsonb", "jsonb_build_object('a', i)"),
+        "span": ("interval", "i * interval '1 second'"),
+        "list": ("integer[]", "ARRAY[i, 1]"),
+    },
+)
+
+
 def real(name: str, types: list[str], null: str = "") -> File:
     """A real file's records, repeated."""
     original = OUTSIDE_DATA.resolve() / "timing" / f"{name}.csv"

@@ -2,7 +2,7 @@
 """Times each case against its baseline in alternating runs, and prints medians and ratios.
 
 Every cases_*.py beside this file has a function cases(). ONLY selects names by a shell pattern,
-and RUNS sets the runs of each side.
+and RUNS sets the runs of each side. A table and a chart are left in results/.
 """
 
 import importlib
@@ -14,6 +14,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from harness import Case, Session, duckdb, psql
+from report import Result, chart, table
 
 RUNS = int(os.environ.get("RUNS", "5"))
 
@@ -37,8 +38,8 @@ def selected_cases() -> list[Case]:
     return [case for case in cases if fnmatch(case.name, os.environ.get("ONLY") or "*")]
 
 
-def measure(case: Case, server: Session, rival: Session) -> tuple[float, float]:
-    """Returns the two median times. The first round warms up and compares the results."""
+def measure(case: Case, server: Session, rival: Session) -> Result:
+    """Takes the two median times. The first round warms up and compares the results."""
     sides = [(server, case.ours), (rival, case.baseline)]
     times: list[list[float]] = [[], []]
     results = []
@@ -52,7 +53,7 @@ def measure(case: Case, server: Session, rival: Session) -> tuple[float, float]:
                 results.append(server.run(case.result)[0] if case.result else output)
         if not results[0] or results[0] != results[1]:
             sys.exit(f"{case.name}: the results differ\n{results[0]}\n{results[1]}")
-    return statistics.median(times[0]), statistics.median(times[1])
+    return Result(case, statistics.median(times[0]), statistics.median(times[1]))
 
 
 def main() -> None:
@@ -60,6 +61,7 @@ def main() -> None:
     server.run(SERVER_SETUP)
     duck = duckdb() if shutil.which("duckdb") else None
     prepared: set[str] = set()
+    results: list[Result] = []
     print(f"PostgreSQL {server.run('SHOW server_version')[0]}, medians of {RUNS} runs\n")
     print(f"{'case':<44} {'baseline':<14} {'its ms':>9} {'our ms':>9} {'ratio':>7} {'target':>7}")
     for case in selected_cases():
@@ -72,14 +74,17 @@ def main() -> None:
             if script not in prepared:
                 server.run(script)
                 prepared.add(script)
-        ours, baseline = measure(case, server, rival)
-        ratio = baseline / ours
+        results.append(result := measure(case, server, rival))
         print(
-            f"{label} {baseline * 1000:9.2f} {ours * 1000:9.2f} {ratio:6.2f}x {case.target:6.1f}x"
-            + ("" if ratio >= case.target else "  below target"),
+            f"{label} {result.baseline * 1000:9.2f} {result.ours * 1000:9.2f} "
+            f"{result.ratio:6.2f}x {case.target:6.1f}x" + "  below target" * result.is_short,
             flush=True,
         )
     server.close()
+
+    Path("results").mkdir(exist_ok=True)
+    Path("results/performance.md").write_text(table(results))
+    Path("results/performance.svg").write_text(chart(results))
 
 
 if __name__ == "__main__":
