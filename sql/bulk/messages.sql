@@ -37,7 +37,5 @@ $$;
 
 -- A name that means the same under any search_path.
 CREATE FUNCTION csvparse_internal.full_name(catalog regclass, object oid) RETURNS text
-LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT identity FROM pg_identify_object(catalog, object, 0)
-$$;
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN (pg_identify_object(catalog, object, 0)).identity;

@@ -145,11 +145,10 @@ CREATE FUNCTION csvparse_internal.report_upsert(
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    RAISE NOTICE '%: % inserted, % updated, % deleted%',
-        (SELECT relname FROM pg_class WHERE oid = target),
-        counts.inserted, counts.updated, counts.deleted,
-        (SELECT coalesce(string_agg(format(', %s %s', value, key), ''), '')
-         FROM json_each_text(to_json(counts)) WITH ORDINALITY
-         WHERE ordinality > 3 AND value <> '0');
+    RAISE NOTICE '%: %', (SELECT relname FROM pg_class WHERE oid = target), concat_ws(', ',
+        counts.inserted || ' inserted', counts.updated || ' updated', counts.deleted || ' deleted',
+        nullif(counts.unchanged, 0) || ' unchanged', nullif(counts.stale, 0) || ' stale',
+        nullif(counts.superseded, 0) || ' superseded', nullif(counts.ignored, 0) || ' ignored',
+        nullif(counts.missing, 0) || ' missing', nullif(counts.rejected, 0) || ' rejected');
 END
 $$;
