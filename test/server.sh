@@ -52,3 +52,17 @@ server_remove() {
     fi
     rm -rf "${SCRATCH:?}/servers/$1"
 }
+
+# with_own_server SCRIPT [SETTING...] runs a Python scenario that watches or harms its server.
+with_own_server() {
+    local script=$1
+    shift
+    [[ -d /proc/self/fd ]] || {
+        echo "needs /proc to watch a backend"
+        exit 77
+    }
+    trap 'server_remove own' EXIT
+    server_start own 5460 'fsync = off' "$@"
+    PGPORT=5460 psql -Xqc 'CREATE EXTENSION csvparse'
+    PGPORT=5460 /usr/bin/python3 "$script"
+}

@@ -9,10 +9,31 @@
 
 #include "read/charset.h"
 
+#define FIRST_PIECE_SIZE 64
+
 bool
 charset_needs_conversion(void)
 {
 	return GetDatabaseEncoding() != PG_UTF8 && GetDatabaseEncoding() != PG_SQL_ASCII;
+}
+
+/*
+ * PostgreSQL's check runs to the end of a text even if the first byte is bad, which would make a
+ * text of many bad bytes take quadratic time. So it gets pieces that double in size.
+ */
+static size_t
+valid_prefix(const char *text, size_t length)
+{
+	size_t valid = 0;
+
+	for (size_t piece = FIRST_PIECE_SIZE;; piece *= 2)
+	{
+		size_t end = Min(valid + piece, length);
+
+		valid += pg_encoding_verifymbstr(PG_UTF8, text + valid, end - valid);
+		if (end == length || end - valid >= MAX_MULTIBYTE_CHAR_LEN)
+			return valid;
+	}
 }
 
 /* How many bytes can be used as they are. A NUL never can. */
@@ -22,7 +43,7 @@ charset_usable_prefix(const char *text, size_t length)
 	size_t ascii = 0;
 
 	if (!charset_needs_conversion())
-		return pg_encoding_verifymbstr(PG_UTF8, text, length);
+		return valid_prefix(text, length);
 	while (ascii < length && text[ascii] != '\0' && !IS_HIGHBIT_SET(text[ascii]))
 		ascii++;
 	return ascii;
@@ -34,13 +55,14 @@ charset_append(StringInfo result, const char *text, size_t length)
 {
 	Oid conversion;
 
-	length = pg_encoding_verifymbstr(PG_UTF8, text, length);
 	if (!charset_needs_conversion())
 	{
+		length = valid_prefix(text, length);
 		appendBinaryStringInfo(result, text, length);
 		return length;
 	}
 
+	/* A conversion checks its input itself. */
 	conversion = FindDefaultConversionProc(PG_UTF8, GetDatabaseEncoding());
 	if (!OidIsValid(conversion))
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),

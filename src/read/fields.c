@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 
 #include "read/charset.h"
 #include "read/decode.h"
@@ -82,6 +83,7 @@ convert_field(const Records *records, Field *field, Fault *fault)
 	{
 		if (*text != '\0' || !records->settings->strip_nul_bytes)
 			return bad_bytes(records, text, end - text, fault);
+		CHECK_FOR_INTERRUPTS();
 		text++;
 	}
 	enlargeStringInfo(&result, SCAN_PADDING);

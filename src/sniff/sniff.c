@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 
 #include "sniff/sniff.h"
@@ -25,7 +26,8 @@ snake_case(const char *heading)
 	bool is_new_word = false;
 
 	initStringInfo(&name);
-	for (const unsigned char *c = (const unsigned char *) heading; *c; c++)
+	for (const unsigned char *c = (const unsigned char *) heading; *c && name.len < NAMEDATALEN;
+		 c++)
 	{
 		if (!IS_HIGHBIT_SET(*c) && !isalnum(*c))
 		{
@@ -46,6 +48,7 @@ snake_case(const char *heading)
 static bool
 is_taken(const char *name, char **names, int count)
 {
+	CHECK_FOR_INTERRUPTS();
 	for (int i = 0; i < count; i++)
 		if (strcmp(names[i], name) == 0)
 			return true;
