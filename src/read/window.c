@@ -103,6 +103,12 @@ window_grow(Window *window, ScanResult result, int64 offset, Record *record)
 	if (result != SCAN_NEEDS_DATA || window_end(window) - offset > MAX_RECORD_SIZE)
 		return false;
 
+	if (offset - window->keep_from > MAX_RECORD_SIZE)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("cannot look ahead by more than %d MB", MAX_RECORD_MEGABYTES),
+				errhint("Pass over a long run of blank lines or comments with the option "
+						"\"skip_rows\", or lower \"skip_footer\"."));
+
 	memmove(window->buffer, window_peek(window, window->keep_from), kept);
 	window->start = window->keep_from;
 
