@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups of Debian packages: server, tests, arm, lint.
+# Installs what is missing from the named groups of Debian packages: server, tests, arm,
+# sanitizers, packaging, lint.
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
@@ -52,6 +53,8 @@ for group; do
     server) install_server ;;
     tests) install_missing python3 python3-psycopg ;;
     arm) install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
+    sanitizers) install_missing clang libclang-rt-dev g++ ;;
+    packaging) install_missing git dpkg-dev python3 unzip ;;
     lint)
         install_missing git clang clang-format clang-tidy shellcheck black flake8 mypy \
             "postgresql-$(newest_server)-plpgsql-check"

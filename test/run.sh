@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs every test, or those whose name matches the pattern in ONLY, on the server in PGHOST.
+# With the argument "suites" it leaves out the scenarios.
 set -uo pipefail
 
 passed=0 failed=0 skipped=0
@@ -50,7 +51,7 @@ run_suite REGRESS "${names[@]}"
 mapfile -t names < <(selected test/specs/*.spec)
 run_suite ISOLATION "${names[@]}"
 for name in $(selected test/scenarios/*.sh); do
-    run_scenario "$name"
+    [[ ${1:-} == suites ]] || run_scenario "$name"
 done
 
 echo "$passed passed, $failed failed, $skipped skipped"

@@ -12,6 +12,7 @@ as_server_user() {
 
 # Mirrors the installation under $SCRATCH and adds the extension there. A server finds its
 # libraries relative to its own binary, so the real installation stays as it is.
+# The extension is built here, unless INSTALL_FROM names a root that it was installed into.
 server_install() {
     local root=$SCRATCH/install kind dir
     for kind in sharedir pkglibdir bindir; do
@@ -21,7 +22,11 @@ server_install() {
     done
     cp --remove-destination "$dir"/{postgres,initdb,pg_ctl} "$root$dir"
     find "$root" -path "$root/*csvparse*" -type l -delete
-    make -s -j "$(nproc)" install PG_CONFIG="$PG_CONFIG" DESTDIR="$root" with_llvm=no
+    if [[ -n ${INSTALL_FROM:-} ]]; then
+        cp -r "$INSTALL_FROM/." "$root"
+    else
+        make -s -j "$(nproc)" install PG_CONFIG="$PG_CONFIG" DESTDIR="$root"
+    fi
     export PATH=$root$dir:$PATH
 }
 

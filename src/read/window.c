@@ -7,7 +7,9 @@
 #include "read/window.h"
 
 /* Small enough to stay in the CPU's cache from the read to the conversion. */
+#ifndef INITIAL_CAPACITY
 #define INITIAL_CAPACITY (64 * 1024)
+#endif
 #define INITIAL_FIELDS 16
 
 #define MAX_RECORD_SIZE ((size_t) MAX_RECORD_MEGABYTES * 1024 * 1024)
