@@ -61,6 +61,7 @@ static const char *const option_sets[] = {
 	"{\"thousands_separator\": \",\", \"currency_symbol\": \"$\", \"date_order\": \"mdy\"}",
 	"{\"thousands_separator\": \" \", \"currency_symbol\": \"\\u20AC\", \"date_order\": \"ymd\"}",
 	"{\"time_zone\": \"Australia/Lord_Howe\", \"binary\": \"base64\"}",
+	"{\"binary\": \"hex\", \"decimal_separator\": \",\"}",
 	"{\"date_format\": \"DD.MM.YY\", \"timestamp_format\": \"YYYYMMDD HH24:MI:SS.US TZH\"}",
 };
 
@@ -124,6 +125,8 @@ by_input_function(Converter *converter, const Field *field)
 
 	if (converter->category == TYPCATEGORY_DATETIME)
 		iso_cut_fractions(text);
+	else if (converter->type == BYTEAOID && hex_prefix_length(text, field->length) > 0)
+		text[0] = '\\', text[1] = 'x';
 	value.is_valid =
 		convert_input(converter, input_as_declared, text, strlen(text), &value.datum, &fault);
 	return value;
