@@ -6,6 +6,9 @@ CREATE FUNCTION csvparse_internal.describe_type(
     OUT equal_is_identical boolean)
 AS 'MODULE_PATHNAME', 'csvparse_describe_type' LANGUAGE c STABLE STRICT;
 
+CREATE FUNCTION csvparse_internal.qualified_type(type regtype, typmod integer = -1) RETURNS text
+AS 'MODULE_PATHNAME', 'csvparse_qualified_type' LANGUAGE c STABLE STRICT;
+
 CREATE FUNCTION csvparse_internal.qualified_operator(operator oid) RETURNS text
 LANGUAGE sql STABLE
 RETURN (SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
@@ -70,9 +73,10 @@ RETURNS csvparse_internal.upsert_column[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT array_agg(ROW(
         NULL, NULL, NULL, a.attname, a.attnum,
-        format_type(a.atttypid, a.atttypmod), base.type, base.typmod,
+        csvparse_internal.qualified_type(a.atttypid, a.atttypmod), base.type, base.typmod,
         format('t.%I', a.attname)
-            || CASE WHEN base.type = a.atttypid THEN '' ELSE '::' || format_type(base.type, -1) END,
+            || CASE WHEN base.type = a.atttypid THEN ''
+                    ELSE '::' || csvparse_internal.qualified_type(base.type) END,
         csvparse_internal.qualified_operator(base.equals),
         csvparse_internal.qualified_operator(base.at_least),
         csvparse_internal.qualified_operator(base.at_most),

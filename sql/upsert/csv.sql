@@ -62,10 +62,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         quote_ident(field),
         CASE WHEN c.type IS NULL THEN 'pg_catalog.text'
              WHEN c.role = 'value' AND (plan.has_indicator OR plan.partial)
-             THEN format_type(c.type, c.typmod)
+             THEN csvparse_internal.qualified_type(c.type, c.typmod)
              WHEN c.role = 'value' THEN c.declared_type
              WHEN c.type = 'date'::regtype AND NOT options ? 'date_format' THEN 'timestamp'
-             ELSE format_type(c.type, -1) END,
+             ELSE csvparse_internal.qualified_type(c.type) END,
         CASE WHEN with_defaults THEN 'DEFAULT (' || c.default_value || ')' END
     ), ', ' ORDER BY position)
     FROM unnest(supplied) WITH ORDINALITY AS f (field, position)
@@ -104,7 +104,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         FROM unnest(plan.columns) AS c WHERE c.not_null
         UNION ALL
         SELECT name || '_domain', format('num_nulls(%I::%s) >= 0', stage_name, declared_type)
-        FROM unnest(plan.columns) WHERE declared_type <> format_type(type, typmod)
+        FROM unnest(plan.columns)
+        WHERE declared_type <> csvparse_internal.qualified_type(type, typmod)
         UNION ALL
         SELECT conname, pg_get_expr(conbin, conrelid) FROM pg_constraint
         WHERE conrelid = plan.target AND contype = 'c'
@@ -116,7 +117,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                 CASE %3$L::jsonb ->> csvparse_internal.indicator_spelling(%4$I::text)
                 WHEN 'upsert' THEN %2$s END)
         $sql$ ELSE 'CONSTRAINT %I CHECK (%s)' END,
-        name, test, plan.operations, plan.indicator), ', ')
+        name::name, test, plan.operations, plan.indicator), ', ')
     FROM (SELECT DISTINCT ON (name::name) * FROM checks) AS named
     WHERE options ? 'reject_table' AND NOT plan.partial
 $$;

@@ -26,16 +26,6 @@ LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE role = 'version' AND name IS NOT NULL
 $$;
 
--- What a column of a new row gets. A value that was not sent is treated as if it were not staged.
-CREATE FUNCTION csvparse_internal.new_value(
-    plan csvparse_internal.upsert_plan, planned csvparse_internal.upsert_column)
-RETURNS text
-LANGUAGE sql STABLE
-RETURN CASE WHEN plan.partial AND planned.default_value IS NOT NULL
-            THEN format('coalesce(c.%s, (%s)::%s)',
-                        planned.slot, planned.default_value, format_type(planned.type, -1))
-            ELSE 'c.' || planned.slot END;
-
 CREATE FUNCTION csvparse_internal.not_deleted_value(plan csvparse_internal.upsert_plan) RETURNS text
 LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN (plan.soft_delete).type = 'boolean'::regtype THEN 'false'
@@ -98,9 +88,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT nullif(concat_ws(', ',
         string_agg(format(
             CASE WHEN plan.partial THEN $sql$
-                %1$I = CASE WHEN c.null_means_unsent THEN coalesce(c.%3$s, %4$s) ELSE %2$s END
-            $sql$ ELSE '%I = %s' END,
-            c.name, csvparse_internal.new_value(plan, c), c.slot, c.in_target), ', '),
+                %1$I = CASE WHEN c.null_means_unsent THEN coalesce(c.%2$s, %3$s) ELSE c.%2$s END
+            $sql$ ELSE '%I = c.%s' END,
+            c.name, c.slot, c.in_target), ', '),
         quote_ident((plan.soft_delete).name) || ' = ' || csvparse_internal.not_deleted_value(plan)
     ), '')
     FROM unnest(plan.columns) AS c
@@ -150,8 +140,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     $sql$, plan.target_name,
            concat_ws(', ', string_agg(quote_ident(c.name), ', '),
                      quote_ident((plan.soft_delete).name)),
-           concat_ws(', ', string_agg(csvparse_internal.new_value(plan, c), ', '),
-                     csvparse_internal.not_deleted_value(plan)),
+           concat_ws(', ', string_agg(c.slot, ', '), csvparse_internal.not_deleted_value(plan)),
            csvparse_internal.spool_name(plan, 'inserts'),
            csvparse_internal.output_rows(plan, 'NULL', 'ROW(t.*)'))
     FROM unnest(plan.columns) AS c

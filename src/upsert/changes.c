@@ -84,7 +84,7 @@ switch_to_sorting(Changes *changes)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Fills a virtual slot with the first columns of a wider row. */
+/* Fills a virtual slot with as many of a row's columns as it has room for. */
 TupleTableSlot *
 project_row(TupleTableSlot *slot, TupleTableSlot *row)
 {

@@ -8,10 +8,20 @@
 #include "access/nbtree.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
 PG_FUNCTION_INFO_V1(csvparse_describe_type);
+PG_FUNCTION_INFO_V1(csvparse_qualified_type);
+
+Datum
+csvparse_qualified_type(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(
+		format_type_extended(PG_GETARG_OID(0), PG_GETARG_INT32(1),
+							 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY)));
+}
 
 /* Equal values can look different, as "a" and "A" do in citext, or 1.0 and 1.00 in numeric. */
 static bool

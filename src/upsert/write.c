@@ -14,6 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/snapmgr.h"
 
+#include "upsert/defaults.h"
 #include "upsert/row_writer.h"
 #include "upsert/write.h"
 #include "write/identity.h"
@@ -32,6 +33,7 @@ struct Writer
 	bool edits_are_written;
 	TableWriter *inserter;
 	TupleTableSlot *new_row;
+	Defaults *defaults;	   /* for partial changes only */
 	Identity **identities; /* by column */
 };
 
@@ -45,6 +47,7 @@ write_begin(Batch *batch)
 	writer->batch = batch;
 	writer->spools = spools_begin(batch->changes);
 	writer->inserts_apart = plan_flag(plan, "inserts_apart") && !plan->partial;
+	writer->defaults = plan->partial ? defaults_create(batch->changes) : NULL;
 	writer->identities = palloc0(plan->ncolumns * sizeof(Identity *));
 	for (int i = 0; i < plan->ncolumns; i++)
 		if (plan->columns[i].attnum != 0)
@@ -116,6 +119,9 @@ write_verdict(Writer *writer, Verdict verdict, TupleTableSlot *change, TupleTabl
 
 	if (verdict.outcome == OUTCOME_INSERTED || verdict.outcome == OUTCOME_UPDATED)
 		see_identities(writer, change);
+	if (writer->defaults != NULL && (verdict.outcome == OUTCOME_INSERTED ||
+									 (verdict.outcome == OUTCOME_UPDATED && !null_means_unsent)))
+		change = defaults_fill(writer->defaults, change);
 
 	if (verdict.outcome == OUTCOME_INSERTED && writer->edits_are_written)
 		insert_now(writer, change);

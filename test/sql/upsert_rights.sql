@@ -35,6 +35,11 @@ BEGIN
     END LOOP;
 END $$;
 CALL follow_hints();
+SET ROLE regress_upsert_etl;
+CALL upsert_from_csv('target', E'id,value\n3,from a file\n');
+CALL upsert_from_csv('target', csv_file('PG_VERSION'));
+RESET ROLE;
+UPDATE target SET value = 'c' WHERE id = 3;
 
 -- No error shows a column that the caller may not read.
 UPDATE stage SET value = 'bad' WHERE id = 1;
@@ -131,7 +136,9 @@ CREATE TABLE upsert_impostors.pg_attribute ();
 CREATE TABLE upsert_impostors.text ();
 CREATE TABLE upsert_impostors.jsonb ();
 CREATE TABLE upsert_impostors.int8 ();
-CREATE TABLE plain (id serial, part text, version int, value text, gone timestamp, PRIMARY KEY (id, part));
+CREATE DOMAIN label AS text;
+CREATE TABLE plain (id serial, part text, version int, value label DEFAULT (now() IS NULL), gone timestamp,
+                    PRIMARY KEY (id, part));
 CREATE VIEW first (op, id, part, version, value, extra) AS VALUES ('I', 1, 'a', 1, 'a', 0), ('I', 2, 'a', 1, 'b', 0);
 CREATE VIEW second (op, id, part, version, value) AS VALUES ('U', 1, 'a', 2, 'A'), ('D', 2, 'a', 2, NULL);
 \connect
@@ -140,6 +147,11 @@ CALL public.create_tombstones('upsert_rights.plain');
 CALL public.upsert_from_stage('upsert_rights.plain', 'upsert_rights.first', NULL, 'version', 'op');
 CALL public.upsert_from_stage('upsert_rights.plain', 'upsert_rights.second', NULL, 'version', 'op',
                               '{"output_table": "log", "soft_delete": "gone", "partial": true}');
+CALL public.upsert_from_csv('upsert_rights.plain', E'id,part,version,value\n3,a,1,\n', NULL, 'version',
+                            options => '{"partial": true}');
+CALL public.upsert_from_csv('upsert_rights.plain', E'id,part,version,value\n4,a,1,d\n', NULL, 'version',
+                            options => '{"reject_table": "rejects"}');
+SELECT id, value FROM upsert_rights.plain ORDER BY id;
 SET search_path = '';
 TRUNCATE upsert_rights.plain;
 SELECT * FROM public.apply_stage('upsert_rights.plain', 'upsert_rights.second', NULL, 'version', 'op');
