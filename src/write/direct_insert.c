@@ -13,6 +13,7 @@
 #include "executor/execPartition.h"
 #include "executor/nodeModifyTable.h"
 #include "foreign/fdwapi.h"
+#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
@@ -60,6 +61,17 @@ struct DirectInsert
 	List *part_rows; /* for the transition table, from the part in progress */
 };
 
+/*
+ * Free space would let a short row land before an earlier long one. An empty table has none worth
+ * finding, and may be a stage whose order settles an upsert's ties.
+ */
+static bool
+only_appends(Relation table)
+{
+	return table->rd_rel->relkind == RELKIND_RELATION &&
+		   (has_new_storage(table) || RelationGetNumberOfBlocks(table) == 0);
+}
+
 DirectInsert *
 direct_insert_begin(ParseState *range_table, bool may_batch, int64 *line, DirectInsert *whole)
 {
@@ -92,7 +104,7 @@ direct_insert_begin(ParseState *range_table, bool may_batch, int64 *line, Direct
 		MakeTransitionCaptureState(table->trigdesc, RelationGetRelid(table), CMD_INSERT);
 	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
 		insert->routing = ExecSetupPartitionTupleRouting(estate, table);
-	else if (has_new_storage(table))
+	else if (only_appends(table))
 		insert->options = TABLE_INSERT_SKIP_FSM;
 
 	if (whole == NULL)

@@ -56,6 +56,7 @@ for path in real_files:
         rows = "SELECT t::text FROM {} AS t"
         expected = database.execute(rows.format("copied")).fetchall()
         parsed = database.execute(rows.format("parse_csv_as(NULL::loaded, %s, %s)"), arguments)
+        parsed = parsed.fetchall()
         assert sorted(parsed) == sorted(expected), path
-        assert database.execute(rows.format("loaded")).fetchall() == expected, path
+        assert database.execute(rows.format("loaded")).fetchall() == parsed, path
         database.execute("DROP TABLE copied, loaded")

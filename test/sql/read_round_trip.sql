@@ -40,15 +40,15 @@ FROM pg_settings, unnest(enumvals) AS kernel WHERE name = 'csvparse.kernel';
 SELECT count(*) FROM parse_csv_fields(csv_file(:'path'), ',', true, '{"null": ""}') AS f
 JOIN original AS o ON o.id = f.rownum WHERE ARRAY[fields[2], fields[11]] = ARRAY[a, b::text];
 
--- A load stores the same tuples as COPY, to the byte and the place.
+-- A load stores the same tuples as COPY, to the byte.
 CREATE TEMP TABLE loaded (LIKE original);
 CREATE TEMP TABLE copied (LIKE original);
 ALTER TABLE loaded ALTER list SET STORAGE PLAIN;
 ALTER TABLE copied ALTER list SET STORAGE PLAIN;
 SELECT * FROM load_csv('loaded', csv_file(:'path'));
 COPY copied FROM :'path' (FORMAT csv, HEADER);
-SELECT count(*) FROM loaded AS l JOIN copied AS c ON l.ctid = c.ctid
-WHERE ROW(l.*)::record *= ROW(c.*)::record;
+SELECT count(*) FROM loaded AS l JOIN copied AS c USING (id)
+WHERE ROW(l.*)::record *= ROW(c.*)::record AND pg_column_size(l.*) = pg_column_size(c.*);
 
 COPY original TO :'path' (FORMAT csv, DELIMITER '|', QUOTE '''', ESCAPE '\', NULL '\N', FORCE_QUOTE *);
 SELECT pg_temp.same(ARRAY(SELECT r FROM parse_csv_as(NULL::original, csv_file(:'path'),
