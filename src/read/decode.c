@@ -20,6 +20,7 @@ typedef struct Decoder
 	Source *encoded;
 	iconv_t converter;
 	size_t unit_size;
+	bool is_utf16;
 	MemoryContextCallback closer;
 
 	size_t carried; /* bytes of a split character at the start of input */
@@ -55,6 +56,20 @@ code_unit_size(const char *encoding)
 	return size;
 }
 
+/* Windows writes little-endian, but some iconv libraries take unmarked UTF-16 for big-endian. */
+static void
+settle_byte_order(Decoder *decoder, size_t length)
+{
+	char *mark = "\xFF\xFE";
+	size_t mark_left = strlen(mark);
+	char *out = decoder->output;
+	size_t out_left = sizeof(decoder->output);
+
+	if (decoder->is_utf16 && length >= 2 && memcmp(decoder->input, mark, 2) != 0 &&
+		memcmp(decoder->input, "\xFE\xFF", 2) != 0)
+		iconv(decoder->converter, &mark, &mark_left, &out, &out_left);
+}
+
 /* Returns false when there is nothing more. */
 static bool
 decode_more(Decoder *decoder)
@@ -70,6 +85,8 @@ decode_more(Decoder *decoder)
 	if (is_first && added >= strlen(UTF8_BOM) && memcmp(in, UTF8_BOM, strlen(UTF8_BOM)) == 0)
 		option_reject(OPT_ENCODING, "The data starts with UTF-8's byte-order mark. Leave the "
 									"option out.");
+	if (is_first)
+		settle_byte_order(decoder, added);
 
 	while (iconv(decoder->converter, &in, &in_left, &out, &out_left) == (size_t) -1)
 	{
@@ -136,6 +153,7 @@ decode_source(Source *encoded, const char *encoding)
 	memset(decoder, 0, offsetof(Decoder, input));
 	decoder->base = (Source){read_decoded, encoded->kind, encoded->name, UNKNOWN_SIZE};
 	decoder->encoded = encoded;
+	decoder->is_utf16 = pg_strcasecmp(encoding, "UTF-16") == 0;
 
 	/* To iconv, "" is the server's locale and //IGNORE is leave to drop bytes. */
 	if (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
