@@ -6,6 +6,7 @@
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
@@ -234,6 +235,7 @@ convert_input(Converter *converter, InputFunction *input, const char *text, uint
 {
 	InputCall call = {converter, input, pnstrdup(text, length)};
 
+	CHECK_FOR_INTERRUPTS();
 	if (!convert_guarded(converter->spelling->needs_subtransactions, call_input, &call, fault))
 		return false;
 	*value = call.value;

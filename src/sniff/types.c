@@ -17,6 +17,9 @@
 
 #define RUNGS 3
 
+/* A longer value is text, and trying every type on it could take minutes. */
+#define MAX_TYPED_LENGTH 1000
+
 typedef enum GuessId
 {
 	NUMBER_AS_GIVEN,
@@ -210,6 +213,13 @@ see_field(Sniffer *sniffer, ColumnGuess *column, Field field, bool finds_null_wo
 	field_trim(&field);
 	if (field.length == 0 || (column->is_text && field.length > strlen("NULL")))
 		return;
+
+	if (field.length > MAX_TYPED_LENGTH)
+	{
+		column->has_values = column->is_text = true;
+		memset(column->rungs, RUNGS, NUM_GUESSES);
+		return;
+	}
 
 	/* A small whole number is at home on every rung of the numbers, and nowhere else. */
 	if ((field.data[0] != '0' || field.length == 1) &&

@@ -50,6 +50,7 @@ CASES = [
     ("a long heading", ROWS, "{}", one_record(b"id,", "é".encode())),
     ("a long heading to sniff", SNIFF, "{}", one_record(b"id,", b"aB")),
     ("a long value to sniff", SNIFF, "{}", one_record(HEADER + b"1,", b"1")),
+    ("a long number", CHECK, "{}", one_record(HEADER, b"1", b",a")),
     ("many headings", WIDE_ROWS, "{}", [b"a_rather_long_column_name_0" + MANY_NAMES]),
     ("equal headings", SNIFF, "{}", [b",".join([b"the_very_same_heading"] * 1600)]),
 ]
