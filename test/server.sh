@@ -10,11 +10,9 @@ as_server_user() {
     fi
 }
 
-# Mirrors the installation under $SCRATCH and adds the extension there. A server finds its
-# libraries relative to its own binary, so the real installation stays as it is.
-# The extension is built here, unless INSTALL_FROM names a root that it was installed into.
-server_install() {
-    local root=$SCRATCH/install kind dir
+# A server finds its libraries relative to its own binary, so a mirror of it can be added to.
+mirror_installation() {
+    local root=$1 kind dir
     for kind in sharedir pkglibdir bindir; do
         dir=$("$PG_CONFIG" --$kind)
         mkdir -p "$root$dir"
@@ -22,12 +20,28 @@ server_install() {
     done
     cp --remove-destination "$dir"/{postgres,initdb,pg_ctl} "$root$dir"
     find "$root" -path "$root/*csvparse*" -type l -delete
+}
+
+# Builds the extension, or takes it from the root in INSTALL_FROM, and adds it to a mirror of the
+# installation. Only with IN_PLACE set does the real installation change.
+server_install() {
+    local root=
+    if [[ -z ${IN_PLACE:-} ]]; then
+        root=$SCRATCH/install
+        mirror_installation "$root"
+    fi
     if [[ -n ${INSTALL_FROM:-} ]]; then
-        cp -r "$INSTALL_FROM/." "$root"
+        cp -r "$INSTALL_FROM/." "${root:?}"
     else
         make -s -j "$(nproc)" install PG_CONFIG="$PG_CONFIG" DESTDIR="$root"
     fi
-    export PATH=$root$dir:$PATH
+    PATH=$root$("$PG_CONFIG" --bindir):$PATH
+    export PATH
+}
+
+# The directory from which the server in PGHOST takes its extensions' scripts.
+server_extension_dir() {
+    psql -XAtc "SELECT setting || '/extension' FROM pg_config WHERE name = 'SHAREDIR'"
 }
 
 # server_control NAME ACTION [OPTION...] runs pg_ctl.

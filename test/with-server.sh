@@ -31,4 +31,8 @@ mkdir -m 700 "$SCRATCH/servers"
 
 server_install
 server_start main "$PGPORT"
+if [[ -z ${IN_PLACE:-} && $(server_extension_dir) != */"${SCRATCH##*/}"/* ]]; then
+    echo "This server ignores a mirror, as conda's does. Set IN_PLACE=1 to install into it." >&2
+    exit 1
+fi
 "$@"

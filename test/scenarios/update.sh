@@ -3,8 +3,9 @@
 # and from this one to two made-up releases after it.
 set -euo pipefail
 shopt -s nullglob
+source test/server.sh
 
-scripts=$(dirname "$(find "$SCRATCH/install" -name csvparse.control)")
+scripts=$(server_extension_dir)
 current=$(psql -XAtc "SELECT default_version FROM pg_available_extensions WHERE name = 'csvparse'")
 tree=$SCRATCH/update
 trap 'rm -rf "$tree" "$scripts"/csvparse--*99.*.sql' EXIT
