@@ -67,6 +67,12 @@ BEGIN
                         WHERE conrelid = ANY (plan.relations::oid[])
                           AND confrelid = ANY (plan.relations::oid[]));
 
+    plan.edits_in_any_order := cardinality(csvparse_internal.table_tree(plan.target)) = 1
+        AND NOT EXISTS (
+            SELECT FROM pg_index
+            WHERE indrelid = plan.target AND (indisunique OR indisexclusion)
+              AND NOT (indkey::smallint[] <@ plan.attnums[:plan.key_count] AND indpred IS NULL));
+
     SELECT concat_ws(', ', string_agg(format('s.%I', stage_name), ', '),
                      's.' || quote_ident(plan.indicator) || '::pg_catalog.text')
     INTO plan.stage_list FROM unnest(plan.columns);

@@ -64,6 +64,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     delete_missing boolean,
 
     inserts_apart boolean,      -- they go to the table writer, and are not in the write statement
+    edits_in_any_order boolean, -- no update can need a value that a delete gives up
     stage_list text,
     known_rows_scan text,
     row_locks text[],

@@ -31,13 +31,13 @@ typedef struct Table
 	TupleTableSlot *new_row;
 } Table;
 
-typedef struct RowWriter
+struct RowWriter
 {
 	const UpsertPlan *plan;
 	EState *estate;
 	int ntables;
 	Table *tables;
-} RowWriter;
+};
 
 static bool
 has_only_after_row_triggers(Relation table)
@@ -70,13 +70,25 @@ can_write_table(Relation target, Oid oid)
 	return can;
 }
 
+static AclMode
+rights_needed(const UpsertPlan *plan)
+{
+	AclMode rights = plan->has_indicator || plan->delete_missing ? ACL_DELETE : 0;
+
+	for (int i = 0; i < plan->ncolumns; i++)
+		if (plan->columns[i].updatable)
+			rights |= ACL_UPDATE;
+	return rights;
+}
+
 bool
 can_write_rows(const Spools *spools)
 {
 	Relation target = spools->plan->target;
 	ListCell *cell;
 
-	if (spools->moves_rows || target->rd_rules != NULL ||
+	if (!(rights_needed(spools->plan) & ACL_UPDATE) || spools->moves_rows ||
+		target->rd_rules != NULL ||
 		check_enable_rls(RelationGetRelid(target), InvalidOid, false) == RLS_ENABLED ||
 		!has_only_after_row_triggers(target))
 		return false;
@@ -118,8 +130,7 @@ open_table(RowWriter *writer, int index, AclMode rights)
 
 	table->result = makeNode(ResultRelInfo);
 	ExecInitResultRelation(writer->estate, table->result, index + 2);
-	if (rights & ACL_UPDATE)
-		check_result_relation(table->result, CMD_UPDATE);
+	check_result_relation(table->result, CMD_UPDATE);
 	if (rights & ACL_DELETE)
 		check_result_relation(table->result, CMD_DELETE);
 	ExecOpenIndices(table->result, false);
@@ -131,8 +142,7 @@ static void
 open_tables(RowWriter *writer, const Spools *spools)
 {
 	ParseState *state = make_parsestate(NULL);
-	AclMode rights = (spool_count(spools, SPOOL_UPDATES) > 0 ? ACL_UPDATE : 0) |
-					 (spool_count(spools, SPOOL_DELETES) > 0 ? ACL_DELETE : 0);
+	AclMode rights = rights_needed(writer->plan);
 
 	/* Rights on the target cover its partitions. */
 	add_to_range_table(state, writer->plan, RelationGetRelid(writer->plan->target), rights);
@@ -212,59 +222,63 @@ update_row(RowWriter *writer, Table *table, ItemPointer address, TupleTableSlot 
 	return true;
 }
 
-static bool
-write_row(RowWriter *writer, SpoolKind kind, TupleTableSlot *edit)
+/* From begin to end is one statement, at whose end foreign keys are checked. */
+RowWriter *
+row_writer_begin(const Spools *spools)
 {
-	ItemPointer address =
-		(ItemPointer) DatumGetPointer(edit->tts_values[EDIT_ADDRESS(writer->plan)]);
-	Table *table = writer->tables;
-
-	while (table->oid != DatumGetObjectId(edit->tts_values[EDIT_TABLE(writer->plan)]))
-		table++;
-	if (!table_tuple_fetch_row_version(table->result->ri_RelationDesc, address,
-									   writer->estate->es_snapshot, table->old_row))
-		return false;
-	return kind == SPOOL_DELETES ? delete_row(writer, table, address)
-								 : update_row(writer, table, address, edit);
-}
-
-static void
-write_spool(RowWriter *writer, const Spools *spools, SpoolKind kind, int64 written[NUM_OUTCOMES])
-{
-	TupleTableSlot *edit = MakeSingleTupleTableSlot(spools->of[kind].type, &TTSOpsMinimalTuple);
-
-	while (read_stored_row(spools->of[kind].rows, edit))
-	{
-		bool is_missing = DatumGetBool(edit->tts_values[EDIT_IS_MISSING(writer->plan)]);
-
-		ResetPerTupleExprContext(writer->estate);
-		if (write_row(writer, kind, edit))
-			written[kind == SPOOL_UPDATES ? OUTCOME_UPDATED
-					: is_missing		  ? OUTCOME_MISSING
-										  : OUTCOME_DELETED]++;
-	}
-}
-
-/* Deletes and updates are one statement, at whose end foreign keys are checked. */
-void
-write_rows(const Spools *spools, int64 written[NUM_OUTCOMES])
-{
+	MemoryContext caller = MemoryContextSwitchTo(spools->plan->context);
+	RowWriter *writer = palloc(sizeof(RowWriter));
 	EState *estate = CreateExecutorState();
-	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-	RowWriter writer = {spools->plan, estate};
 
-	open_tables(&writer, spools);
-	estate->es_snapshot = GetActiveSnapshot();
+	MemoryContextSwitchTo(estate->es_query_cxt);
+	*writer = (RowWriter){spools->plan, estate};
+	open_tables(writer, spools);
+
+	CommandCounterIncrement();
+	estate->es_snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	estate->es_output_cid = GetCurrentCommandId(true);
-
 	AfterTriggerBeginQuery();
-	write_spool(&writer, spools, SPOOL_DELETES, written);
-	write_spool(&writer, spools, SPOOL_UPDATES, written);
-	AfterTriggerEndQuery(estate);
+	MemoryContextSwitchTo(caller);
+	return writer;
+}
 
+static Table *
+find_table(const RowWriter *writer, Oid oid)
+{
+	for (int i = 0; i < writer->ntables; i++)
+		if (writer->tables[i].oid == oid)
+			return &writer->tables[i];
+	elog(ERROR, "upsert plan does not fit its target");
+}
+
+/* Returns false if another transaction has changed the row. */
+bool
+row_writer_put(RowWriter *writer, SpoolKind kind, TupleTableSlot *edit)
+{
+	const UpsertPlan *plan = writer->plan;
+	Table *table = find_table(writer, DatumGetObjectId(edit->tts_values[EDIT_TABLE(plan)]));
+	ItemPointer address = (ItemPointer) DatumGetPointer(edit->tts_values[EDIT_ADDRESS(plan)]);
+	MemoryContext caller = MemoryContextSwitchTo(writer->estate->es_query_cxt);
+	bool written;
+
+	ResetPerTupleExprContext(writer->estate);
+	written = table_tuple_fetch_row_version(table->result->ri_RelationDesc, address,
+											writer->estate->es_snapshot, table->old_row) &&
+			  (kind == SPOOL_DELETES ? delete_row(writer, table, address)
+									 : update_row(writer, table, address, edit));
+	MemoryContextSwitchTo(caller);
+	return written;
+}
+
+void
+row_writer_end(RowWriter *writer)
+{
+	EState *estate = writer->estate;
+
+	AfterTriggerEndQuery(estate);
+	UnregisterSnapshot(estate->es_snapshot);
 	ExecResetTupleTable(estate->es_tupleTable, false);
 	ExecCloseResultRelations(estate);
 	ExecCloseRangeTableRelations(estate);
-	MemoryContextSwitchTo(caller);
 	FreeExecutorState(estate);
 }

@@ -7,7 +7,13 @@
 
 #include "upsert/spools.h"
 
+typedef struct RowWriter RowWriter;
+
+/* These two go by the tables that hold the edits made so far. */
 extern bool can_write_rows(const Spools *spools);
-extern void write_rows(const Spools *spools, int64 written[NUM_OUTCOMES]);
+extern RowWriter *row_writer_begin(const Spools *spools);
+
+extern bool row_writer_put(RowWriter *writer, SpoolKind kind, TupleTableSlot *edit);
+extern void row_writer_end(RowWriter *writer);
 
 #endif

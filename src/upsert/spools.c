@@ -52,9 +52,9 @@ spools_begin(const Changes *changes)
 }
 
 void
-spool_insert(Spools *spools, TupleTableSlot *change)
+spool_add(Spools *spools, SpoolKind kind, TupleTableSlot *row)
 {
-	tuplestore_puttupleslot(spools->of[SPOOL_INSERTS].rows, change);
+	tuplestore_puttupleslot(spools->of[kind].rows, row);
 }
 
 static void
@@ -82,9 +82,10 @@ describe_old_row(Spools *spools, TupleTableSlot *row)
 				  row->tts_isnull[plan->nkeys + i]);
 }
 
-void
-spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot *row,
-		   bool null_means_unsent)
+/* The edit lasts until the next one, or until the change or the row goes. */
+TupleTableSlot *
+make_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot *row,
+		  bool null_means_unsent)
 {
 	const UpsertPlan *plan = spools->plan;
 	TupleTableSlot *edit = ExecStoreAllNullTuple(spools->edit);
@@ -102,7 +103,7 @@ spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlo
 	for (int i = 0; kind == SPOOL_UPDATES && i < plan->ncolumns; i++)
 		if (plan->columns[i].is_partition_key && !same_value(plan, i, change, row))
 			spools->moves_rows = true;
-	tuplestore_puttupleslot(spools->of[kind].rows, edit);
+	return edit;
 }
 
 void

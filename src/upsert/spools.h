@@ -42,9 +42,9 @@ typedef struct Spools
 } Spools;
 
 extern Spools *spools_begin(const Changes *changes);
-extern void spool_insert(Spools *spools, TupleTableSlot *change);
-extern void spool_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot *row,
-					   bool null_means_unsent);
+extern void spool_add(Spools *spools, SpoolKind kind, TupleTableSlot *row);
+extern TupleTableSlot *make_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change,
+								 TupleTableSlot *row, bool null_means_unsent);
 extern void spools_show_to_sql(const Spools *spools);
 extern void spools_end(Spools *spools);
 

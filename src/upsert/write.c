@@ -1,6 +1,6 @@
 /*
  * write.c
- *	  Carrying out the verdicts: deletes first, then updates, then inserts.
+ *	  Carrying out the verdicts: deletes before updates where that matters, and inserts last.
  *
  * The plan's write statement can do it all. Where the plan and the target allow, the row writer
  * takes over the deletes and updates, and the loader's table writer the inserts.
@@ -30,6 +30,8 @@ struct Writer
 	Spools *spools;
 	int64 written[NUM_OUTCOMES];
 	bool inserts_apart;
+	bool may_edit_at_once; /* no edit has to wait for another */
+	RowWriter *editor;
 	bool edits_are_written;
 	TableWriter *inserter;
 	TupleTableSlot *new_row;
@@ -47,20 +49,13 @@ write_begin(Batch *batch)
 	writer->batch = batch;
 	writer->spools = spools_begin(batch->changes);
 	writer->inserts_apart = plan_flag(plan, "inserts_apart") && !plan->partial;
+	writer->may_edit_at_once = writer->inserts_apart && plan_flag(plan, "edits_in_any_order");
 	writer->defaults = plan->partial ? defaults_create(batch->changes) : NULL;
 	writer->identities = palloc0(plan->ncolumns * sizeof(Identity *));
 	for (int i = 0; i < plan->ncolumns; i++)
 		if (plan->columns[i].attnum != 0)
 			writer->identities[i] = identity_watch(plan->target, plan->columns[i].attnum);
 	return writer;
-}
-
-static void
-push_statement_snapshot(void)
-{
-	CommandCounterIncrement();
-	PushCopiedSnapshot(GetTransactionSnapshot());
-	UpdateActiveSnapshotCommandId();
 }
 
 static void
@@ -74,7 +69,9 @@ begin_inserting(Writer *writer)
 		if (plan->columns[i].attnum != 0)
 			attnums = lappend_int(attnums, plan->columns[i].attnum);
 
-	push_statement_snapshot();
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
 	writer->inserter = table_writer_begin(plan->target, attnums, 0);
 	writer->new_row = MakeSingleTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(plan->target)),
 											   &TTSOpsVirtual);
@@ -103,6 +100,33 @@ insert_now(Writer *writer, TupleTableSlot *change)
 }
 
 static void
+edit_now(Writer *writer, SpoolKind kind, TupleTableSlot *edit)
+{
+	bool is_missing = DatumGetBool(edit->tts_values[EDIT_IS_MISSING(writer->batch->plan)]);
+	Outcome deleted = is_missing ? OUTCOME_MISSING : OUTCOME_DELETED;
+
+	if (row_writer_put(writer->editor, kind, edit))
+		writer->written[kind == SPOOL_UPDATES ? OUTCOME_UPDATED : deleted]++;
+}
+
+/* The scan has just read the row's page, so now is the cheapest time to write it. */
+static void
+add_edit(Writer *writer, SpoolKind kind, TupleTableSlot *edit)
+{
+	if (writer->may_edit_at_once && writer->editor == NULL)
+	{
+		writer->may_edit_at_once = can_write_rows(writer->spools);
+		if (writer->may_edit_at_once)
+			writer->editor = row_writer_begin(writer->spools);
+	}
+
+	if (writer->may_edit_at_once)
+		edit_now(writer, kind, edit);
+	else
+		spool_add(writer->spools, kind, edit);
+}
+
+static void
 see_identities(Writer *writer, TupleTableSlot *change)
 {
 	for (int i = 0; i < writer->batch->plan->ncolumns; i++)
@@ -126,14 +150,16 @@ write_verdict(Writer *writer, Verdict verdict, TupleTableSlot *change, TupleTabl
 	if (verdict.outcome == OUTCOME_INSERTED && writer->edits_are_written)
 		insert_now(writer, change);
 	else if (verdict.outcome == OUTCOME_INSERTED)
-		spool_insert(spools, change);
+		spool_add(spools, SPOOL_INSERTS, change);
 	else if (verdict.outcome == OUTCOME_UPDATED)
-		spool_edit(spools, SPOOL_UPDATES, change, row, null_means_unsent);
+		add_edit(writer, SPOOL_UPDATES,
+				 make_edit(spools, SPOOL_UPDATES, change, row, null_means_unsent));
 	else if (verdict.outcome == OUTCOME_DELETED || verdict.outcome == OUTCOME_MISSING)
-		spool_edit(spools, SPOOL_DELETES, change, row, false);
+		add_edit(writer, SPOOL_DELETES, make_edit(spools, SPOOL_DELETES, change, row, false));
 
 	if (verdict.leaves_tombstone)
-		spool_edit(spools, SPOOL_TOMBSTONES, change, NULL, false);
+		spool_add(spools, SPOOL_TOMBSTONES,
+				  make_edit(spools, SPOOL_TOMBSTONES, change, NULL, false));
 }
 
 static void
@@ -177,16 +203,26 @@ write_by_statement(Writer *writer)
 }
 
 static void
-write_edits(Writer *writer)
+edit_from_spool(Writer *writer, SpoolKind kind)
 {
-	if (can_write_rows(writer->spools))
+	const Spool *spool = &writer->spools->of[kind];
+	TupleTableSlot *edit = MakeSingleTupleTableSlot(spool->type, &TTSOpsMinimalTuple);
+
+	while (read_stored_row(spool->rows, edit))
+		edit_now(writer, kind, edit);
+}
+
+static void
+write_spooled_edits(Writer *writer)
+{
+	if (!can_write_rows(writer->spools))
 	{
-		push_statement_snapshot();
-		write_rows(writer->spools, writer->written);
-		PopActiveSnapshot();
-	}
-	else
 		write_by_statement(writer);
+		return;
+	}
+	writer->editor = row_writer_begin(writer->spools);
+	edit_from_spool(writer, SPOOL_DELETES);
+	edit_from_spool(writer, SPOOL_UPDATES);
 }
 
 static int64
@@ -205,7 +241,9 @@ write_only_inserts_remain(Writer *writer)
 	if (!writer->inserts_apart)
 		return;
 	if (count_edits(writer->spools) > 0)
-		write_edits(writer);
+		write_spooled_edits(writer);
+	if (writer->editor != NULL)
+		row_writer_end(writer->editor);
 	writer->edits_are_written = true;
 
 	change = MakeSingleTupleTableSlot(inserts->type, &TTSOpsMinimalTuple);

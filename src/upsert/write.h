@@ -1,6 +1,6 @@
 /*
  * write.h
- *	  Carrying out the verdicts: deletes first, then updates, then inserts.
+ *	  Carrying out the verdicts: deletes before updates where that matters, and inserts last.
  */
 #ifndef CSVPARSE_UPSERT_WRITE_H
 #define CSVPARSE_UPSERT_WRITE_H
