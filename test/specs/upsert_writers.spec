@@ -1,11 +1,13 @@
 # A call against ordinary statements: their changes are neither lost nor skipped.
-# "plain" is written row by row and "parted" by one statement, so each case runs on both.
+# "plain" is written row by row, and "parted", for its trigger, by one statement. Each case runs on both.
 
 setup
 {
     CREATE TABLE plain (id int PRIMARY KEY, version int, value text, note text);
     CREATE TABLE parted (LIKE plain INCLUDING ALL) PARTITION BY HASH (id);
     CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+    CREATE TRIGGER any_trigger BEFORE UPDATE ON parted
+        FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
     INSERT INTO plain VALUES (1, 1, 'old'), (2, 1, 'old'), (9, 1, 'old');
     INSERT INTO parted TABLE plain;
     CREATE VIEW stage (op, id, version, value) AS VALUES ('U', 1, 5, 'new'), ('D', 2, 5, NULL), ('I', 3, 5, 'new');

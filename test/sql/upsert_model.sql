@@ -12,6 +12,9 @@ CREATE TABLE text_version (id bigint, b varchar(20), version text, a numeric, re
 CREATE TABLE partitioned (LIKE keyed) PARTITION BY LIST (a);
 CREATE TABLE partition_even PARTITION OF partitioned FOR VALUES IN (0, 2, 4);
 CREATE TABLE partition_rest PARTITION OF partitioned DEFAULT;
+-- With a trigger, a table is written by a statement instead of row by row.
+CREATE TRIGGER any_trigger BEFORE UPDATE ON text_version
+    FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
 CREATE TABLE model (LIKE keyed, deleted boolean);
 
 -- Key and version identify one state, though a delete may share its version with an upsert.
