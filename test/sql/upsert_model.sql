@@ -28,7 +28,8 @@ CREATE PROCEDURE make_feed(keys int, changes int) LANGUAGE sql AS $$
 $$;
 
 -- The model keeps a deleted row, marked, for as long as its delete is remembered.
-CREATE FUNCTION apply_to_model(remembers boolean, partial boolean) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION apply_to_model(remembers boolean, partial boolean) RETURNS void
+LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
     change stage;
     old model;
