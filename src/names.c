@@ -21,18 +21,13 @@ PG_FUNCTION_INFO_V1(csvparse_near_miss);
 /* No identifier is this long, and the edit distance refuses longer strings. */
 #define MAX_COMPARED_LENGTH 255
 
-/* A heading can be as long as a record, and folding all of that could not be cancelled. */
-#define MAX_FOLDED_LENGTH (64 * 1024)
-
 static char *
 any_case(const char *name)
 {
-	int length = pg_mbcliplen(name, strlen(name), MAX_FOLDED_LENGTH);
-
 	CHECK_FOR_INTERRUPTS();
 	if (pg_is_ascii(name))
-		return asc_tolower(name, length);
-	return str_tolower(name, length, DEFAULT_COLLATION_OID);
+		return asc_tolower(name, strlen(name));
+	return str_tolower(name, strlen(name), DEFAULT_COLLATION_OID);
 }
 
 /* Returns NULL for a name of nothing but punctuation, so that "%" does not match "#". */

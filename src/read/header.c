@@ -10,6 +10,10 @@
 
 #define SHOWN_LENGTH 200
 
+/* A heading can be as long as a record, and matching or showing all of it could not be cancelled.
+ */
+#define MAX_HEADING_LENGTH (64 * 1024)
+
 /* How well one of the delimiters does. */
 typedef struct Candidate
 {
@@ -91,7 +95,7 @@ header_names(const Record *record)
 		Field name = record->fields[i];
 
 		field_trim(&name);
-		names[i] = pnstrdup(name.data, name.length);
+		names[i] = pnstrdup(name.data, pg_mbcliplen(name.data, name.length, MAX_HEADING_LENGTH));
 	}
 	return names_create(names, record->count);
 }

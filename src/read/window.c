@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "read/window.h"
 
 /* Small enough to stay in the CPU's cache from the read to the conversion. */
@@ -44,13 +46,20 @@ fill(Window *window, size_t length)
 	scanner_load(&window->scanner, window->buffer, length, is_final);
 }
 
+static void
+check_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
 void
 window_open(Window *window, Source *source, const Syntax *syntax)
 {
 	bool is_small = source->size > 0 && source->size < INITIAL_CAPACITY;
 
-	*window = (Window){
-		.scanner = {*syntax, window_kernel}, .source = source, .context = CurrentMemoryContext};
+	*window = (Window){.scanner = {*syntax, window_kernel, .check_interrupts = check_interrupts},
+					   .source = source,
+					   .context = CurrentMemoryContext};
 	resize(window, is_small ? source->size + 1 : INITIAL_CAPACITY);
 	fill(window, 0);
 }

@@ -14,6 +14,8 @@
 
 #define NO_POSITION SIZE_MAX
 
+#define STOPS_BETWEEN_CHECKS (1024 * 1024)
+
 /* A place in a mask: bit 0 of "bits" stands for the byte at "base". */
 typedef struct Cursor
 {
@@ -272,6 +274,7 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 	Cursor cursor = {.mask = scanner->stops};
 	size_t position = start;
 	size_t end = start;
+	size_t passed_stops = 0;
 	Boundary boundary;
 
 	record->text = data + start;
@@ -326,6 +329,9 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 															 &next, is_plain)) == AT_NOTHING)
 			{
 				record->inner_lines += end >= position && data[end] == '\n';
+				if (!is_plain && UNLIKELY(++passed_stops % STOPS_BETWEEN_CHECKS == 0) &&
+					scanner->check_interrupts != NULL)
+					scanner->check_interrupts();
 				end = cursor_next(&cursor);
 			}
 			*field = (Field){data + position, end - position, 0};

@@ -46,6 +46,7 @@ typedef struct Scanner
 	MaskFunction *kernel;
 	uint64_t *stops;
 	uint64_t *quotes;
+	void (*check_interrupts)(void); /* called during a slow scan, unless NULL */
 
 	/* Set by scanner_load. */
 	const char *data;

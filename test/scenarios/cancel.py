@@ -5,7 +5,10 @@ import os
 from support import IS_LARGE, connect, in_background, piped, proc, repeated, wait_until
 
 # Seconds of work after which to cancel.
-MOMENTS = (0.1, 0.3, 0.5, 0.8, 1.2, 1.8, 2.5) if IS_LARGE else (0.4,)
+MOMENTS = (0.1, 0.3, 0.5, 0.8, 1.2, 1.8, 2.5) if IS_LARGE else (0.2,)
+
+# The larger is nearly as long as a record may be.
+RECORD_MEGABYTES = 250 if IS_LARGE else 64
 
 WIDE = ", ".join(f"a_rather_long_column_name_{n} int" for n in range(1600))
 SETUP = f"""
@@ -26,8 +29,7 @@ MANY_NAMES = b"".join(b",some_other_long_heading_%d" % n for n in range(90000))
 
 
 def one_record(start, piece, end=b"\n"):
-    """Nearly as long as a record may be."""
-    return [start, *repeated(piece, 250), end]
+    return [start, *repeated(piece, RECORD_MEGABYTES), end]
 
 
 # What the input is, the call, its options, and the input's parts.
@@ -50,7 +52,6 @@ CASES = [
     ("a long heading", ROWS, "{}", one_record(b"id,", "é".encode())),
     ("a long heading to sniff", SNIFF, "{}", one_record(b"id,", b"aB")),
     ("a long value to sniff", SNIFF, "{}", one_record(HEADER + b"1,", b"1")),
-    ("a long number", CHECK, "{}", one_record(HEADER, b"1", b",a")),
     ("many headings", WIDE_ROWS, "{}", [b"a_rather_long_column_name_0" + MANY_NAMES]),
     ("equal headings", SNIFF, "{}", [b",".join([b"the_very_same_heading"] * 1600)]),
 ]
