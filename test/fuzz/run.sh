@@ -33,6 +33,7 @@ fuzz() {
         as_server_user env "${sanitizers[@]}" postgres --single -D "$SCRATCH/servers/main" \
             -c timezone=America/Los_Angeles -c log_min_messages=error -c fsync=off "$5" \
             >/dev/null 2>"$work/log" || true
+    # A crash leaves this behind.
     rm -f "$SCRATCH/servers/main/postmaster.pid"
     grep '^Done [0-9]* runs' "$work/log"
 }
