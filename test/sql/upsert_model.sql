@@ -2,6 +2,7 @@
 CREATE SCHEMA upsert_model;
 SET search_path = upsert_model, public;
 SET client_min_messages = error;
+SET jit = off;
 SELECT setseed(0.42) \gset
 
 CREATE TABLE stage (op text, region text, id int, version int, a int, b text);
