@@ -1,12 +1,3 @@
-CREATE FUNCTION csvparse_internal.reject_option(key text, hint text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RAISE invalid_parameter_value USING
-        MESSAGE = format('invalid value for option "%s"', key), HINT = hint;
-END
-$$;
-
 CREATE FUNCTION csvparse_internal.option_seconds(options jsonb, key text) RETURNS float8
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -2,16 +2,6 @@
 CREATE FUNCTION csvparse_internal.describe_query(query text, OUT statement text, OUT columns text[])
 AS 'MODULE_PATHNAME', 'csvparse_describe_query' LANGUAGE c STABLE STRICT;
 
--- PL/pgSQL keeps its plans, and every upsert calls this.
-CREATE FUNCTION csvparse_internal.column_names(relation regclass) RETURNS text[]
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RETURN ARRAY(SELECT attname::text FROM pg_attribute
-                 WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped ORDER BY attnum);
-END
-$$;
-
 CREATE FUNCTION csvparse_internal.type_relation(row_type regtype) RETURNS regclass
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$

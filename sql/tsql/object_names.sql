@@ -6,16 +6,6 @@ CREATE FUNCTION csvparse_internal.name_part_pattern() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN $re$(?:\[(?:[^]]|\]\])+\]|"(?:[^"]|"")+"|[^][\s."'(),;*]+)$re$;
 
-CREATE FUNCTION csvparse_internal.unquote_name(part text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT CASE left(part, 1)
-               WHEN '[' THEN replace(substr(part, 2, length(part) - 2), ']]', ']')
-               WHEN '"' THEN replace(substr(part, 2, length(part) - 2), '""', '"')
-               ELSE part
-           END
-$$;
-
 -- The parts of database.schema.object, NULL where left out. All are NULL if the text is no name.
 CREATE FUNCTION csvparse_internal.split_name(
     name text, OUT database_name text, OUT schema_name text, OUT object_name text)
@@ -26,13 +16,6 @@ AS $$
            csvparse_internal.unquote_name(part[4])
     FROM regexp_match(name, format($re$^\s*(?:(%1$s)\.(%1$s)?\.|(%1$s)\.)?(%1$s)\s*\Z$re$,
                                    csvparse_internal.name_part_pattern())) AS part
-$$;
-
--- The candidate that a name stands for, or NULL.
-CREATE FUNCTION csvparse_internal.match_name(name text, candidates text[]) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT candidates[(csvparse_internal.match_names(ARRAY[name], candidates))[1]]
 $$;
 
 CREATE FUNCTION csvparse_internal.user_schemas(path name[]) RETURNS name[]

@@ -1,27 +1,5 @@
 -- Finding missing rights before any work is done. Every statement still checks its own.
 
--- With no columns, the right is needed on the table as a whole.
-CREATE FUNCTION csvparse_internal.require_right(relation regclass, privilege text, columns text[])
-RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    lacking text;
-BEGIN
-    IF has_table_privilege(relation, privilege) THEN
-        RETURN;
-    END IF;
-
-    SELECT string_agg(quote_ident(name), ', ') INTO lacking
-    FROM (SELECT DISTINCT unnest(columns) ORDER BY 1) AS needed (name)
-    WHERE NOT has_column_privilege(relation, name, privilege);
-
-    IF columns IS NULL OR lacking IS NOT NULL THEN
-        PERFORM csvparse_internal.deny(concat(privilege, ' (' || lacking || ')'), 'TABLE',
-                                       relation::text);
-    END IF;
-END
-$$;
-
 CREATE FUNCTION csvparse_internal.require_sequence_rights(plan csvparse_internal.upsert_plan)
 RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -10,9 +10,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bulk/cast.h"
 #include "bulk/job.h"
 #include "compat.h"
+#include "convert/cast.h"
 
 /* A NULL reads as zero. */
 static Datum

@@ -22,9 +22,9 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "bulk/cast.h"
 #include "bulk/row_builder.h"
 #include "compat.h"
+#include "convert/cast.h"
 
 typedef enum FillKind
 {
@@ -93,7 +93,7 @@ require_identity_rights(Relation relation)
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to draw identity values of table %s",
 					   RelationGetRelationName(relation)),
-				errhint("Supply the column, or ask for GRANT INSERT ON %s TO %s.",
+				errhint("Supply the column, or run GRANT INSERT ON %s TO %s.",
 						format_type_be_qualified(relation->rd_rel->reltype),
 						quote_identifier(GetUserNameFromId(user, false))));
 }

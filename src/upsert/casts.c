@@ -11,7 +11,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
-#include "bulk/cast.h"
+#include "convert/cast.h"
 #include "convert/convert.h"
 #include "upsert/casts.h"
 

@@ -12,16 +12,6 @@ AS $$
                     'Check its spelling and the search_path.')
 $$;
 
-CREATE FUNCTION csvparse_internal.deny(privilege text, kind text, object text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RAISE insufficient_privilege USING
-        MESSAGE = format('permission denied for %s %s', lower(kind), object),
-        HINT = format('Ask for GRANT %s ON %s %s TO %I.', privilege, kind, object, current_user);
-END
-$$;
-
 CREATE FUNCTION csvparse_internal.quoted_list(names text[]) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

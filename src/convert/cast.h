@@ -1,6 +1,6 @@
 /*
  * cast.h
- *	  Converting a value to the type that a procedure declares.
+ *	  Converting a value of a query to a declared type, and text as a field of a file.
  */
 #ifndef CSVPARSE_CAST_H
 #define CSVPARSE_CAST_H

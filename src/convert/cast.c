@@ -1,6 +1,6 @@
 /*
  * cast.c
- *	  Converting a value to the type that a procedure declares.
+ *	  Converting a value of a query to a declared type, and text as a field of a file.
  *
  * SQL can only spell the explicit cast, which cuts a string to fit without a word.
  */
@@ -14,7 +14,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "bulk/cast.h"
+#include "convert/cast.h"
 #include "compat.h"
 
 typedef struct TextReader
