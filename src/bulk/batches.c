@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <sys/mman.h>
+
 #include "access/htup_details.h"
 #include "commands/tablespace.h"
 #include "utils/builtins.h"
@@ -22,6 +24,9 @@
 
 /* A table does not care where batches end, so its batches are kept this small. */
 #define TABLE_BATCH_BYTES (8 * 1024 * 1024)
+
+#define TOUCH_AHEAD_BYTES (512 * 1024)
+#define LARGEST_PAGE_BYTES (64 * 1024)
 
 static void
 start_array(Batches *batches)
@@ -117,12 +122,30 @@ report_oversize(const Batches *batches)
 					"set \"batch_size\" (writeBatchSize in copy_activity)."));
 }
 
-void
-batches_add_row(Batches *batches, HeapTupleHeader row)
+/* The kernel supplies many pages at once much faster than one for each fault. */
+static void
+touch_ahead(Batches *batches)
 {
 	StringInfo array = &batches->array;
-	int length = HeapTupleHeaderGetDatumLength(row);
+
+	batches->touched = Min(array->len + TOUCH_AHEAD_BYTES, array->maxlen);
+#ifdef MADV_POPULATE_WRITE
+	if (array->len >= TOUCH_AHEAD_BYTES)
+	{
+		char *start = (char *) TYPEALIGN_DOWN(LARGEST_PAGE_BYTES, array->data + array->len);
+
+		(void) madvise(start, array->data + batches->touched - start, MADV_POPULATE_WRITE);
+	}
+#endif
+}
+
+/* Returns the copy. */
+HeapTupleHeader
+batches_add_row(Batches *batches, HeapTupleHeader row, int length)
+{
+	StringInfo array = &batches->array;
 	int padded = DOUBLEALIGN(length);
+	char *copy;
 
 	if (array_is_full(batches))
 	{
@@ -134,10 +157,14 @@ batches_add_row(Batches *batches, HeapTupleHeader row)
 		report_oversize(batches);
 
 	enlargeStringInfo(array, padded);
-	memcpy(array->data + array->len, row, length);
-	memset(array->data + array->len + length, 0, padded - length);
+	if (array->len + padded > batches->touched)
+		touch_ahead(batches);
+	copy = array->data + array->len;
+	memset(copy + padded - ALIGNOF_DOUBLE, 0, ALIGNOF_DOUBLE);
+	memcpy(copy, row, length);
 	array->len += padded;
 	batches->array_rows++;
+	return (HeapTupleHeader) copy;
 }
 
 /* Ends the adding of rows. With none at all there is still one batch, an empty one. */

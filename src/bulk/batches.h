@@ -18,13 +18,14 @@ typedef struct Batches
 
 	StringInfoData array; /* the one batch that is in memory */
 	int array_rows;
+	int touched; /* bytes of it that have been in use */
 
 	File file; /* all batches, unless there is only one; else 0 */
 	off_t position;
 } Batches;
 
 extern Batches *batches_create(const BulkJob *job);
-extern void batches_add_row(Batches *batches, HeapTupleHeader row);
+extern HeapTupleHeader batches_add_row(Batches *batches, HeapTupleHeader row, int length);
 extern void batches_complete(Batches *batches);
 extern ArrayType *batches_next(Batches *batches);
 extern void batches_check_layout(const Batches *batches);

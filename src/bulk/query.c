@@ -113,7 +113,7 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 
 	/* The query may not write, but a default may, by drawing on a sequence. */
 	XactReadOnly = self->was_read_only;
-	batches_add_row(self->batches, row_builder_build(self->builder, slot));
+	row_builder_add(self->builder, slot, self->batches);
 	XactReadOnly = true;
 	return true;
 }

@@ -53,7 +53,8 @@ struct RowBuilder
 	TupleTableSlot *slot;
 	Filler *fillers;
 	bool has_generated;
-	bool same_layout; /* the source's rows are laid out as the type's */
+	bool same_layout;		/* the source's rows are laid out as the type's */
+	HeapTupleHeader header; /* of an earlier row, as PostgreSQL made it */
 
 	/* For the context of errors. */
 	int64 row_number;
@@ -252,17 +253,22 @@ form_row(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
 static bool
 may_hold_compressed(HeapTuple tuple)
 {
-	const char *end = (char *) tuple->t_data + tuple->t_len;
+	const uint32 *words = (const uint32 *) GETSTRUCT(tuple);
+	uint32 size = tuple->t_len - tuple->t_data->t_hoff;
+	uint32 is_found = 0;
+	uint32 compressed;
+	uint32 kind_bits;
 
-	for (const char *word = GETSTRUCT(tuple); word + VARHDRSZ_COMPRESSED < end; word += ALIGNOF_INT)
-	{
-		uint32 payload = VARSIZE_4B(word) - VARHDRSZ_COMPRESSED - 1;
+	/* The bits of a header that are not its size, in this machine's byte order. */
+	SET_VARSIZE_COMPRESSED(&compressed, 0);
+	SET_VARSIZE(&kind_bits, ~0U >> 2);
+	kind_bits = ~kind_bits;
 
-		/* One unsigned comparison for both bounds, since data would defeat branch prediction. */
-		if (unlikely(payload < end - word) && VARATT_IS_COMPRESSED(word))
-			return true;
-	}
-	return false;
+	/* With no branch, so that the compiler can check several words at once. */
+	for (uint32 i = 0; i < size / sizeof(uint32); i++)
+		is_found |= ((uint32) (VARSIZE_4B(&words[i]) - VARHDRSZ_COMPRESSED - 1) < size) &
+					((words[i] & kind_bits) == compressed);
+	return is_found;
 }
 
 /* Returns the stored tuple behind a row of the source if it can serve as it is, else NULL. */
@@ -281,18 +287,16 @@ usable_tuple(const RowBuilder *builder, TupleTableSlot *source)
 }
 
 /* The result lasts until the next call. */
-HeapTupleHeader
-row_builder_build(RowBuilder *builder, TupleTableSlot *source)
+static HeapTupleHeader
+build_row(RowBuilder *builder, TupleTableSlot *source, HeapTuple stored)
 {
 	ErrorContextCallback context = {error_context_stack, row_context, builder};
 	ExprContext *econtext = GetPerTupleExprContext(builder->estate);
-	HeapTuple stored = usable_tuple(builder, source);
 	MemoryContext caller;
 	Datum row;
 
 	ResetExprContext(econtext);
 	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	builder->row_number++;
 	error_context_stack = &context;
 
 	if (stored != NULL)
@@ -306,6 +310,38 @@ row_builder_build(RowBuilder *builder, TupleTableSlot *source)
 	error_context_stack = context.previous;
 	MemoryContextSwitchTo(caller);
 	return DatumGetHeapTupleHeader(row);
+}
+
+/* All full-width values of a type have one header, but for their length and layout. */
+static inline void
+make_value(HeapTupleHeader row, int length, const HeapTupleHeaderData *model)
+{
+	memcpy(row, model, offsetof(HeapTupleHeaderData, t_infomask2));
+	HeapTupleHeaderSetDatumLength(row, length);
+	row->t_infomask2 &= HEAP_NATTS_MASK;
+	row->t_infomask = (row->t_infomask & ~HEAP_XACT_MASK) | (model->t_infomask & HEAP_XACT_MASK);
+}
+
+void
+row_builder_add(RowBuilder *builder, TupleTableSlot *source, Batches *batches)
+{
+	HeapTuple stored = usable_tuple(builder, source);
+	HeapTupleHeader row;
+
+	builder->row_number++;
+	if (stored != NULL && builder->header != NULL && builder->constraints == NULL)
+	{
+		make_value(batches_add_row(batches, stored->t_data, stored->t_len), stored->t_len,
+				   builder->header);
+		return;
+	}
+
+	row = build_row(builder, source, stored);
+	if (builder->header == NULL)
+		builder->header =
+			memcpy(MemoryContextAlloc(builder->estate->es_query_cxt, SizeofHeapTupleHeader), row,
+				   SizeofHeapTupleHeader);
+	batches_add_row(batches, row, HeapTupleHeaderGetDatumLength(row));
 }
 
 void

@@ -7,12 +7,12 @@
 
 #include "executor/tuptable.h"
 
-#include "bulk/job.h"
+#include "bulk/batches.h"
 
 typedef struct RowBuilder RowBuilder;
 
 extern RowBuilder *row_builder_begin(const BulkJob *job, TupleDesc source);
-extern HeapTupleHeader row_builder_build(RowBuilder *builder, TupleTableSlot *source);
+extern void row_builder_add(RowBuilder *builder, TupleTableSlot *source, Batches *batches);
 extern void row_builder_end(RowBuilder *builder);
 
 #endif

@@ -45,7 +45,7 @@ class Session:
 def psql() -> Session:
     return Session(
         ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1"],
-        "SET client_min_messages = warning;\n\\timing on",
+        "SET client_min_messages = error;\n\\timing on",
         echo="\\echo",
         timer=r"^Time: ([\d.]+) ms",
         unit=0.001,
