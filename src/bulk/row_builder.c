@@ -256,18 +256,17 @@ may_hold_compressed(HeapTuple tuple)
 	const uint32 *words = (const uint32 *) GETSTRUCT(tuple);
 	uint32 size = tuple->t_len - tuple->t_data->t_hoff;
 	uint32 is_found = 0;
-	uint32 compressed;
-	uint32 kind_bits;
+	varattrib_4b compressed;
+	varattrib_4b longest;
 
-	/* The bits of a header that are not its size, in this machine's byte order. */
+	/* These show which bits of a header tell its kind, in this machine's byte order. */
 	SET_VARSIZE_COMPRESSED(&compressed, 0);
-	SET_VARSIZE(&kind_bits, ~0U >> 2);
-	kind_bits = ~kind_bits;
+	SET_VARSIZE(&longest, ~0U >> 2);
 
 	/* With no branch, so that the compiler can check several words at once. */
 	for (uint32 i = 0; i < size / sizeof(uint32); i++)
 		is_found |= ((uint32) (VARSIZE_4B(&words[i]) - VARHDRSZ_COMPRESSED - 1) < size) &
-					((words[i] & kind_bits) == compressed);
+					((words[i] & ~longest.va_4byte.va_header) == compressed.va_4byte.va_header);
 	return is_found;
 }
 
