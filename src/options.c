@@ -362,12 +362,6 @@ option_set_json(Options *options, OptionId id, const char *json)
 	options->values[id] = json_value(json);
 }
 
-const char *
-option_name(OptionId id)
-{
-	return specs[id].name;
-}
-
 static bool
 given_as(const Options *options, OptionId id, enum jbvType type)
 {

@@ -87,7 +87,6 @@ extern void option_set_string(Options *options, OptionId id, const char *value);
 extern void option_set_strings(Options *options, OptionId id, List *strings);
 extern void option_set_json(Options *options, OptionId id, const char *json);
 
-extern const char *option_name(OptionId id);
 extern char *option_string(const Options *options, OptionId id, const char *otherwise);
 extern bool option_bool(const Options *options, OptionId id, bool otherwise);
 extern int64 option_count(const Options *options, OptionId id, int64 otherwise);

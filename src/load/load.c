@@ -202,9 +202,7 @@ call_load(FunctionCallInfo fcinfo, int source)
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
 	if (!PG_ARGISNULL(source))
-		counts =
-			load_source(&request, source_from_datum(PG_GETARG_DATUM(source),
-													get_fn_expr_argtype(fcinfo->flinfo, source)));
+		counts = load_source(&request, source_from_argument(fcinfo, source));
 	tuplestore_putvalues(result->setResult, result->setDesc,
 						 (Datum[]){Int64GetDatum(counts.loaded), Int64GetDatum(counts.rejected)},
 						 (bool[]){false, false});

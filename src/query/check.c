@@ -213,8 +213,7 @@ csvparse_check_csv(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 
 	settings->is_tolerant = true;
-	records = records_open(
-		source_from_datum(PG_GETARG_DATUM(1), get_fn_expr_argtype(fcinfo->flinfo, 1)), settings);
+	records = records_open(source_from_argument(fcinfo, 1), settings);
 	records->rejects.sink = return_fault;
 	records->rejects.sink_argument = fcinfo->resultinfo;
 	check_records(records, get_fn_expr_argtype(fcinfo->flinfo, 0));

@@ -66,7 +66,7 @@ csvparse_parse_csv_as(PG_FUNCTION_ARGS)
 Datum
 csvparse_csv_columns(PG_FUNCTION_ARGS)
 {
-	Source *source = source_from_datum(PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0));
+	Source *source = source_from_argument(fcinfo, 0);
 	Shape *shape = shape_from_names(names_from_array(PG_GETARG_ARRAYTYPE_P(1)));
 	Options *options = options_parse(PG_GETARG_JSONB_P(2), ~0);
 	ArrayBuildState *names = initArrayResult(TEXTOID, CurrentMemoryContext, false);

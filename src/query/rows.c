@@ -61,8 +61,7 @@ next_typed(Rows *rows)
 	return true;
 }
 
-/* The arrays may be those of a slot, which a trigger can overwrite, so no flag is left as it was.
- */
+/* The arrays may be a slot's, which a trigger can overwrite, so every flag is set anew. */
 static inline void
 number_row(Rows *rows)
 {
@@ -106,7 +105,6 @@ next_five_columns(Rows *rows)
 	for (int i = 0; i < PARSE_CSV_COLUMNS; i++)
 	{
 		const Field *field = &record->fields[i];
-
 		int position = rows->positions[i + 1];
 
 		rows->nulls[position] = i >= record->count || field_is_null(records->settings, field);
@@ -205,11 +203,10 @@ rows_create(RowsFunction function, Oid source_type, TupleDesc row_type, List *fi
 	rows->next = next_nothing;
 	rows->values = palloc0(width * sizeof(Datum));
 	rows->nulls = palloc0(width * sizeof(bool));
-	rows->context = CurrentMemoryContext;
 	rows->settings_context =
-		AllocSetContextCreate(rows->context, "csvparse settings", ALLOCSET_SMALL_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse settings", ALLOCSET_SMALL_SIZES);
 	rows->call_context =
-		AllocSetContextCreate(rows->context, "csvparse call", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse call", ALLOCSET_DEFAULT_SIZES);
 
 	if (function == ROWS_PARSE_CSV_AS)
 	{

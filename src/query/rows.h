@@ -32,7 +32,6 @@ typedef struct Rows
 	Oid source_type;
 	Shape *shape;
 	int *positions; /* of the function's columns in the arrays */
-	MemoryContext context;
 
 	/* Kept for as long as the arguments that they come from stay the same. */
 	MemoryContext settings_context;

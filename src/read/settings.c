@@ -10,7 +10,7 @@
 #include "read/settings.h"
 
 /* Options are compared with data that is scanned as UTF-8. */
-char *
+static char *
 settings_utf8(const char *text)
 {
 	return pg_server_to_any(text, strlen(text), PG_UTF8);

@@ -52,7 +52,6 @@ typedef struct Settings
 extern Settings *settings_create(const Options *options, bool is_typed);
 extern bool settings_are_tolerant(const Options *options);
 extern bool settings_spell_null(const Settings *settings, const char *text, uint32 length);
-extern char *settings_utf8(const char *text);
 
 static inline bool
 field_is_null(const Settings *settings, const Field *field)

@@ -210,3 +210,10 @@ source_from_datum(Datum value, Oid type)
 				errmsg("the path of a csv_file must not be null"));
 	return source_from_file(path);
 }
+
+Source *
+source_from_argument(FunctionCallInfo fcinfo, int argument)
+{
+	return source_from_datum(PG_GETARG_DATUM(argument),
+							 get_fn_expr_argtype(fcinfo->flinfo, argument));
+}

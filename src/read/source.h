@@ -5,6 +5,8 @@
 #ifndef CSVPARSE_SOURCE_H
 #define CSVPARSE_SOURCE_H
 
+#include "fmgr.h"
+
 #define UNKNOWN_SIZE (-1)
 
 typedef enum SourceKind
@@ -28,6 +30,7 @@ typedef struct Source
 } Source;
 
 extern Source *source_from_datum(Datum value, Oid type);
+extern Source *source_from_argument(FunctionCallInfo fcinfo, int argument);
 extern Source *source_from_file(const char *path);
 extern Source *source_from_client(int columns);
 extern char *source_path(Datum csv_file);

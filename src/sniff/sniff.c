@@ -127,9 +127,7 @@ return_proposal(ReturnSetInfo *result, const Options *options, char **names, con
 static Records *
 open_records(FunctionCallInfo fcinfo, const Options *options)
 {
-	return records_open(
-		source_from_datum(PG_GETARG_DATUM(0), get_fn_expr_argtype(fcinfo->flinfo, 0)),
-		settings_create(options, true));
+	return records_open(source_from_argument(fcinfo, 0), settings_create(options, true));
 }
 
 Datum
