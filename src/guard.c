@@ -25,6 +25,18 @@ error_blames_data(int sqlerrcode)
 	}
 }
 
+/* In PG_CATCH, moves the error into the given context, which becomes current. */
+ErrorData *
+take_error(MemoryContext context)
+{
+	ErrorData *error;
+
+	MemoryContextSwitchTo(context);
+	error = CopyErrorData();
+	FlushErrorState();
+	return error;
+}
+
 /*
  * Runs a function in a subtransaction and in the current memory context. Returns its error, with
  * its work undone, or NULL. The caller throws again what it does not expect.
@@ -45,9 +57,7 @@ guard_call(void (*function)(void *), void *argument)
 	}
 	PG_CATCH();
 	{
-		MemoryContextSwitchTo(context);
-		error = CopyErrorData();
-		FlushErrorState();
+		error = take_error(context);
 		RollbackAndReleaseCurrentSubTransaction();
 	}
 	PG_END_TRY();

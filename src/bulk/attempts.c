@@ -23,18 +23,6 @@ typedef struct Attempt
 	Deadline deadline;
 } Attempt;
 
-/* In PG_CATCH, moves the error into the given context, which becomes current. */
-ErrorData *
-take_error(MemoryContext context)
-{
-	ErrorData *error;
-
-	MemoryContextSwitchTo(context);
-	error = CopyErrorData();
-	FlushErrorState();
-	return error;
-}
-
 static void
 execute_in_time(void *argument)
 {

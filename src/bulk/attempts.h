@@ -7,7 +7,6 @@
 
 #include "bulk/job.h"
 
-extern ErrorData *take_error(MemoryContext context);
 extern void execute_with_retries(const BulkJob *job, const char *sql, ArrayType *rows,
 								 int64 *attempts);
 

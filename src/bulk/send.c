@@ -11,6 +11,7 @@
 
 #include "bulk/attempts.h"
 #include "bulk/query.h"
+#include "guard.h"
 
 PG_FUNCTION_INFO_V1(csvparse_send_rows);
 

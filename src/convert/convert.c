@@ -1,18 +1,15 @@
 /*
  * convert.c
- *	  Choosing how a type is converted, and calling input functions.
+ *	  Choosing how a type is converted, and what holds for the values of every type.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "convert/convert.h"
-#include "guard.h"
-#include "read/decode.h"
 #include "read/records.h"
 
 /* Holds any value of a fixed size, and a short text. */
@@ -20,7 +17,11 @@
 
 #define EXCERPT_LENGTH 100
 
-static RespellFunction respell_nothing, respell_bool, respell_bytea, respell_name, respell_xml;
+/* No number, name or other value of a bounded size takes as much to spell. */
+#define MAX_BOUNDED_LENGTH (1024 * 1024)
+
+static DirectFunction direct_never;
+static RespellFunction respell_nothing;
 
 static const struct
 {
@@ -28,13 +29,13 @@ static const struct
 	DirectFunction *direct;
 	RespellFunction *respell;
 } known_types[] = {
-	{TEXTOID, direct_text},
-	{VARCHAROID, direct_varchar},
-	{BPCHAROID, direct_bpchar},
-	{NAMEOID, NULL, respell_name},
-	{CHAROID, NULL, respell_name},
+	{TEXTOID, direct_text, respell_nothing},
+	{VARCHAROID, direct_varchar, respell_nothing},
+	{BPCHAROID, direct_bpchar, respell_nothing},
+	{NAMEOID, direct_never, respell_name},
+	{CHAROID, direct_never, respell_name},
 	{BOOLOID, direct_bool, respell_bool},
-	{UUIDOID, direct_uuid},
+	{UUIDOID, direct_uuid, respell_nothing},
 	{INT2OID, direct_int2, respell_number},
 	{INT4OID, direct_int4, respell_number},
 	{INT8OID, direct_int8, respell_number},
@@ -44,20 +45,14 @@ static const struct
 	{MONEYOID, direct_money, respell_number},
 	{DATEOID, direct_date, respell_datetime},
 	{TIMEOID, direct_time, respell_datetime},
-	{TIMETZOID, NULL, respell_datetime},
+	{TIMETZOID, direct_timetz, respell_datetime},
 	{TIMESTAMPOID, direct_timestamp, respell_datetime},
 	{TIMESTAMPTZOID, direct_timestamptz, respell_datetime},
+	{INTERVALOID, direct_interval, respell_nothing},
+	{INETOID, direct_inet, respell_nothing},
 	{BYTEAOID, direct_bytea, respell_bytea},
-	{XMLOID, NULL, respell_xml},
+	{XMLOID, direct_never, respell_xml},
 };
-
-typedef struct InputCall
-{
-	Converter *converter;
-	InputFunction *input;
-	char *text;
-	Datum value;
-} InputCall;
 
 static bool
 direct_never(Converter *converter, const char *text, uint32 length, Datum *value)
@@ -96,10 +91,10 @@ could_mislead(const Converter *converter)
 		case MONEYOID:
 			return spelling->point_may_group || spelling->decimal_separator[0] != '.';
 		case DATEOID:
-			return spelling->date_format != NULL;
+			return spelling->date_format.pattern != NULL;
 		case TIMESTAMPOID:
 		case TIMESTAMPTZOID:
-			return spelling->timestamp_format != NULL;
+			return spelling->timestamp_format.pattern != NULL;
 		default:
 			return false;
 	}
@@ -125,6 +120,29 @@ converter_init_storage(Converter *converter)
 							 .context = CurrentMemoryContext};
 }
 
+static void
+choose_functions(Converter *converter)
+{
+	converter->direct = direct_never;
+	converter->respell = respell_nothing;
+	for (int i = 0; i < lengthof(known_types); i++)
+	{
+		if (known_types[i].type == converter->type)
+		{
+			converter->direct = known_types[i].direct;
+			converter->respell = known_types[i].respell;
+			return;
+		}
+	}
+
+	if (type_is_enum(converter->type))
+		converter->direct = direct_enum, converter->respell = respell_enum;
+	if ((converter->element = direct_array_element(converter)) != NULL)
+		converter->direct = direct_array;
+	if (holds_datetimes(converter->type))
+		converter->respell = respell_datetime_container;
+}
+
 /* A domain is converted as its base type. Its constraints are the caller's to check. */
 void
 converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling)
@@ -139,113 +157,21 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 	converter->short_digits = short_digits(type, spelling->settings);
 	converter->spelling = spelling;
 	converter->zone = spelling->zone ? spelling->zone : session_timezone;
+	get_typlenbyvalalign(type, &converter->length, &converter->is_by_value, &converter->alignment);
 	get_type_category_preferred(type, &converter->category, &is_preferred);
 	getTypeInputInfo(type, &input, &converter->input_parameter);
 	fmgr_info(input, &converter->input);
 
 	if (type == MONEYOID)
 		converter->scale = money_decimals();
-
-	for (int i = 0; i < lengthof(known_types); i++)
-	{
-		if (known_types[i].type != type)
-			continue;
-		converter->direct = known_types[i].direct;
-		converter->respell = known_types[i].respell;
-	}
-	if (converter->respell == NULL)
-		converter->respell = converter->direct == NULL && holds_datetimes(type)
-								 ? respell_datetime_container
-								 : respell_nothing;
-	if (converter->direct == NULL)
-		converter->direct = direct_never;
+	choose_functions(converter);
 	converter->attempt = could_mislead(converter) ? direct_never : converter->direct;
-}
-
-/* Whether every value goes to a function that may raise an error. */
-bool
-converter_needs_input(const Converter *converter)
-{
-	return converter->direct == direct_never ||
-		   (converter->category == TYPCATEGORY_DATETIME && could_mislead(converter));
-}
-
-/* Beside the usual classes, input functions raise syntax errors and failed lookups. */
-static bool
-blames_value(int sqlerrcode)
-{
-	return error_blames_data(sqlerrcode) ||
-		   (ERRCODE_TO_CATEGORY(sqlerrcode) == ERRCODE_SYNTAX_ERROR_OR_ACCESS_RULE_VIOLATION &&
-			sqlerrcode != ERRCODE_INSUFFICIENT_PRIVILEGE);
-}
-
-/*
- * Runs a function, and turns an error about the value into a fault. Without a subtransaction here,
- * the caller is bound to raise an error for that fault.
- */
-bool
-convert_guarded(bool needs_subtransaction, void (*function)(void *), void *argument, Fault *fault)
-{
-	MemoryContext context = CurrentMemoryContext;
-	ErrorData *volatile error = NULL;
-
-	if (needs_subtransaction)
-		error = guard_call(function, argument);
-	else
-	{
-		PG_TRY();
-		{
-			function(argument);
-		}
-		PG_CATCH();
-		{
-			MemoryContextSwitchTo(context);
-			error = CopyErrorData();
-			FlushErrorState();
-		}
-		PG_END_TRY();
-	}
-
-	if (error == NULL)
-		return true;
-	if (!blames_value(error->sqlerrcode))
-		ReThrowError(error);
-	fault_from_error(fault, error);
-	return false;
-}
-
-Datum
-input_as_declared(Converter *converter, char *text)
-{
-	return InputFunctionCall(&converter->input, text, converter->input_parameter,
-							 converter->typmod);
-}
-
-static void
-call_input(void *argument)
-{
-	InputCall *call = argument;
-
-	call->value = call->input(call->converter, call->text);
-}
-
-bool
-convert_input(Converter *converter, InputFunction *input, const char *text, uint32 length,
-			  Datum *value, Fault *fault)
-{
-	InputCall call = {converter, input, pnstrdup(text, length)};
-
-	CHECK_FOR_INTERRUPTS();
-	if (!convert_guarded(converter->spelling->needs_subtransactions, call_input, &call, fault))
-		return false;
-	*value = call.value;
-	return true;
 }
 
 /* Returns false, with the fault: problem "text" */
 bool
-convert_refuse(const Converter *converter, Fault *fault, int sqlerrcode, const char *problem,
-			   const char *text, uint32 length, const char *hint)
+convert_refuse(Fault *fault, int sqlerrcode, const char *problem, const char *text, uint32 length,
+			   const char *hint)
 {
 	int shown = pg_mbcliplen(text, length, EXCERPT_LENGTH);
 
@@ -258,69 +184,6 @@ respell_nothing(Converter *converter, const char *text, uint32 length, Datum *va
 {
 	return converter->direct(converter, text, length, value) ||
 		   convert_input(converter, input_as_declared, text, length, value, fault);
-}
-
-static bool
-respell_bool(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
-{
-	bool result;
-
-	if (!parse_bool_with_len(text, length, &result))
-		return convert_input(converter, input_as_declared, text, length, value, fault);
-	*value = BoolGetDatum(result);
-	return true;
-}
-
-/* The input functions of name and "char" cut a long value in silence. */
-static bool
-respell_name(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
-{
-	if (converter->type == NAMEOID ? length >= NAMEDATALEN : length > 1 && text[0] != '\\')
-		return convert_refuse(converter, fault, ERRCODE_STRING_DATA_RIGHT_TRUNCATION,
-							  "the column's type would cut", text, length,
-							  "Declare the column text.");
-	return convert_input(converter, input_as_declared, text, length, value, fault);
-}
-
-/* bcp starts each xml value with a byte-order mark. */
-static bool
-respell_xml(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
-{
-	size_t mark = strlen(UTF8_BOM);
-
-	if (length < mark || memcmp(text, UTF8_BOM, mark) != 0)
-		mark = 0;
-	return convert_input(converter, input_as_declared, text + mark, length - mark, value, fault);
-}
-
-static Datum
-input_hex(Converter *converter, char *text)
-{
-	return DirectFunctionCall2(binary_decode, CStringGetTextDatum(text),
-							   CStringGetTextDatum("hex"));
-}
-
-static Datum
-input_base64(Converter *converter, char *text)
-{
-	return DirectFunctionCall2(binary_decode, CStringGetTextDatum(text),
-							   CStringGetTextDatum("base64"));
-}
-
-static bool
-respell_bytea(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
-{
-	BinarySpelling binary = converter->spelling->binary;
-	uint32 prefix = hex_prefix_length(text, length);
-
-	if (binary == BINARY_BASE64 || binary == BINARY_ESCAPE)
-		return convert_input(converter, binary == BINARY_BASE64 ? input_base64 : input_as_declared,
-							 text, length, value, fault);
-	if (prefix == 0 && binary != BINARY_HEX)
-		return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
-							  "ambiguous binary value", text, length,
-							  "Set the option \"binary\" to \"hex\", \"base64\" or \"escape\".");
-	return convert_input(converter, input_hex, text + prefix, length - prefix, value, fault);
 }
 
 static bool
@@ -340,6 +203,15 @@ suggest_null(const Field *field, Fault *fault)
 						  "which applies to unquoted fields.";
 }
 
+/* An input function can't be cancelled, and would quote all of the text in its error. */
+static bool
+is_too_long(const Converter *converter, const Field *field)
+{
+	return field->length > MAX_BOUNDED_LENGTH &&
+		   (converter->length > 0 || converter->category == TYPCATEGORY_NUMERIC ||
+			converter->category == TYPCATEGORY_NETWORK);
+}
+
 /* Converts a field that is not NULL as it stands, and that "attempt" has declined. */
 bool
 convert_declined(Converter *converter, Field field, Datum *value, bool *is_null, Fault *fault)
@@ -355,6 +227,11 @@ convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
 	*is_null = field.length == 0 || field_is_null(converter->spelling->settings, &field);
 	if (*is_null)
 		return true;
+
+	if (is_too_long(converter, &field))
+		return convert_refuse(fault, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+							  "the column's type has no value as long as", field.data, field.length,
+							  HINT_CARRY_ON);
 
 	/* Some types, such as xml, would take the word as a value. */
 	if (field.length == 4 && memcmp(field.data, "NULL", 4) == 0 && !(field.flags & FIELD_QUOTED) &&

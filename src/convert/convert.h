@@ -12,6 +12,7 @@
 #include "fmgr.h"
 #include "pgtime.h"
 
+#include "convert/date_pattern.h"
 #include "convert/words.h"
 #include "read/faults.h"
 
@@ -25,20 +26,33 @@ typedef enum BinarySpelling
 	BINARY_ESCAPE
 } BinarySpelling;
 
+typedef struct DateFormat
+{
+	const char *pattern;		/* NULL if the option is not given */
+	const DatePattern *numeric; /* the same, if it has only numbers */
+} DateFormat;
+
+/* How the errors of input functions and domains are caught. */
+typedef struct InputGuard
+{
+	bool needs_subtransaction; /* as the error is to be survived, and the caller has opened none */
+	bool was_used;
+} InputGuard;
+
 /* How a file spells its values. */
 typedef struct Spelling
 {
 	const Settings *settings;
 	int date_order;
-	const char *date_format;
-	const char *timestamp_format;
+	DateFormat date_format;
+	DateFormat timestamp_format;
 	pg_tz *zone; /* the option, or NULL */
 	const char *decimal_separator;
 	const char *thousands_separator; /* or "" */
 	const char *currency_symbol;	 /* or "" */
 	bool point_may_group;			 /* so that 1.234 is ambiguous */
 	BinarySpelling binary;
-	bool needs_subtransactions; /* around input functions, as their errors are to be survived */
+	InputGuard *guard;
 } Spelling;
 
 typedef struct Converter Converter;
@@ -58,6 +72,9 @@ struct Converter
 	int32 typmod;
 	Oid type; /* never a domain */
 	char category;
+	int16 length;
+	bool is_by_value;
+	char alignment;
 
 	DirectFunction *direct;
 	RespellFunction *respell;
@@ -69,33 +86,38 @@ struct Converter
 	uint32 scale; /* of money */
 	pg_tz *zone;  /* of timestamps without an offset */
 	struct ZoneCache *zone_cache;
+	struct KnownLabel *labels; /* of an enum */
+	Converter *element;		   /* of an array */
 };
 
 extern Spelling *spelling_create(const Settings *settings, char delimiter);
 
 extern void converter_init_storage(Converter *converter);
 extern void converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling);
-extern bool converter_needs_input(const Converter *converter);
 extern bool convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
 							 Fault *fault);
-extern bool convert_guarded(bool needs_subtransaction, void (*function)(void *), void *argument,
-							Fault *fault);
+extern bool input_guard_call(InputGuard *guard, void (*function)(void *), void *argument,
+							 Fault *fault);
 
 /* For the respelling functions. */
 extern bool convert_input(Converter *converter, InputFunction *input, const char *text,
 						  uint32 length, Datum *value, Fault *fault);
-extern bool convert_refuse(const Converter *converter, Fault *fault, int sqlerrcode,
-						   const char *problem, const char *text, uint32 length, const char *hint);
+extern bool convert_refuse(Fault *fault, int sqlerrcode, const char *problem, const char *text,
+						   uint32 length, const char *hint);
 extern InputFunction input_as_declared;
 
 extern DirectFunction direct_text, direct_varchar, direct_bpchar, direct_bool, direct_uuid;
 extern DirectFunction direct_int2, direct_int4, direct_int8, direct_float4, direct_float8;
-extern DirectFunction direct_numeric, direct_money, direct_bytea;
-extern DirectFunction direct_date, direct_time, direct_timestamp, direct_timestamptz;
+extern DirectFunction direct_numeric, direct_money, direct_bytea, direct_inet, direct_enum,
+	direct_array;
+extern DirectFunction direct_date, direct_time, direct_timetz, direct_timestamp, direct_timestamptz;
+extern DirectFunction direct_interval;
 
+extern Converter *direct_array_element(const Converter *array);
 extern int money_decimals(void);
 
 extern RespellFunction respell_number, respell_datetime, respell_datetime_container;
+extern RespellFunction respell_bool, respell_bytea, respell_enum, respell_name, respell_xml;
 
 static inline uint32
 hex_prefix_length(const char *text, uint32 length)

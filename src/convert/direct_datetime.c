@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
 #include "utils/fmgrprotos.h"
@@ -190,6 +191,19 @@ with_precision(const Converter *converter, PGFunction round, int64 microseconds)
 							   Int32GetDatum(converter->typmod));
 }
 
+/* Open ends, as PostgreSQL writes them. */
+static pg_noinline bool
+read_infinity(const Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	bool is_early = text[0] == '-';
+
+	if (converter->type == DATEOID)
+		*value = DateADTGetDatum(is_early ? DATEVAL_NOBEGIN : DATEVAL_NOEND);
+	else
+		*value = TimestampGetDatum(is_early ? DT_NOBEGIN : DT_NOEND);
+	return length == strlen(LATE) + is_early && memcmp(text + is_early, LATE, strlen(LATE)) == 0;
+}
+
 bool
 direct_date(Converter *converter, const char *text, uint32 length, Datum *value)
 {
@@ -199,7 +213,7 @@ direct_date(Converter *converter, const char *text, uint32 length, Datum *value)
 
 	/* Exports often give a date a time of midnight. Any other is for date_in to drop. */
 	if (!read_timestamp(text, length, &date, &time, &offset) || time != 0)
-		return false;
+		return read_infinity(converter, text, length, value);
 	*value = DateADTGetDatum(date);
 	return true;
 }
@@ -216,6 +230,21 @@ direct_time(Converter *converter, const char *text, uint32 length, Datum *value)
 }
 
 bool
+direct_timetz(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	TimeTzADT *result = (TimeTzADT *) converter->storage;
+	uint32 used = read_time(text, length, &result->time);
+	int offset;
+
+	if (used == 0 || used == length || !read_offset(text + used, length - used, &offset))
+		return false;
+	result->time = DatumGetTimeADT(with_precision(converter, time_scale, result->time));
+	result->zone = -offset;
+	*value = TimeTzADTPGetDatum(result);
+	return true;
+}
+
+bool
 direct_timestamp(Converter *converter, const char *text, uint32 length, Datum *value)
 {
 	DateADT date;
@@ -224,7 +253,7 @@ direct_timestamp(Converter *converter, const char *text, uint32 length, Datum *v
 	Timestamp result;
 
 	if (!read_timestamp(text, length, &date, &time, &offset))
-		return false;
+		return read_infinity(converter, text, length, value);
 	result = date * USECS_PER_DAY + time;
 
 	if (offset != NO_OFFSET && converter->spelling->zone != NULL)
@@ -253,10 +282,26 @@ direct_timestamptz(Converter *converter, const char *text, uint32 length, Datum 
 	int offset;
 
 	if (!read_timestamp(text, length, &date, &time, &offset))
-		return false;
+		return read_infinity(converter, text, length, value);
 	if (offset == NO_OFFSET)
 		offset = zone_offset(converter, date, time);
 	*value = with_precision(converter, timestamptz_scale,
 							date * USECS_PER_DAY + time - offset * USECS_PER_SEC);
+	return true;
+}
+
+/* Less than a day, as SQL Server's time and .NET's TimeSpan write it. */
+bool
+direct_interval(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	Interval *result = (Interval *) converter->storage;
+	TimeADT time;
+
+	/* An interval's further digits are rounded, not cut. */
+	if (converter->typmod >= 0 || length - 1 > TIME_LENGTH + MAX_INTERVAL_PRECISION ||
+		read_time(text, length, &time) != length)
+		return false;
+	*result = (Interval){.time = time};
+	*value = IntervalPGetDatum(result);
 	return true;
 }

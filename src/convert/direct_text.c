@@ -1,11 +1,14 @@
 /*
  * direct_text.c
- *	  Direct conversion of strings, boolean, bytea and uuid.
+ *	  Direct conversion of strings, boolean, bytea, uuid and inet.
  */
 #include "postgres.h"
 
+#include <sys/socket.h>
+
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
+#include "utils/inet.h"
 #include "utils/uuid.h"
 
 #include "compat.h"
@@ -80,8 +83,10 @@ direct_bool(Converter *converter, const char *text, uint32 length, Datum *value)
 {
 	uint64 word = load_word(text) & ((UINT64CONST(1) << 8 * Min(length, 7)) - 1);
 	uint64 lowered = word | (word & EACH_BYTE(0x40)) >> 1;
-	bool is_true = (lowered == '1') | (lowered == 't') | (lowered == load_word("true\0\0\0"));
-	bool is_false = (lowered == '0') | (lowered == 'f') | (lowered == load_word("false\0\0"));
+	bool is_true = (lowered == '1') | (lowered == 't') | (lowered == 'y') |
+				   (lowered == load_word("true\0\0\0")) | (lowered == load_word("yes\0\0\0\0"));
+	bool is_false = (lowered == '0') | (lowered == 'f') | (lowered == 'n') |
+					(lowered == load_word("false\0\0")) | (lowered == load_word("no\0\0\0\0\0"));
 
 	*value = BoolGetDatum(is_true);
 	return is_true | is_false;
@@ -147,6 +152,14 @@ direct_uuid(Converter *converter, const char *text, uint32 length, Datum *value)
 	uint64 valid = EACH_BYTE(0x80);
 	uint64 *halves = (uint64 *) converter->storage;
 
+	*value = PointerGetDatum(halves);
+	if (length == 32)
+	{
+		for (int i = 0; i < 2; i++, text += 16)
+			halves[i] = little_endian(read_hex(load_word(text), &valid) |
+									  read_hex(load_word(text + 8), &valid) << 32);
+		return valid == EACH_BYTE(0x80);
+	}
 	if (length == 38 && text[0] == '{' && text[37] == '}')
 		text++;
 	else if (length != 36)
@@ -156,7 +169,32 @@ direct_uuid(Converter *converter, const char *text, uint32 length, Datum *value)
 							  read_hex(load_around_dash(text + 9), &valid) << 32);
 	halves[1] = little_endian(read_hex(load_around_dash(text + 19), &valid) |
 							  read_hex(load_word(text + 28), &valid) << 32);
-	*value = PointerGetDatum(halves);
 	return valid == EACH_BYTE(0x80) && text[8] == '-' && text[13] == '-' && text[18] == '-' &&
 		   text[23] == '-';
+}
+
+/* An IPv4 host. */
+bool
+direct_inet(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	inet *result = (inet *) converter->storage;
+	uint32 used = 0;
+
+	SET_VARSIZE(result, VARHDRSZ + offsetof(inet_struct, ipaddr) + 4);
+	result->inet_data = (inet_struct){PGSQL_AF_INET, 32};
+	for (int i = 0; i < 4; i++)
+	{
+		uint64 octet;
+		uint32 digits;
+
+		if (i > 0 && (used == length || text[used++] != '.'))
+			return false;
+		digits = read_digits(text + used, Min(length - used, 3), &octet);
+		if (digits == 0 || octet > UCHAR_MAX)
+			return false;
+		result->inet_data.ipaddr[i] = octet;
+		used += digits;
+	}
+	*value = InetPGetDatum(result);
+	return used == length;
 }

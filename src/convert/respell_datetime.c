@@ -25,6 +25,9 @@
 #define HINT_DAY_COUNT                                                                             \
 	"That may be a spreadsheet's count of days. Format the column as a date before saving."
 
+/* In seconds west, and past the most that a text may give. */
+#define NOWHERE_OFFSET ((MAX_TZDISP_HOUR + 2L) * SECS_PER_HOUR)
+
 static bool
 is_day_count(const char *text)
 {
@@ -32,11 +35,15 @@ is_day_count(const char *text)
 }
 
 static bool
-depends_on_clock(const char *text, uint32 length)
+depends_on_clock(const char *text)
 {
 	static const char *const words[] = {NOW, TODAY, TOMORROW, YESTERDAY};
-	const char *lowered = asc_tolower(text, length);
+	const char *lowered;
 
+	/* Each of the words has one of these. */
+	if (strpbrk(text, "wWyY") == NULL)
+		return false;
+	lowered = asc_tolower(text, strlen(text));
 	for (int i = 0; i < lengthof(words); i++)
 		if (strstr(lowered, words[i]) != NULL)
 			return true;
@@ -44,9 +51,9 @@ depends_on_clock(const char *text, uint32 length)
 }
 
 static bool
-refuse_clock(const Converter *converter, const char *text, uint32 length, Fault *fault)
+refuse_clock(const char *text, uint32 length, Fault *fault)
 {
-	return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
+	return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT,
 						  "the time of the load would decide the value of", text, length,
 						  "Write the date or time itself.");
 }
@@ -77,19 +84,27 @@ in_option_zone(const Converter *converter, Datum instant)
 							   Int32GetDatum(converter->typmod));
 }
 
-/* timestamp_in drops an offset. A text has one if it is the same instant in any zone. */
+/* timestamp_in drops an offset. A text has one if it overrides a zone that no text can name. */
 static Datum
 input_timestamp(Converter *converter, char *text)
 {
-	Datum in_utc = input_in_zone(timestamptz_in, text, pg_tzset_offset(0));
-	Datum elsewhere = input_in_zone(timestamptz_in, text, pg_tzset_offset(SECS_PER_HOUR));
-	Datum as_written = input_in_zone(timestamp_in, text, converter->zone);
+	static pg_tz *nowhere;
+	Timestamp as_written = DatumGetTimestamp(input_in_zone(timestamp_in, text, converter->zone));
+	TimestampTz instant;
 
-	if (converter->spelling->zone != NULL && DatumGetInt64(in_utc) == DatumGetInt64(elsewhere))
-		return in_option_zone(converter, in_utc);
-	if (DatumGetInt64(in_utc) != DatumGetInt64(as_written))
-		report_offset(text);
-	return DirectFunctionCall2(timestamp_scale, as_written, Int32GetDatum(converter->typmod));
+	if (nowhere == NULL)
+		nowhere = pg_tzset_offset(NOWHERE_OFFSET);
+	instant = DatumGetTimestampTz(input_in_zone(timestamptz_in, text, nowhere));
+
+	if (!TIMESTAMP_NOT_FINITE(instant) && instant - as_written != NOWHERE_OFFSET * USECS_PER_SEC)
+	{
+		if (converter->spelling->zone != NULL)
+			return in_option_zone(converter, TimestampTzGetDatum(instant));
+		if (instant != as_written)
+			report_offset(text);
+	}
+	return DirectFunctionCall2(timestamp_scale, TimestampGetDatum(as_written),
+							   Int32GetDatum(converter->typmod));
 }
 
 static Datum
@@ -102,21 +117,33 @@ input_time(Converter *converter, char *text)
 	return value;
 }
 
-static const char *
-pattern_for(const Converter *converter)
+/* Returns NULL if no option gives the converter's type a pattern. */
+static const DateFormat *
+format_for(const Converter *converter)
 {
-	if (converter->type == DATEOID)
-		return converter->spelling->date_format;
-	if (converter->type == TIMESTAMPOID || converter->type == TIMESTAMPTZOID)
-		return converter->spelling->timestamp_format;
-	return NULL;
+	const DateFormat *format = converter->type == DATEOID ? &converter->spelling->date_format
+														  : &converter->spelling->timestamp_format;
+
+	return format->pattern != NULL && converter->type != TIMEOID && converter->type != TIMETZOID
+			   ? format
+			   : NULL;
+}
+
+/* to_timestamp has its own idea of a century. But 0001, the earliest date of .NET, is a full year.
+ */
+static bool
+has_short_year(const char *pattern, const char *text, int year)
+{
+	if (strstr(pattern, "YYY") == NULL && strstr(pattern, "yyy") == NULL)
+		return strstr(pattern, "YY") != NULL || strstr(pattern, "yy") != NULL;
+	return year > 0 && year < 100 && strstr(text, psprintf("%04d", year)) == NULL;
 }
 
 /* Writes what a pattern reads in ISO 8601. Unlike to_timestamp, it lets nothing be left over. */
 static Datum
 input_by_pattern(Converter *converter, char *text)
 {
-	const char *pattern = pattern_for(converter);
+	const char *pattern = format_for(converter)->pattern;
 	char iso[MAXDATELEN + SCAN_PADDING] = "";
 	struct pg_tm tm;
 	fsec_t fraction;
@@ -136,9 +163,7 @@ input_by_pattern(Converter *converter, char *text)
 					 NULL, &tm, &fraction, NULL, NULL) != 0)
 		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 				errmsg("timestamp out of range"));
-	if (strstr(pattern, "YYY") || strstr(pattern, "yyy")
-			? tm.tm_year > 0 && tm.tm_year < 100
-			: strstr(pattern, "YY") || strstr(pattern, "yy"))
+	if (has_short_year(pattern, text, tm.tm_year))
 		tm.tm_year = iso_full_year(tm.tm_year % 100);
 
 	/* With the default, "unknown", no offset would be written. */
@@ -198,14 +223,30 @@ convert_rewritten(Converter *converter, const char *text, char *iso, Datum *valu
 						   : converter->type == TIMEOID	   ? input_time
 														   : input_as_declared;
 
-	if (depends_on_clock(text, strlen(text)))
-		return refuse_clock(converter, text, strlen(text), fault);
+	if (depends_on_clock(text))
+		return refuse_clock(text, strlen(text), fault);
 	iso_cut_fractions(iso);
 	if (convert_in_order(converter, input, DATEORDER_MDY, iso, value, fault))
 		return true;
 	if (fault->detail == NULL && strcmp(text, iso) != 0)
 		fault->detail = psprintf("The field is \"%s\".", text);
 	return false;
+}
+
+static bool
+convert_by_format(Converter *converter, char *text, Datum *value, Fault *fault)
+{
+	const DatePattern *numeric = format_for(converter)->numeric;
+	char iso[sizeof(DATE_PATTERN_RESULT) + SCAN_PADDING];
+	uint32 length = numeric != NULL ? date_pattern_rewrite(numeric, text, iso) : 0;
+
+	/* Unlike to_timestamp, this takes no month or day of 00 for the first. */
+	if (length > 0)
+		return converter->direct(converter, iso, length, value) ||
+			   convert_rewritten(converter, text, iso, value, fault);
+
+	iso_cut_fractions(text);
+	return convert_in_order(converter, input_by_pattern, DATEORDER_MDY, text, value, fault);
 }
 
 bool
@@ -217,16 +258,13 @@ respell_datetime(Converter *converter, const char *field, uint32 length, Datum *
 	IsoResult result;
 
 	if (length > MAXDATELEN)
-		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
-							  "unrecognized date or time", field, length, HINT_FORMAT);
+		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "unrecognized date or time",
+							  field, length, HINT_FORMAT);
 	memcpy(text, field, length);
 	text[length] = '\0';
 
-	if (pattern_for(converter) != NULL)
-	{
-		iso_cut_fractions(text);
-		return convert_in_order(converter, input_by_pattern, DATEORDER_MDY, text, value, fault);
-	}
+	if (format_for(converter) != NULL)
+		return convert_by_format(converter, text, value, fault);
 
 	result = iso_rewrite(text, converter->spelling->date_order, iso, &end);
 	memset(end, 0, 32);
@@ -237,13 +275,28 @@ respell_datetime(Converter *converter, const char *field, uint32 length, Datum *
 	if (converter->type == TIMEOID || converter->type == TIMETZOID)
 		return convert_rewritten(converter, text, strchr(text, ':') ? iso : text, value, fault);
 	if (result == ISO_AMBIGUOUS)
-		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date",
-							  field, length, HINT_DATE_ORDER);
-	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text) && !depends_on_clock(text, length))
-		return convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT,
-							  "unrecognized date", field, length,
-							  is_day_count(text) ? HINT_DAY_COUNT : HINT_FORMAT);
+		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date", field,
+							  length, HINT_DATE_ORDER);
+	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text) && !depends_on_clock(text))
+		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "unrecognized date", field,
+							  length, is_day_count(text) ? HINT_DAY_COUNT : HINT_FORMAT);
 	return convert_rewritten(converter, text, iso, value, fault);
+}
+
+/* Whether the first digits of each element are a full year, with no month's name before them. */
+static bool
+elements_start_with_year(const char *text)
+{
+	while (*(text += strspn(text, "{}[](),\" ")) != '\0')
+	{
+		size_t year_digits = strspn(text, "0123456789");
+		size_t length = strcspn(text, ",");
+
+		if ((year_digits < 4 || text[year_digits] != '-') && strcspn(text, "0123456789,") < length)
+			return false;
+		text += length;
+	}
+	return true;
 }
 
 /* The dates in an array or range are not respelled, but they must read the same in any order. */
@@ -255,9 +308,11 @@ respell_datetime_container(Converter *converter, const char *field, uint32 lengt
 	char *text = pnstrdup(field, length);
 	Datum day_first;
 
-	if (depends_on_clock(field, length))
-		return refuse_clock(converter, field, length, fault);
+	if (depends_on_clock(text))
+		return refuse_clock(field, length, fault);
 	iso_cut_fractions(text);
+	if (order == DATEORDER_UNKNOWN && elements_start_with_year(text))
+		order = DATEORDER_MDY;
 	if (order != DATEORDER_UNKNOWN)
 		return convert_in_order(converter, input_as_declared, order, text, value, fault);
 
@@ -265,6 +320,6 @@ respell_datetime_container(Converter *converter, const char *field, uint32 lengt
 		!convert_in_order(converter, input_as_declared, DATEORDER_DMY, text, &day_first, fault))
 		return false;
 	return datum_image_eq(*value, day_first, false, -1) ||
-		   convert_refuse(converter, fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date in",
-						  field, length, HINT_DATE_ORDER);
+		   convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date in", field,
+						  length, HINT_DATE_ORDER);
 }

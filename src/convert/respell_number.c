@@ -248,8 +248,8 @@ convert_other(Converter *converter, const char *text, uint32 length, Datum *valu
 		hint = HINT_SEPARATORS;
 	else
 		return convert_input(converter, input_as_declared, text, length, value, fault);
-	return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
-						  "unrecognized number", text, length, hint);
+	return convert_refuse(fault, ERRCODE_INVALID_TEXT_REPRESENTATION, "unrecognized number", text,
+						  length, hint);
 }
 
 bool
@@ -264,13 +264,13 @@ respell_number(Converter *converter, const char *text, uint32 length, Datum *val
 		return convert_other(converter, text, length, value, fault);
 
 	if (converter->spelling->point_may_group && point_could_group(&number))
-		return convert_refuse(converter, fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
-							  "ambiguous number", text, length, HINT_SEPARATORS);
+		return convert_refuse(fault, ERRCODE_INVALID_TEXT_REPRESENTATION, "ambiguous number", text,
+							  length, HINT_SEPARATORS);
 
 	if (type == MONEYOID &&
 		(number.has_exponent || significant_decimals(&number) > converter->scale))
-		return convert_refuse(converter, fault, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
-							  "type money would round", text, length,
+		return convert_refuse(fault, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE, "type money would round",
+							  text, length,
 							  "Declare the column numeric(19,4), which holds SQL Server's money.");
 
 	if ((type == INT2OID || type == INT4OID || type == INT8OID) && number.point != NULL &&

@@ -21,6 +21,14 @@ separator_option(const Options *options, OptionId id, const char *otherwise)
 	return separator;
 }
 
+static DateFormat
+format_option(const Options *options, OptionId id)
+{
+	const char *pattern = option_string(options, id, NULL);
+
+	return (DateFormat){pattern, date_pattern_create(pattern)};
+}
+
 static pg_tz *
 zone_option(const Options *options)
 {
@@ -47,13 +55,14 @@ spelling_create(const Settings *settings, char delimiter)
 	Spelling *spelling = palloc0(sizeof(Spelling));
 
 	spelling->settings = settings;
-	spelling->needs_subtransactions = settings->is_tolerant;
+	spelling->guard = palloc0(sizeof(InputGuard));
+	spelling->guard->needs_subtransaction = settings->is_tolerant;
 	spelling->date_order = option_is(options, OPT_DATE_ORDER, "dmy")   ? DATEORDER_DMY
 						   : option_is(options, OPT_DATE_ORDER, "mdy") ? DATEORDER_MDY
 						   : option_is(options, OPT_DATE_ORDER, "ymd") ? DATEORDER_YMD
 																	   : DATEORDER_UNKNOWN;
-	spelling->date_format = option_string(options, OPT_DATE_FORMAT, NULL);
-	spelling->timestamp_format = option_string(options, OPT_TIMESTAMP_FORMAT, NULL);
+	spelling->date_format = format_option(options, OPT_DATE_FORMAT);
+	spelling->timestamp_format = format_option(options, OPT_TIMESTAMP_FORMAT);
 	spelling->zone = zone_option(options);
 
 	spelling->decimal_separator = separator_option(options, OPT_DECIMAL_SEPARATOR, ".");

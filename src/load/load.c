@@ -72,6 +72,13 @@ watch_identities(Relation target, List *attnums)
 	return identities;
 }
 
+/* A failed subtransaction, or a trigger's own load, ends the report. */
+static inline bool
+progress_has_ended(void)
+{
+	return MyBEEntry != NULL && MyBEEntry->st_progress_command != PROGRESS_COMMAND_COPY;
+}
+
 static void
 report_progress(const Load *load)
 {
@@ -90,8 +97,7 @@ report_progress(const Load *load)
 					  records->count - records->rejects.count,
 					  records->rejects.count};
 
-	/* A failed subtransaction, or a trigger's own load, ends the report. */
-	if (MyBEEntry != NULL && MyBEEntry->st_progress_command != PROGRESS_COMMAND_COPY)
+	if (progress_has_ended())
 		pgstat_progress_start_command(PROGRESS_COMMAND_COPY, table);
 	pgstat_progress_update_multi_param(lengthof(parameters), parameters, values);
 }
@@ -102,13 +108,14 @@ write_row(Load *load)
 	const Reader *reader = load->reader;
 	ListCell *cell;
 
-	table_writer_put(load->writer, reader->values, reader->nulls, reader->records->position.line);
+	table_writer_put(load->writer, reader->row.values, reader->row.nulls,
+					 reader->records->position.line);
 	foreach (cell, load->identities)
 	{
 		Identity *identity = lfirst(cell);
 
-		if (!reader->nulls[identity->index])
-			identity_see(identity, reader->values[identity->index]);
+		if (!reader->row.nulls[identity->index])
+			identity_see(identity, reader->row.values[identity->index]);
 	}
 }
 
@@ -124,7 +131,7 @@ write_rows(Load *load)
 			sifter_add(load->sifter);
 		else
 			write_row(load);
-		if (records->count % PROGRESS_INTERVAL == 1 || records->settings->is_tolerant)
+		if (records->count % PROGRESS_INTERVAL == 1 || progress_has_ended())
 			report_progress(load);
 	}
 	reader_report(load->reader);
@@ -139,7 +146,7 @@ load_source(const LoadRequest *request, Source *source)
 	const char *reject_name = option_string(request->settings->options, OPT_REJECT_TABLE, NULL);
 	Records *records = records_open(source, request->settings);
 	Load load = {request, reader_open(records, target_shape(request), NULL, NULL)};
-	List *attnums = reader_attnums(load.reader);
+	List *attnums = row_attnums(&load.reader->row);
 	RejectTable *rejects = NULL;
 	LoadCounts counts;
 	ListCell *cell;

@@ -15,6 +15,7 @@
 #include "guard.h"
 #include "load/sifter.h"
 #include "write/identity.h"
+#include "write/packer.h"
 
 /* Each run uses up a transaction ID, so they are long. */
 #define MAX_RUN_ROWS 16384
@@ -43,6 +44,7 @@ struct Sifter
 	List *identities;
 	MemoryContext attempt_context;
 	RowSet pending;
+	Packer *packer; /* holds the pending tuples */
 	size_t pending_size;
 	int run_length; /* shorter where bad rows are many, as a failed run leaves dead tuples */
 
@@ -57,7 +59,7 @@ create_set(MemoryContext parent)
 	return (RowSet){AllocSetContextCreate(parent, "csvparse sifted rows", ALLOCSET_DEFAULT_SIZES)};
 }
 
-/* The tuple is already in the set's memory. */
+/* The tuple is not copied. */
 static void
 add_to_set(RowSet *set, NumberedRow row, const char *text, size_t length)
 {
@@ -99,6 +101,7 @@ sifter_begin(Relation target, TableWriter *writer, Reader *reader, List *identit
 		identities,
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse attempt", ALLOCSET_DEFAULT_SIZES),
 		create_set(CurrentMemoryContext),
+		packer_create(RelationGetDescr(target)),
 		.run_length = MAX_RUN_ROWS,
 		.holds_orphans = refers_to_itself(target),
 		.orphans = create_set(CurrentMemoryContext),
@@ -198,6 +201,7 @@ static void
 sift_pending(Sifter *sifter)
 {
 	sift(sifter, &sifter->pending);
+	packer_reset(sifter->packer);
 	MemoryContextReset(sifter->pending.context);
 	sifter->pending = (RowSet){sifter->pending.context};
 	sifter->pending_size = 0;
@@ -209,13 +213,10 @@ sifter_add(Sifter *sifter)
 {
 	const Reader *reader = sifter->reader;
 	const Record *record = &reader->records->record;
-	MemoryContext caller = MemoryContextSwitchTo(sifter->pending.context);
-	HeapTuple tuple = heap_form_tuple(sifter->descriptor, reader->values, reader->nulls);
+	HeapTuple tuple = packer_form(sifter->packer, reader->row.values, reader->row.nulls);
 
 	add_to_set(&sifter->pending, (NumberedRow){tuple, reader->records->position.line}, record->text,
 			   record->length);
-	MemoryContextSwitchTo(caller);
-
 	sifter->pending_size += tuple->t_len + record->length;
 	if (sifter->pending.count == MAX_RUN_ROWS || sifter->pending_size >= MAX_RUN_SIZE)
 		sift_pending(sifter);

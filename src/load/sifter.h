@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_SIFTER_H
 #define CSVPARSE_SIFTER_H
 
-#include "read/reader.h"
+#include "typed/reader.h"
 #include "write/table_writer.h"
 
 typedef struct Sifter Sifter;

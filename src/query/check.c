@@ -13,7 +13,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "read/reader.h"
+#include "typed/reader.h"
 
 PG_FUNCTION_INFO_V1(csvparse_check_csv);
 
@@ -69,7 +69,7 @@ static void
 add_column_rules(Checker *checker, bool generated)
 {
 	TupleDesc descriptor = RelationGetDescr(checker->table);
-	List *supplied = reader_attnums(checker->reader);
+	List *supplied = row_attnums(&checker->reader->row);
 
 	for (int i = 0; i < descriptor->natts; i++)
 	{
@@ -124,12 +124,13 @@ check_row(Checker *checker, Fault *fault)
 	TupleDesc descriptor = row->tts_tupleDescriptor;
 
 	ResetExprContext(checker->context);
-	memcpy(row->tts_values, checker->reader->values, descriptor->natts * sizeof(Datum));
-	memcpy(row->tts_isnull, checker->reader->nulls, descriptor->natts * sizeof(bool));
+	memcpy(row->tts_values, checker->reader->row.values, descriptor->natts * sizeof(Datum));
+	memcpy(row->tts_isnull, checker->reader->row.nulls, descriptor->natts * sizeof(bool));
 	ExecStoreVirtualTuple(row)->tts_tableOid = RelationGetRelid(checker->table);
 
 	checker->broken = NULL;
-	if (checker->rules != NIL && !convert_guarded(true, run_rules, checker, fault))
+	if (checker->rules != NIL &&
+		!input_guard_call(&(InputGuard){.needs_subtransaction = true}, run_rules, checker, fault))
 		return false;
 
 	for (int i = 0; i < descriptor->natts; i++)

@@ -7,7 +7,7 @@
 
 #include "nodes/primnodes.h"
 
-#include "read/reader.h"
+#include "typed/reader.h"
 #include "read/split.h"
 
 #define PARSE_CSV_COLUMNS 5

@@ -229,6 +229,18 @@ records_sample(Records *records, Position *position, Record *record, Fault *faul
 	return true;
 }
 
+/* Reads what would be a record at an offset, if it is sound and in the window, which stays put. */
+bool
+records_peek(Records *records, int64 offset, Record *record)
+{
+	const Window *window = &records->window;
+	Fault ignored;
+
+	window_widen_record(record, records->record.capacity);
+	return scanner_record(&window->scanner, offset - window->start, record) == SCAN_OK &&
+		   fields_prepare(records, record, &ignored);
+}
+
 /* Passes over the first record. Where that would end can't be told from a damaged one. */
 void
 records_skip_header(Records *records)

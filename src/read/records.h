@@ -69,6 +69,7 @@ extern void records_finish(Records *records);
 /* Looking ahead of the next record, and passing over what was seen there. */
 extern ScanResult records_scan(Records *records, Position *position, Record *record);
 extern bool records_sample(Records *records, Position *position, Record *record, Fault *fault);
+extern bool records_peek(Records *records, int64 offset, Record *record);
 extern void records_skip_header(Records *records);
 extern void records_set_delimiter(Records *records, Token delimiter, Spacing spacing);
 

@@ -136,24 +136,6 @@ read_null_spellings(Settings *settings, const Options *options, bool is_typed)
 }
 
 bool
-settings_spell_null(const Settings *settings, const char *text, uint32 length)
-{
-	ListCell *cell;
-
-	foreach (cell, settings->null_spellings)
-	{
-		const char *spelling = lfirst(cell);
-		uint32 same = 0;
-
-		while (same < length && spelling[same] == text[same] && spelling[same] != '\0')
-			same++;
-		if (same == length && spelling[same] == '\0')
-			return true;
-	}
-	return false;
-}
-
-bool
 settings_are_tolerant(const Options *options)
 {
 	return option_given(options, OPT_REJECT_LIMIT) || option_given(options, OPT_REJECT_TABLE) ||

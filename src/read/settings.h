@@ -51,7 +51,24 @@ typedef struct Settings
 
 extern Settings *settings_create(const Options *options, bool is_typed);
 extern bool settings_are_tolerant(const Options *options);
-extern bool settings_spell_null(const Settings *settings, const char *text, uint32 length);
+
+static inline bool
+settings_spell_null(const Settings *settings, const char *text, uint32 length)
+{
+	ListCell *cell;
+
+	foreach (cell, settings->null_spellings)
+	{
+		const char *spelling = lfirst(cell);
+		uint32 same = 0;
+
+		while (same < length && spelling[same] == text[same] && spelling[same] != '\0')
+			same++;
+		if (same == length && spelling[same] == '\0')
+			return true;
+	}
+	return false;
+}
 
 static inline bool
 field_is_null(const Settings *settings, const Field *field)

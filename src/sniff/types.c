@@ -114,7 +114,7 @@ date_rung(const char *text, const Spelling *spelling)
 	char *end;
 
 	if (strlen(text) > MAXDATELEN || strpbrk(text, "-/. ") == NULL ||
-		(spelling->date_format == NULL && spelling->timestamp_format == NULL &&
+		(spelling->date_format.pattern == NULL && spelling->timestamp_format.pattern == NULL &&
 		 iso_rewrite(text, spelling->date_order, iso, &end) != ISO_REWRITTEN))
 		return RUNGS;
 

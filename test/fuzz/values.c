@@ -52,6 +52,12 @@ static const struct
 	{VARCHAROID, VARHDRSZ + 5},
 	{BPCHAROID, VARHDRSZ + 5},
 	{BPCHAROID, -1},
+	{INTERVALOID, -1},
+	{INETOID, -1},
+	{INT4ARRAYOID, -1},
+	{TEXTARRAYOID, -1},
+	{NUMERICARRAYOID, NUMERIC_TYPMOD(10, 2)},
+	{TSRANGEOID, -1},
 };
 
 /* From 'a' on. The first is the default. */
@@ -63,6 +69,7 @@ static const char *const option_sets[] = {
 	"{\"time_zone\": \"Australia/Lord_Howe\", \"binary\": \"base64\"}",
 	"{\"binary\": \"hex\", \"decimal_separator\": \",\"}",
 	"{\"date_format\": \"DD.MM.YY\", \"timestamp_format\": \"YYYYMMDD HH24:MI:SS.US TZH\"}",
+	"{\"date_format\": \"MM/DD/YYYY\", \"timestamp_format\": \"YYYYMMDD HH24:MI:SS.MS\"}",
 };
 
 typedef struct Value
@@ -123,7 +130,7 @@ by_input_function(Converter *converter, const Field *field)
 	Value value = {0};
 	Fault fault;
 
-	if (converter->category == TYPCATEGORY_DATETIME)
+	if (converter->category == TYPCATEGORY_DATETIME || converter->type == DATEARRAYOID)
 		iso_cut_fractions(text);
 	else if (converter->type == BYTEAOID && hex_prefix_length(text, field->length) > 0)
 		text[0] = '\\', text[1] = 'x';

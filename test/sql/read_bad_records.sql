@@ -82,3 +82,31 @@ SELECT sum(1 + length(raw) - length(replace(raw, E'\n', '')))
 FROM unnest(ARRAY[E'x","\n', E'1,"a,b,2\n', E'"\n', E'1,"""\n']) AS line,
      check_csv(NULL::quad, E'id,a,b,twice\n' || repeat(line, 50000) || 'end') AS c
 GROUP BY line.line ORDER BY line.line;
+
+-- Values that need a subtransaction are converted in runs. Whatever lies between the good records,
+-- and wherever the reading stops, the rows are those of the good records alone.
+CREATE DOMAIN pg_temp.odd AS int CHECK (VALUE % 2 = 1);
+CREATE TEMP TABLE guarded (id pg_temp.odd, document jsonb, note text, amount numeric);
+CREATE TEMP TABLE mixture AS
+SELECT i, kind >= 6 AS is_good, CASE kind
+           WHEN 0 THEN format('%s,{},x,1', 2 * i)
+           WHEN 1 THEN format('%s,{,x,1', 2 * i + 1)
+           WHEN 2 THEN '#1,{},x,1'
+           WHEN 3 THEN ''
+           WHEN 4 THEN '1,"{},x,1'
+           WHEN 5 THEN '1,{}'
+           ELSE format(E'%s,"{""a"": %s}","%s\n",%s.5', 2 * i + 1, i, repeat('x', i % 300), i) END AS raw
+FROM generate_series(1, 5000) AS i, LATERAL (SELECT floor(random() * (8 + i % 1000))::int) AS k(kind);
+SELECT ARRAY(SELECT g FROM parse_csv_as(NULL::guarded, csv || E'\n3,{},footer,1',
+                                        '{"header": false, "on_error": "ignore", "comment": "#", "skip_footer": 1}') AS g)
+       = ARRAY(SELECT g FROM parse_csv_as(NULL::guarded, good, '{"header": false}') AS g) AS same_rows,
+       (SELECT count(*) FROM check_csv(NULL::guarded, csv, '{"header": false, "comment": "#"}')) = bad AS same_rejects,
+       bad > 50
+FROM (SELECT string_agg(raw, E'\n' ORDER BY i) AS csv,
+             string_agg(raw, E'\n' ORDER BY i) FILTER (WHERE is_good) AS good,
+             count(*) FILTER (WHERE NOT is_good AND raw !~ '^#|^$') AS bad
+      FROM mixture) AS files;
+
+-- A value too long for its type is refused before an input function sees it.
+SELECT type, left(pg_temp.value(type, repeat('1', 2000000)), 60)
+FROM unnest('{integer,numeric,inet,uuid}'::text[]) AS type;

@@ -13,6 +13,11 @@ $$;
 CREATE FUNCTION pg_temp.pair(bound int) RETURNS text LANGUAGE sql AS $$
     SELECT to_char(floor(random() * bound), 'FM00')
 $$;
+CREATE FUNCTION pg_temp.element() RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN random() < 0.7 THEN pg_temp.any_of('1', '-20', '"3"', '0', NULL)
+                ELSE pg_temp.any_of('', '""', 'null', '"NULL"', ' 4', '1.555', 'a b', '"a,b}"', '"\""', 'a\b', '{1}', '"5"6', 'é') END
+$$;
+CREATE TYPE pg_temp.answer AS ENUM ('t', 'F', 'on', 'No', 'é', 'tru', 'Q');
 
 CREATE TEMP TABLE texts (id serial, kind text, field text);
 INSERT INTO texts (kind, field)
@@ -31,15 +36,24 @@ SELECT kind, CASE kind
         || ' ' || pg_temp.pair(4) || ':' || pg_temp.pair(60) || ':00'
     WHEN 'time' THEN pg_temp.pair(25) || ':' || pg_temp.pair(61) || ':' || pg_temp.pair(61)
         || pg_temp.any_of('', '.9' || pg_temp.digits(5))
-    WHEN 'uuid' THEN format(pg_temp.any_of('%s', '{%s}'), overlay(upper(md5(i::text)::uuid::text)
+    WHEN 'uuid' THEN format(pg_temp.any_of('%s', '{%s}'), overlay(pg_temp.any_of(upper(md5(i::text)::uuid::text), md5(i::text))
         PLACING pg_temp.any_of('a', 'f', 'g', 'G', '/', ':', '@', '`', '-', 'é') FROM 1 + i % 36))
     WHEN 'cents' THEN pg_temp.any_of('', '-') || '1' || pg_temp.digits(17) || '.' || pg_temp.digits(2)
         || pg_temp.any_of('', '00')
     WHEN 'hex' THEN '\x' || left(repeat(md5(i::text), 20), i % 300) || pg_temp.any_of('', '', 'F', 'g', '@')
     WHEN 'word' THEN pg_temp.any_of('t', 'F', 'TRUE', 'false', 'tru', 'falsey', '1', '0', '10', 'Q', 'P',
-        'on', 'No', 'é', repeat(pg_temp.any_of('x', 'é'), i % 200), 'ab  ')
+        'on', 'No', 'é', repeat(pg_temp.any_of('x', 'é'), i % 200), 'ab  ', 'Y', 'n', 'yes', 'nO', 'ye', 'noo')
+    WHEN 'endless' THEN pg_temp.any_of('', '-', ' ') || pg_temp.any_of('infinity', 'Infinity', 'infinit', 'epoch')
+    WHEN 'zoned' THEN pg_temp.pair(25) || ':30:' || pg_temp.pair(61) || pg_temp.any_of('', '.9' || pg_temp.digits(5))
+        || pg_temp.any_of('Z', '+' || pg_temp.pair(17), '-' || pg_temp.pair(17) || ':' || pg_temp.pair(62))
+    WHEN 'span' THEN pg_temp.pair(30) || ':' || pg_temp.pair(61) || ':00.' || pg_temp.digits(8)
+    WHEN 'address' THEN concat_ws('.', i % 300, pg_temp.digits(4), pg_temp.pair(100), pg_temp.any_of(NULL, '0', '1', '255', '7/8'))
+    WHEN 'list' THEN '{' || concat_ws(',', pg_temp.element(), pg_temp.element(), pg_temp.element())
+        || pg_temp.any_of('}', '}', '}', '}', '', '}}', '} ')
+    WHEN 'days' THEN format('{2024-%s-%s,"%s"}', pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('infinity', '0001-01-01'))
     END
-FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]) AS kind,
+FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]
+            || '{endless,zoned,span,address,list,days}'::text[]) AS kind,
      generate_series(1, 2500) AS i;
 DELETE FROM texts WHERE field = '';
 
@@ -63,7 +77,7 @@ BEGIN
         FULL JOIN parse_csv_as(NULL::expected, $1, '{"header": false, "on_error": "ignore"}') AS found USING (id)
         JOIN texts AS t USING (id)
     $query$ INTO accepted, differing
-    USING (SELECT string_agg(id || ',' || field, E'\n') FROM texts WHERE kind = ANY (kinds));
+    USING (SELECT string_agg(format('%s,"%s"', id, replace(field, '"', '""')), E'\n') FROM texts WHERE kind = ANY (kinds));
     DROP TABLE expected;
 END
 $$;
@@ -73,11 +87,14 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
     ('real', '{integer,decimal,shortest}'), ('double precision', '{integer,decimal,shortest}'),
     ('numeric', '{integer,decimal,shortest}'), ('numeric(9,2)', '{decimal,shortest}'),
     ('numeric(38,18)', '{decimal}'), ('numeric(6,0)', '{decimal}'), ('numeric(8,-2)', '{decimal}'),
-    ('date', '{moment}'), ('timestamp', '{moment}'), ('timestamp(2)', '{moment}'),
-    ('timestamptz', '{moment,offset}'), ('timestamptz(0)', '{moment}'), ('time', '{time}'),
+    ('date', '{moment,endless}'), ('timestamp', '{moment,endless}'), ('timestamp(2)', '{moment}'),
+    ('timestamptz', '{moment,offset,endless}'), ('timestamptz(0)', '{moment}'), ('time', '{time}'),
     ('time(3)', '{time}'), ('uuid', '{uuid}'), ('boolean', '{word}'), ('text', '{word}'),
     ('varchar(3)', '{word}'), ('varchar(100)', '{word}'), ('char(3)', '{word}'), ('bpchar', '{word}'),
-    ('money', '{cents}'), ('bytea', '{hex}')
+    ('money', '{cents}'), ('bytea', '{hex}'), ('pg_temp.answer', '{word}'), ('timetz', '{zoned}'),
+    ('timetz(1)', '{zoned}'), ('interval', '{time,span}'), ('interval(1)', '{span}'), ('inet', '{address}'),
+    ('integer[]', '{list}'), ('numeric(4,2)[]', '{list}'), ('text[]', '{list}'), ('varchar(2)[]', '{list}'),
+    ('date[]', '{days}')
 ) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
 
 -- Offsets are remembered by the day, which must hold on the days when they change.
@@ -87,3 +104,16 @@ SET TimeZone = 'Pacific/Apia';
 SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
 SET TimeZone = 'Australia/Lord_Howe';
 SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+
+-- A pattern of numbers reads as to_timestamp does, with or without leading zeros.
+SELECT pattern, count(*), count(*) FILTER (WHERE v <> to_timestamp(field, pattern)) AS differing
+FROM (VALUES ('DD/MM/YYYY HH24:MI:SS.US', 'DD/MM/YYYY HH24:MI:SS.FF4'),
+             ('MM-DD-YYYY HH24.MI', 'FMMM-FMDD-YYYY FMHH24.FMMI'),
+             ('YYYYMMDDHH24MISSMS', 'YYYYMMDDHH24MISSFF2'),
+             ('yyyy dd, mm', 'yyyy FMdd, mm')) AS p(pattern, written),
+     LATERAL (SELECT string_agg(format('%1$s|%1$s', to_char(
+                  timestamp '0001-01-01' + (i / 2001.0) ^ 4 * interval '3600000 days', written)), E'\n')
+              FROM generate_series(1, 2000) AS i) AS f(csv),
+     parse_csv_as(NULL::record, csv, jsonb_build_object('timestamp_format', pattern, 'header', false))
+         AS r(field text, v timestamptz)
+GROUP BY pattern ORDER BY pattern COLLATE "C";

@@ -10,7 +10,7 @@
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
-#include "read/shape.h"
+#include "typed/shape.h"
 
 /* A copy of a named row type's descriptor. The type stays locked, so that it holds. */
 TupleDesc

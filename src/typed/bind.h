@@ -6,7 +6,7 @@
 #define CSVPARSE_BIND_H
 
 #include "read/records.h"
-#include "read/shape.h"
+#include "typed/shape.h"
 
 typedef struct Binding
 {

@@ -7,7 +7,7 @@
 #include "catalog/pg_type.h"
 #include "utils/lsyscache.h"
 
-#include "read/bind.h"
+#include "typed/bind.h"
 #include "read/header.h"
 #include "read/sqlcmd.h"
 

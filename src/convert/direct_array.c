@@ -1,0 +1,84 @@
+/*
+ * direct_array.c
+ *	  Direct conversion of arrays of one dimension, by the direct function of their elements.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+
+#include "convert/convert.h"
+
+#define MAX_ELEMENTS 256
+
+/* Within an array, the spellings that other types' direct functions add do not apply. */
+static const Oid element_types[] = {INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID,
+									BOOLOID, UUIDOID, DATEOID, TEXTOID,	  VARCHAROID};
+
+/* Returns NULL unless the type is an array that direct_array can read. */
+Converter *
+direct_array_element(const Converter *array)
+{
+	Oid type = get_element_type(array->type);
+
+	for (int i = 0; i < lengthof(element_types); i++)
+	{
+		if (element_types[i] == type && get_array_type(type) == array->type)
+		{
+			Converter *element = palloc(sizeof(Converter));
+
+			converter_init(element, type, array->typmod, array->spelling);
+			return element;
+		}
+	}
+	return NULL;
+}
+
+/* Takes an element that has no escape, and if unquoted no space either. Returns what follows it. */
+static const char *
+find_element(const char *text, const char *end, Field *element)
+{
+	bool is_quoted = *text == '"';
+	const char *at = text += is_quoted;
+
+	while (at < end && *at != '"' && *at != '\\' &&
+		   (is_quoted || (*at != ',' && *at != '{' && *at != '}' && (unsigned char) *at > ' ')))
+		at++;
+	*element = (Field){text, at - text};
+
+	if (is_quoted)
+		return at < end && *at == '"' ? at + 1 : NULL;
+	return at == text || (at - text == 4 && pg_strncasecmp(text, "NULL", 4) == 0) ? NULL : at;
+}
+
+bool
+direct_array(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	Converter *element = converter->element;
+	const char *end = text + length - 1;
+	Datum values[MAX_ELEMENTS];
+	int count = 0;
+
+	if (length < 3 || *text != '{' || *end != '}')
+		return false;
+	do
+	{
+		Field field;
+
+		text = find_element(text + 1, end, &field);
+		if (text == NULL || count == MAX_ELEMENTS ||
+			!element->direct(element, field.data, field.length, &values[count]))
+			return false;
+		values[count] = datumCopy(values[count], element->is_by_value, element->length);
+		count++;
+	} while (*text == ',');
+
+	if (text != end)
+		return false;
+	*value = PointerGetDatum(construct_array(values, count, element->type, element->length,
+											 element->is_by_value, element->alignment));
+	return true;
+}

@@ -1,0 +1,24 @@
+/*
+ * reader.h
+ *	  A source as a sequence of typed rows.
+ */
+#ifndef CSVPARSE_READER_H
+#define CSVPARSE_READER_H
+
+#include "typed/ahead.h"
+
+typedef struct Reader
+{
+	Row row; /* the current one, which lasts until the next call */
+	Records *records;
+	const Binding *binding;
+	bool pads_records;
+	Ahead *ahead; /* NULL unless bad records are skipped */
+	int64 bare_records;
+} Reader;
+
+extern Reader *reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls);
+extern bool reader_next(Reader *reader);
+extern void reader_report(const Reader *reader);
+
+#endif
