@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_COMPAT_H
 #define CSVPARSE_COMPAT_H
 
+#include "access/stratnum.h"
 #include "access/tableam.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
@@ -13,6 +14,7 @@
 #include "parser/parse_node.h"
 #include "utils/acl.h"
 #include "utils/rel.h"
+#include "utils/sortsupport.h"
 
 #if PG_VERSION_NUM < 150000
 #error "csvparse needs PostgreSQL 15 or later"
@@ -45,31 +47,19 @@ has_required_rights(ParseState *state, bool or_fail)
 #endif
 }
 
-/* Records in the range table which columns are inserted, and checks the rights to them. */
-static inline bool
-may_insert(ParseState *state, ParseNamespaceItem *target, Bitmapset *columns)
-{
-#if PG_VERSION_NUM >= 160000
-	target->p_perminfo->requiredPerms = ACL_INSERT;
-	target->p_perminfo->insertedCols = columns;
-#else
-	target->p_rte->requiredPerms = ACL_INSERT;
-	target->p_rte->insertedCols = columns;
-#endif
-	return has_required_rights(state, false);
-}
-
-/* Records in the range table which columns are updated. */
+/* Records in the range table which rights a statement needs, and on which columns. */
 static inline void
-require_rights(ParseNamespaceItem *target, AclMode rights, Bitmapset *updated_columns)
+require_rights(ParseNamespaceItem *target, AclMode rights, Bitmapset *inserted, Bitmapset *updated)
 {
 #if PG_VERSION_NUM >= 160000
-	target->p_perminfo->requiredPerms = rights;
-	target->p_perminfo->updatedCols = updated_columns;
+	RTEPermissionInfo *entry = target->p_perminfo;
 #else
-	target->p_rte->requiredPerms = rights;
-	target->p_rte->updatedCols = updated_columns;
+	RangeTblEntry *entry = target->p_rte;
 #endif
+
+	entry->requiredPerms = rights;
+	entry->insertedCols = inserted;
+	entry->updatedCols = updated;
 }
 
 static inline void
@@ -95,15 +85,6 @@ check_result_relation(ResultRelInfo *target, CmdType operation)
 #else
 	CheckValidResultRel(target, operation);
 #endif
-}
-
-/* Opens the only entry of a range table for inserting. */
-static inline void
-init_insert_target(EState *estate, ParseState *state, ResultRelInfo *target)
-{
-	init_range_table(estate, state);
-	ExecInitResultRelation(estate, target, 1);
-	check_result_relation(target, CMD_INSERT);
 }
 
 /* Replaces a row and adds its index entries. Fails if another transaction changed it first. */
@@ -141,6 +122,17 @@ insert_index_entries(ResultRelInfo *relation, TupleTableSlot *slot, EState *esta
 	return ExecInsertIndexTuples(relation, slot, estate, false, false, NULL, NIL, false);
 #else
 	return ExecInsertIndexTuples(relation, slot, estate, false, false, NULL, NIL);
+#endif
+}
+
+/* The ascending order of the index column that ssup_attno names. */
+static inline void
+prepare_index_order(Relation index, SortSupport order)
+{
+#if PG_VERSION_NUM >= 180000
+	PrepareSortSupportFromIndexRel(index, false, order);
+#else
+	PrepareSortSupportFromIndexRel(index, BTLessStrategyNumber, order);
 #endif
 }
 

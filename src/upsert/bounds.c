@@ -20,6 +20,7 @@
 
 #include "upsert/bounds.h"
 #include "upsert/queries.h"
+#include "write/index_queue.h"
 
 #define ROWS_SCANNED_PER_LOOKUP 8
 

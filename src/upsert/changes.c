@@ -12,6 +12,7 @@
 
 #include "upsert/changes.h"
 #include "upsert/compare.h"
+#include "write/index_queue.h"
 
 Changes *
 changes_begin(const UpsertPlan *plan)

@@ -16,6 +16,7 @@
 #include "upsert/changes.h"
 #include "upsert/fingerprint.h"
 #include "upsert/known_rows.h"
+#include "write/index_queue.h"
 
 #define CLAIMED ((uint32) 1 << 31)
 

@@ -171,13 +171,6 @@ plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra)
 	return type;
 }
 
-/* In bytes. This is bulk work, like building an index or validating a foreign key. */
-Size
-bulk_memory_limit(void)
-{
-	return Min(Max(work_mem, maintenance_work_mem) * (Size) 1024, MaxAllocSize / 2);
-}
-
 Oid
 internal_function(const char *name)
 {

@@ -70,7 +70,6 @@ extern bool plan_flag(const UpsertPlan *plan, const char *field);
 extern char *plan_statement(const UpsertPlan *plan, const char *field);
 extern char *plan_bounded_statement(const UpsertPlan *plan, const char *field, Bounding bounding);
 extern TupleDesc plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra);
-extern Size bulk_memory_limit(void);
 extern Oid internal_function(const char *name);
 
 #endif

@@ -117,7 +117,7 @@ add_to_range_table(ParseState *state, const UpsertPlan *plan, Oid oid, AclMode r
 	}
 	require_rights(
 		addRangeTableEntryForRelation(state, table, RowExclusiveLock, NULL, false, false), rights,
-		updated);
+		NULL, updated);
 	table_close(table, NoLock);
 	return indexes;
 }

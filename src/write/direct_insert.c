@@ -18,6 +18,7 @@
 
 #include "compat.h"
 #include "write/direct_insert.h"
+#include "write/index_queue.h"
 #include "write/packer.h"
 
 /* A batch is written when it has this many rows or bytes. */
@@ -28,6 +29,8 @@
 #define MAX_BATCHES 256
 #define MAX_BATCHED_SIZE (8 * 1024 * 1024)
 
+#define WAL_BETWEEN_WAKES (512 * 1024)
+
 /* The rows that wait for one table or partition. */
 typedef struct Batch
 {
@@ -36,6 +39,7 @@ typedef struct Batch
 	TupleDesc descriptor; /* a copy, which spares the slots counting references */
 	Packer *packer;		  /* for a table of heap tuples */
 	BulkInsertState bulk_state;
+	TableQueues *index_queues; /* NULL until a batch has been full */
 	int count;
 	size_t size;
 	TupleTableSlot *slots[BATCH_ROWS];
@@ -54,8 +58,10 @@ struct DirectInsert
 	bool may_batch;
 	List *batches;
 	size_t batched_size;
+	IndexQueues *index_queues;
 	int64 *line;
 	uint64 count;
+	XLogRecPtr woken_at;
 
 	DirectInsert *whole;
 	List *part_rows; /* for the transition table, from the part in progress */
@@ -84,12 +90,15 @@ direct_insert_begin(ParseState *range_table, bool may_batch, int64 *line, Direct
 	insert->estate = estate;
 	insert->modify = modify;
 	insert->line = line;
+	insert->index_queues = index_queues_create(line);
 	insert->whole = whole;
 	insert->may_batch = may_batch;
 	insert->command = estate->es_output_cid = GetCurrentCommandId(true);
 
 	insert->root = makeNode(ResultRelInfo);
-	init_insert_target(estate, range_table, insert->root);
+	init_range_table(estate, range_table);
+	ExecInitResultRelation(estate, insert->root, 1);
+	check_result_relation(insert->root, CMD_INSERT);
 	ExecOpenIndices(insert->root, false);
 	table = insert->root->ri_RelationDesc;
 
@@ -180,6 +189,8 @@ write_batch(DirectInsert *insert, Batch *batch)
 		*insert->line = batch->lines[i];
 		if (has_more_to_do)
 			after_insert(insert, relation, batch->slots[i]);
+		if (batch->index_queues != NULL)
+			index_queues_add(batch->index_queues, batch->slots[i]);
 		if (batch->packer != NULL)
 			batch->slots[i]->tts_flags &= ~TTS_FLAG_SHOULDFREE;
 		else
@@ -247,6 +258,7 @@ open_batch(DirectInsert *insert, ResultRelInfo *relation)
 	if (relation->ri_RelationDesc->rd_tableam == GetHeapamTableAmRoutine())
 		batch->packer = packer_create(batch->descriptor);
 	batch->bulk_state = GetBulkInsertState();
+	batch->index_queues = index_queues_of(insert->index_queues, relation, NULL, 0);
 	MemoryContextSwitchTo(insert->estate->es_query_cxt);
 	return batch;
 }
@@ -267,6 +279,16 @@ copy_to_slot(Batch *batch, TupleTableSlot *copy, TupleTableSlot *row)
 	tuple = packer_form(batch->packer, row->tts_values, row->tts_isnull);
 	ExecStoreHeapTuple(tuple, copy, true);
 	return tuple->t_len;
+}
+
+/* Has it start on what there is now, so that less is left to wait for later. */
+static void
+wake_wal_writer(DirectInsert *insert)
+{
+	if (XactLastRecEnd < insert->woken_at + WAL_BETWEEN_WAKES)
+		return;
+	XLogSetAsyncXactLSN(XactLastRecEnd);
+	insert->woken_at = XactLastRecEnd;
 }
 
 static void
@@ -293,10 +315,11 @@ add_to_batch(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot
 
 	if (batch->count == BATCH_ROWS || batch->size >= BATCH_SIZE)
 	{
+		if (batch->index_queues == NULL)
+			batch->index_queues =
+				index_queues_of(insert->index_queues, relation, batch->slots, batch->count);
 		write_batch(insert, batch);
-
-		/* Has the WAL writer start on this now, so that less is left to wait for later. */
-		XLogSetAsyncXactLSN(XactLastRecEnd);
+		wake_wal_writer(insert);
 	}
 	else if (insert->batched_size >= MAX_BATCHED_SIZE)
 		close_batches(insert);
@@ -343,10 +366,13 @@ insert_into(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot)
 	bool is_batched = insert->may_batch && !has_before_trigger && relation->ri_FdwRoutine == NULL;
 
 	/* A trigger must find the rows before its own in place. */
-	if (!is_batched && insert->batched_size > 0)
-		write_all_batches(insert);
 	if (!is_batched)
+	{
+		if (insert->batched_size > 0)
+			write_all_batches(insert);
+		index_queues_flush(insert->index_queues);
 		slot = ExecCopySlot(ExecGetReturningSlot(estate, relation), slot);
+	}
 	slot->tts_tableOid = RelationGetRelid(table);
 	if (has_before_trigger && !ExecBRInsertTriggers(estate, relation, slot))
 		return;
@@ -389,6 +415,7 @@ direct_insert_end(DirectInsert *insert)
 	uint64 count = insert->count;
 
 	close_batches(insert);
+	index_queues_flush(insert->index_queues);
 	if (insert->whole == NULL)
 		ExecASInsertTriggers(estate, insert->root, insert->transition);
 	AfterTriggerEndQuery(estate);

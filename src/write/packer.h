@@ -12,7 +12,7 @@ typedef struct Packer Packer;
 
 extern Packer *packer_create(TupleDesc descriptor);
 
-/* The tuple is for inserting only, must not be freed, and lasts until packer_reset. */
+/* The tuple is no composite value, must not be freed, and lasts until packer_reset. */
 extern HeapTuple packer_form(Packer *packer, Datum *values, bool *nulls);
 extern void packer_reset(Packer *packer);
 

@@ -66,7 +66,8 @@ table_writer_check_rights(Relation target, List *attnums)
 
 	foreach (cell, attnums)
 		columns = bms_add_member(columns, lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber);
-	if (!may_insert(state, entry, columns))
+	require_rights(entry, ACL_INSERT, columns, NULL);
+	if (!has_required_rights(state, false))
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to insert into %s", RelationGetRelationName(target)),
 				errhint("Run GRANT INSERT ON %s TO %s.", sql_table_name(target),
