@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_COMPAT_H
 #define CSVPARSE_COMPAT_H
 
+#include "access/genam.h"
 #include "access/stratnum.h"
 #include "access/tableam.h"
 #include "catalog/pg_proc.h"
@@ -122,6 +123,16 @@ insert_index_entries(ResultRelInfo *relation, TupleTableSlot *slot, EState *esta
 	return ExecInsertIndexTuples(relation, slot, estate, false, false, NULL, NIL, false);
 #else
 	return ExecInsertIndexTuples(relation, slot, estate, false, false, NULL, NIL);
+#endif
+}
+
+static inline IndexScanDesc
+begin_index_scan(Relation table, Relation index, Snapshot snapshot, int nkeys)
+{
+#if PG_VERSION_NUM >= 180000
+	return index_beginscan(table, index, snapshot, NULL, nkeys, 0);
+#else
+	return index_beginscan(table, index, snapshot, nkeys, 0);
 #endif
 }
 

@@ -110,6 +110,7 @@ BEGIN
            count(*) FILTER (WHERE role = 'key'), count(*) FILTER (WHERE role = 'version')
     INTO plan.attnums, plan.updatable, plan.partition_keys, plan.key_count, plan.version_count
     FROM unnest(plan.columns);
+    plan.soft_delete_attnum := coalesce((plan.soft_delete).attnum, 0);
     plan.key_slots := csvparse_internal.each_key(plan, '%2$s');
     plan := csvparse_internal.plan_options(plan, request.options);
 

@@ -53,6 +53,7 @@ CREATE TYPE csvparse_internal.upsert_plan AS (
     key_count smallint,
     version_count smallint,
     soft_delete csvparse_internal.upsert_column,
+    soft_delete_attnum smallint,    -- or 0
     indicator text,
     has_indicator boolean,
     ignored_columns text[],

@@ -4,12 +4,14 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
 #include "utils/builtins.h"
 
 #include "upsert/batch.h"
+#include "upsert/target_index.h"
 
 PG_FUNCTION_INFO_V1(csvparse_apply_changes);
 
@@ -46,7 +48,10 @@ apply_changes(Batch *batch)
 	if (lock != NULL)
 		query_run(lock, NULL, NULL);
 
+	batch->key_index = find_key_index(batch->plan);
 	judge_changes(batch);
+	if (batch->key_index != NULL)
+		index_close(batch->key_index, NoLock);
 }
 
 static Datum

@@ -16,8 +16,9 @@ typedef struct Batch
 	UpsertPlan *plan;
 	Rules *rules;
 	Changes *changes;
-	bool locks_rows;  /* before it judges them */
-	KnownRows *known; /* NULL unless unchanged rows are dropped early */
+	bool locks_rows;	/* before it judges them */
+	KnownRows *known;	/* NULL unless unchanged rows are dropped early */
+	Relation key_index; /* or NULL */
 	Bounds *bounds;
 	ParamListInfo bound_values;
 	int64 counts[NUM_OUTCOMES];

@@ -14,6 +14,9 @@
 #include "upsert/compare.h"
 #include "write/index_queue.h"
 
+/* Runs that fit the CPU's cache, with a merge, are faster than one run that does not. */
+#define MAX_SORT_MEMORY (16 * 1024 * 1024)
+
 Changes *
 changes_begin(const UpsertPlan *plan)
 {
@@ -24,6 +27,8 @@ changes_begin(const UpsertPlan *plan)
 	TupleDescInitEntry(changes->type, CHANGE_OPERATION(plan) + 1, "operation", INT4OID, -1, 0);
 	TupleDescInitEntry(changes->type, CHANGE_POSITION(plan) + 1, "position", INT8OID, -1, 0);
 	changes->in_order = tuplestore_begin_heap(false, false, work_mem);
+	changes->packer = packer_create(changes->type);
+	changes->packed = MakeSingleTupleTableSlot(changes->type, &TTSOpsHeapTuple);
 	changes->last_key =
 		MakeSingleTupleTableSlot(plan_row_type(plan, plan->nkeys, 0), &TTSOpsVirtual);
 	changes->next = changes_make_slot(changes);
@@ -66,7 +71,8 @@ begin_sort(const Changes *changes)
 	}
 
 	return tuplesort_begin_heap(changes->type, nkeys, positions, operators, collations, nulls_first,
-								bulk_memory_limit() / 1024, NULL, TUPLESORT_NONE);
+								Min(bulk_memory_limit(), MAX_SORT_MEMORY) / 1024, NULL,
+								TUPLESORT_NONE);
 }
 
 static void
@@ -104,13 +110,16 @@ changes_add(Changes *changes, TupleTableSlot *change)
 		compare_keys(changes->plan, change, changes->last_key) < 0)
 		switch_to_sorting(changes);
 
+	ExecStoreHeapTuple(packer_form(changes->packer, change->tts_values, change->tts_isnull),
+					   changes->packed, false);
 	if (changes->sort != NULL)
-		tuplesort_puttupleslot(changes->sort, change);
+		tuplesort_puttupleslot(changes->sort, changes->packed);
 	else
 	{
-		tuplestore_puttupleslot(changes->in_order, change);
+		tuplestore_puttupleslot(changes->in_order, changes->packed);
 		ExecMaterializeSlot(project_row(changes->last_key, change));
 	}
+	packer_reset(changes->packer);
 	changes->count++;
 }
 

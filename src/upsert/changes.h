@@ -10,6 +10,7 @@
 
 #include "upsert/plan.h"
 #include "upsert/rules.h"
+#include "write/packer.h"
 
 /* A change is the plan's columns, its operation, and its row number in the stage. */
 #define CHANGE_OPERATION(plan) ((plan)->ncolumns)
@@ -22,6 +23,8 @@ typedef struct Changes
 	int64 count;
 	Tuplestorestate *in_order; /* until a change arrives out of order */
 	Tuplesortstate *sort;	   /* from then on */
+	Packer *packer;
+	TupleTableSlot *packed;
 	TupleTableSlot *last_key;
 	TupleTableSlot *next; /* empty after the last change */
 } Changes;

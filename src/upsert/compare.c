@@ -160,3 +160,12 @@ describe_version(const UpsertPlan *plan, TupleTableSlot *row)
 {
 	return describe_columns(plan, row, plan->nkeys, plan->nversions);
 }
+
+void
+report_several_rows(const UpsertPlan *plan, TupleTableSlot *row)
+{
+	ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+			errmsg("key %s matches several rows of \"%s\"", describe_key(plan, row),
+				   RelationGetRelationName(plan->target)),
+			errhint("Remove the duplicates from the target, or add columns to the key."));
+}

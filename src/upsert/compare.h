@@ -15,6 +15,7 @@ extern bool same_values(const UpsertPlan *plan, TupleTableSlot *change, TupleTab
 extern char *describe_value(TupleTableSlot *row, int index);
 extern char *describe_key(const UpsertPlan *plan, TupleTableSlot *row);
 extern char *describe_version(const UpsertPlan *plan, TupleTableSlot *row);
+extern void report_several_rows(const UpsertPlan *plan, TupleTableSlot *row);
 
 static inline int
 compare_column(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b)

@@ -2,7 +2,8 @@
  * judge.c
  *	  Walking the changes, the target and its tombstones together, all in key order.
  *
- * The target is read by a query on it alone, which any partitioning or sharding can serve well.
+ * The target is read through its index, or else by a query on it alone, which any partitioning or
+ * sharding can serve well.
  */
 #include "postgres.h"
 
@@ -12,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "upsert/compare.h"
+#include "upsert/target_index.h"
 #include "upsert/winners.h"
 #include "upsert/write.h"
 
@@ -103,10 +105,7 @@ take_target_row(TupleTableSlot *row, void *arg)
 	const Changes *changes = judge->batch->changes;
 
 	if (judge->winner_had_row && compare_keys(plan, judge->winner.change, row) == 0)
-		ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-				errmsg("key %s matches several rows of \"%s\"", describe_key(plan, row),
-					   RelationGetRelationName(plan->target)),
-				errhint("Remove the duplicates from the target, or add columns to the key."));
+		report_several_rows(plan, row);
 	judge->winner_had_row = false;
 
 	while (!TTS_EMPTY(changes->next))
@@ -163,7 +162,7 @@ read_tombstones(Judge *judge)
 }
 
 static void
-read_target(Judge *judge)
+scan_target(Judge *judge)
 {
 	UpsertQuery *scan = prepare_scan(judge->batch, "target_scans");
 
@@ -171,6 +170,23 @@ read_target(Judge *judge)
 		return;
 	query_expect_held_row(scan, judge->batch->plan);
 	query_run_as_of(scan, known_rows_snapshot(judge->batch->known), take_target_row, judge);
+}
+
+static void
+read_target(Judge *judge)
+{
+	Batch *batch = judge->batch;
+	TargetIndex *index =
+		target_index_begin(batch->changes, batch->key_index, known_rows_snapshot(batch->known));
+
+	if (index == NULL)
+	{
+		scan_target(judge);
+		return;
+	}
+	while (!TTS_EMPTY(batch->changes->next) && !target_index_is_exhausted(index))
+		judge_next_key(judge, target_index_find(index, batch->changes->next));
+	target_index_end(index);
 }
 
 void

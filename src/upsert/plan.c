@@ -103,6 +103,16 @@ describe_column(UpsertColumn *column, Form_pg_attribute attribute)
 }
 
 static void
+describe_target_column(const UpsertPlan *plan, UpsertColumn *column)
+{
+	TupleDesc target = RelationGetDescr(plan->target);
+
+	if (column->attnum <= 0 || column->attnum > target->natts)
+		elog(ERROR, "upsert plan does not fit its target");
+	describe_column(column, TupleDescAttr(target, column->attnum - 1));
+}
+
+static void
 prepare_order(UpsertColumn *column)
 {
 	get_sort_group_operators(column->type, true, false, false, &column->less_than, NULL, NULL,
@@ -116,8 +126,6 @@ prepare_order(UpsertColumn *column)
 void
 plan_describe_columns(UpsertPlan *plan, TupleDesc stage)
 {
-	TupleDesc target = RelationGetDescr(plan->target);
-
 	plan->ncolumns = stage->natts - plan->has_indicator;
 	if (plan->nkeys < 0 || plan->nversions < 0 || plan->ncolumns < plan->nkeys + plan->nversions)
 		elog(ERROR, "upsert plan does not fit its stage");
@@ -139,14 +147,16 @@ plan_describe_columns(UpsertPlan *plan, TupleDesc stage)
 			describe_column(column, TupleDescAttr(stage, i));
 			plan->target_has_version = false;
 		}
-		else if (column->attnum > 0 && column->attnum <= target->natts)
-			describe_column(column, TupleDescAttr(target, column->attnum - 1));
 		else
-			elog(ERROR, "upsert plan does not fit its target");
+			describe_target_column(plan, column);
 
 		if (i < plan->nkeys + plan->nversions)
 			prepare_order(column);
 	}
+
+	plan->soft_delete.attnum = DatumGetInt16(required_field(plan, "soft_delete_attnum"));
+	if (plan->soft_delete.attnum != 0)
+		describe_target_column(plan, &plan->soft_delete);
 }
 
 void

@@ -54,6 +54,7 @@ typedef struct UpsertPlan
 	int nversions;
 	int ncolumns;
 	UpsertColumn *columns;
+	UpsertColumn soft_delete; /* its attnum is 0 if there is none */
 	bool has_indicator;
 	bool target_has_version;
 	bool partial;
