@@ -81,7 +81,6 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         csvparse_internal.qualified_operator(base.at_least),
         csvparse_internal.qualified_operator(base.at_most),
         a.attnotnull,
-        coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0)),
         a.attgenerated <> '',
         pg_get_serial_sequence(target::text, a.attname) IS NOT NULL,
         a.attidentity <> 'a' AND a.attname <> ALL (placement)
@@ -90,10 +89,18 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM array_cat(csvparse_internal.distribution_columns(target),
                    csvparse_internal.partition_columns(target, only_foreign => true)) AS placement,
          pg_attribute AS a
-    JOIN pg_type AS t ON t.oid = a.atttypid
-    LEFT JOIN pg_attrdef AS d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     CROSS JOIN csvparse_internal.describe_type(a.atttypid, a.atttypmod, a.attcollation) AS base
     WHERE a.attrelid = target AND a.attnum > 0 AND NOT a.attisdropped
+$$;
+
+CREATE FUNCTION csvparse_internal.default_value(relation regclass, column_number smallint)
+RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(t.typdefaultbin, 0))
+    FROM pg_attribute AS a
+    JOIN pg_type AS t ON t.oid = a.atttypid
+    LEFT JOIN pg_attrdef AS d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+    WHERE a.attrelid = relation AND a.attnum = column_number
 $$;
 
 -- NULL if there is none.

@@ -66,7 +66,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
              WHEN c.role = 'value' THEN c.declared_type
              WHEN c.type = 'date'::regtype AND NOT options ? 'date_format' THEN 'timestamp'
              ELSE csvparse_internal.qualified_type(c.type) END,
-        CASE WHEN with_defaults THEN 'DEFAULT (' || c.default_value || ')' END
+        CASE WHEN with_defaults
+             THEN 'DEFAULT (' || csvparse_internal.default_value(plan.target, c.attnum) || ')' END
     ), ', ' ORDER BY position)
     FROM unnest(supplied) WITH ORDINALITY AS f (field, position)
     LEFT JOIN (SELECT DISTINCT ON (stage_name) * FROM unnest(plan.columns)

@@ -60,7 +60,7 @@ DECLARE
 BEGIN
     -- The C writers only store the values of a change as they are. A table that refers to itself
     -- must have its inserts in the same statement as its updates, and the table writer skips rules.
-    plan.inserts_apart := NOT (plan.partial OR plan.is_distributed)
+    plan.inserts_apart := NOT plan.is_distributed
         AND (plan.soft_delete).name IS NULL AND plan.output_table IS NULL
         AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = plan.target AND ev_type = '3')
         AND NOT EXISTS (SELECT FROM pg_constraint

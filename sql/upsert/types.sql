@@ -27,7 +27,6 @@ CREATE TYPE csvparse_internal.upsert_column AS (
     at_least text,
     at_most text,
     not_null boolean,
-    default_value text,
     is_generated boolean,
     has_sequence boolean,
     updatable boolean

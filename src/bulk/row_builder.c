@@ -8,15 +8,11 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "parser/parse_coerce.h"
 #include "parser/parse_relation.h"
-#include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
@@ -25,6 +21,7 @@
 #include "bulk/row_builder.h"
 #include "compat.h"
 #include "convert/cast.h"
+#include "write/defaults.h"
 
 typedef enum FillKind
 {
@@ -102,18 +99,9 @@ require_identity_rights(Relation relation)
 static ExprState *
 prepare_default(RowBuilder *builder, Form_pg_attribute attribute)
 {
-	Expr *value = (Expr *) build_column_default(builder->relation, attribute->attnum);
-
 	if (attribute->attidentity)
 		require_identity_rights(builder->relation);
-
-	/* A domain has a say about NULL too. */
-	if (value == NULL)
-		value =
-			(Expr *) coerce_to_target_type(NULL, (Node *) makeNullConst(UNKNOWNOID, -1, InvalidOid),
-										   UNKNOWNOID, attribute->atttypid, attribute->atttypmod,
-										   COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
-	return ExecPrepareExpr(value, builder->estate);
+	return ExecInitExpr(column_default(builder->relation, attribute->attnum), NULL);
 }
 
 static void
@@ -137,7 +125,8 @@ prepare_filler(RowBuilder *builder, const BulkJob *job, TupleDesc source, Filler
 	else if (!job->is_table)
 	{
 		filler->expression = prepare_default(builder, to);
-		filler->kind = to->attgenerated ? FILL_GENERATED : FILL_DEFAULT;
+		if (filler->expression != NULL)
+			filler->kind = to->attgenerated ? FILL_GENERATED : FILL_DEFAULT;
 	}
 }
 

@@ -92,18 +92,20 @@ cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typm
 
 /* Unlike a file's, this value has no line, and cannot be skipped. */
 static void
-raise_fault(const Fault *fault)
+raise_fault(const Fault *fault, const char *advice)
 {
-	bool has_advice = fault->hint != NULL && strcmp(fault->hint, HINT_CARRY_ON) != 0;
+	if (advice == NULL && fault->hint != NULL && strcmp(fault->hint, HINT_CARRY_ON) != 0)
+		advice = fault->hint;
 
 	ereport(ERROR, errcode(fault->sqlerrcode), errmsg_internal("%s", fault->message),
 			fault->detail ? errdetail_internal("%s", fault->detail) : 0,
-			errhint("%s", has_advice ? fault->hint : "Correct the value or the declared type."));
+			errhint("%s", advice ? advice : "Correct the value or the declared type."));
 }
 
 static Datum
-read_text(TextReader *reader, ExprContext *econtext, Datum value, bool *isnull)
+read_text(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 {
+	TextReader *reader = cast->reader;
 	Converter *converter = &reader->converter;
 	text *string = DatumGetTextPP(cast_apply(reader->to_text, econtext, value, isnull));
 	Field field;
@@ -117,7 +119,7 @@ read_text(TextReader *reader, ExprContext *econtext, Datum value, bool *isnull)
 	*isnull = reader->has_null_spellings && field_is_null(converter->spelling->settings, &field);
 	if (!*isnull && !converter->attempt(converter, field.data, field.length, &value) &&
 		!convert_declined(converter, field, &value, isnull, &fault))
-		raise_fault(&fault);
+		raise_fault(&fault, cast->advice);
 	return value;
 }
 
@@ -151,7 +153,7 @@ Datum
 cast_apply(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 {
 	if (cast->reader != NULL && !*isnull)
-		value = read_text(cast->reader, econtext, value, isnull);
+		value = read_text(cast, econtext, value, isnull);
 	if (OidIsValid(cast->whole_type) && !*isnull && !is_whole(cast->whole_type, value))
 		report_fraction(cast->whole_type, value);
 	if (cast->assignment == NULL)

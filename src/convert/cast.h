@@ -14,6 +14,7 @@ typedef struct Cast
 	struct TextReader *reader; /* NULL unless the value is first read as a field of a file */
 	Oid whole_type;			   /* the value's, if it must have no fraction */
 	ExprState *assignment;	   /* NULL if the value passes as it is */
+	const char *advice;		   /* if set, the hint for any text that is refused */
 } Cast;
 
 extern Cast *cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod);

@@ -15,15 +15,6 @@
 
 PG_FUNCTION_INFO_V1(csvparse_apply_changes);
 
-/* Prepares the one of a field's two statements that suits the bounds. NULL if there is none. */
-UpsertQuery *
-bounded_query(const Batch *batch, const char *field)
-{
-	char *sql = plan_bounded_statement(batch->plan, field, bounds_kind(batch->bounds));
-
-	return sql != NULL ? query_prepare(sql, batch->bound_values) : NULL;
-}
-
 static UpsertQuery *
 prepare_stage_query(FunctionCallInfo fcinfo)
 {
@@ -44,7 +35,7 @@ apply_changes(Batch *batch)
 	UpsertQuery *lock;
 
 	batch->bound_values = bounds_parameters(batch->bounds);
-	lock = batch->locks_rows ? bounded_query(batch, "row_locks") : NULL;
+	lock = batch->locks_rows ? bounded_query(batch, "row_locks", bounds_kind(batch->bounds)) : NULL;
 	if (lock != NULL)
 		query_run(lock, NULL, NULL);
 

@@ -29,6 +29,13 @@ typedef struct Batch
 extern void read_stage(Batch *batch, const UpsertQuery *stage);
 extern void judge_changes(Batch *batch);
 
-extern UpsertQuery *bounded_query(const Batch *batch, const char *field);
+/* Prepares one of a field's statements. Returns NULL if the plan has no need of it. */
+static inline UpsertQuery *
+bounded_query(const Batch *batch, const char *field, Bounding bounding)
+{
+	char *sql = plan_bounded_statement(batch->plan, field, bounding);
+
+	return sql != NULL ? query_prepare(sql, batch->bound_values) : NULL;
+}
 
 #endif

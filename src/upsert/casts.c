@@ -12,13 +12,12 @@
 #include "utils/typcache.h"
 
 #include "convert/cast.h"
-#include "convert/convert.h"
 #include "upsert/casts.h"
 
 struct ColumnCast
 {
 	ExprContext *context;
-	Converter *parser; /* NULL unless text goes into another type */
+	Cast *parser; /* NULL unless text goes into another type */
 	Cast *assign;
 	Cast *restore; /* shows whether a key or version was rounded; NULL for other columns */
 	TypeCacheEntry *restored_type;
@@ -37,29 +36,14 @@ can_assign(Oid from, Oid to)
 }
 
 /* Text in a stage means what it would in a file. */
-static Converter *
-create_parser(Oid type)
+static Cast *
+create_parser(Oid from, Oid to)
 {
-	Converter *parser = palloc(sizeof(Converter));
 	Settings *settings = settings_create(options_parse(NULL, OPTIONS_TYPED), true);
+	Cast *parser = cast_create_reading(from, -1, to, -1, spelling_create(settings, ','));
 
-	converter_init(parser, type, -1, spelling_create(settings, ','));
+	parser->advice = "Correct the value, or convert the column in a view over the stage.";
 	return parser;
-}
-
-static Datum
-parse(Converter *parser, Datum string, bool *isnull)
-{
-	text *value = DatumGetTextPP(string);
-	Field field = {.length = VARSIZE_ANY_EXHDR(value)};
-	Fault fault = {0};
-	Datum result = 0;
-
-	field.data = memcpy(palloc0(field.length + SCAN_PADDING), VARDATA_ANY(value), field.length);
-	if (!convert_declined(parser, field, &result, isnull, &fault))
-		ereport(ERROR, errcode(fault.sqlerrcode), errmsg("%s", fault.message),
-				errhint("Correct the value, or convert the column in a view over the stage."));
-	return result;
 }
 
 static void
@@ -94,7 +78,7 @@ column_cast_create(const UpsertPlan *plan, int index, Form_pg_attribute source)
 		/* The input function of date would drop a time of day unseen. */
 		type = must_be_exact && column->type == DATEOID ? TIMESTAMPOID : column->type;
 		typmod = -1;
-		cast->parser = create_parser(type);
+		cast->parser = create_parser(source->atttypid, type);
 	}
 
 	if (!can_assign(type, target->atttypid))
@@ -116,7 +100,7 @@ column_cast_create(const UpsertPlan *plan, int index, Form_pg_attribute source)
 bool
 column_cast_apply(ColumnCast *cast, Datum *value, bool *isnull)
 {
-	Datum given = cast->parser && !*isnull ? parse(cast->parser, *value, isnull) : *value;
+	Datum given = cast->parser ? cast_apply(cast->parser, cast->context, *value, isnull) : *value;
 	bool lost = false;
 	Datum restored;
 

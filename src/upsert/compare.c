@@ -76,7 +76,7 @@ compare_versions(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot 
 }
 
 /* Compares stored bytes: json has no equality, and that of numeric calls 1.0 and 1.00 the same. */
-bool
+static bool
 same_value(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b)
 {
 	const UpsertColumn *column = &plan->columns[index];
@@ -94,21 +94,23 @@ same_value(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot 
 	return datum_image_eq(PointerGetDatum(x), PointerGetDatum(y), false, column->length);
 }
 
+bool
+changes_value(const UpsertPlan *plan, int index, TupleTableSlot *change, TupleTableSlot *other,
+			  bool null_means_unsent)
+{
+	return plan->columns[index].attnum != 0 && !(null_means_unsent && change->tts_isnull[index]) &&
+		   !same_value(plan, index, change, other);
+}
+
 /* Would the change store what the other row has? Their keys are known to be equal. */
 bool
 same_values(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other,
 			bool null_means_unsent)
 {
 	for (int i = 0; i < plan->ncolumns; i++)
-	{
-		const UpsertColumn *column = &plan->columns[i];
-
-		if (column->attnum == 0 || (i < plan->nkeys && !column->updatable) ||
-			(null_means_unsent && change->tts_isnull[i]))
-			continue;
-		if (!same_value(plan, i, change, other))
+		if ((i >= plan->nkeys || plan->columns[i].updatable) &&
+			changes_value(plan, i, change, other, null_means_unsent))
 			return false;
-	}
 	return true;
 }
 

@@ -8,7 +8,8 @@
 #include "upsert/plan.h"
 
 extern int compare_versions(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other);
-extern bool same_value(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b);
+extern bool changes_value(const UpsertPlan *plan, int index, TupleTableSlot *change,
+						  TupleTableSlot *other, bool null_means_unsent);
 extern bool same_values(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other,
 						bool null_means_unsent);
 

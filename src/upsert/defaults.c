@@ -7,9 +7,9 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
-#include "rewrite/rewriteHandler.h"
 
 #include "upsert/defaults.h"
+#include "write/defaults.h"
 
 struct Defaults
 {
@@ -24,15 +24,14 @@ defaults_create(const Changes *changes)
 {
 	const UpsertPlan *plan = changes->plan;
 	Defaults *defaults = palloc(sizeof(Defaults));
-	EState *estate = CreateExecutorState();
 
 	defaults->plan = plan;
-	defaults->context = GetPerTupleExprContext(estate);
+	defaults->context = CreateStandaloneExprContext();
 	defaults->filled = MakeSingleTupleTableSlot(changes->type, &TTSOpsVirtual);
 	defaults->values = palloc0(plan->ncolumns * sizeof(ExprState *));
 	for (int i = plan->nkeys + plan->nversions; i < plan->ncolumns; i++)
-		defaults->values[i] = ExecPrepareExpr(
-			(Expr *) build_column_default(plan->target, plan->columns[i].attnum), estate);
+		defaults->values[i] =
+			ExecInitExpr(column_default(plan->target, plan->columns[i].attnum), NULL);
 	return defaults;
 }
 

@@ -2,29 +2,34 @@
  * fingerprint.c
  *	  A short stand-in for the stored bytes of a row.
  *
- * Each word of it is the upper half of a 64-bit sum: a random term, plus every 32-bit word of the
- * row times a random factor. Such a sum is strongly universal, and the random numbers are new in
- * every call. So two different rows agree with a probability of 2^-96, whatever they hold.
- * PostgreSQL's own hash functions promise nothing of the kind, and SHA-2 is slower than sorting.
+ * Each word of it is the upper half of a 64-bit sum: a random term, plus for every 64 bits of the
+ * row the product of their halves, each with a random number added. Such a sum is strongly
+ *universal (Thorup's pair-multiply-shift), and the random numbers are new in every call. So two
+ *different rows agree with a probability of 2^-96, whatever they hold. PostgreSQL's own hash
+ *functions promise nothing of the kind, and SHA-2 is slower than sorting.
  */
 #include "postgres.h"
+
+#include "access/htup_details.h"
 
 #include "compat.h"
 #include "upsert/fingerprint.h"
 
 /* Longer rows are toasted, and get no fingerprint. */
-#define MAX_ROW_WORDS 1024
+#define MAX_ROW_WORDS 512
+
+typedef uint64 Addends[FINGERPRINT_WORDS][2];
 
 struct Fingerprinter
 {
 	const UpsertPlan *plan;
 	uint64 terms[FINGERPRINT_WORDS];
-	uint64 factors[MAX_ROW_WORDS][FINGERPRINT_WORDS];
+	Addends addends[MAX_ROW_WORDS];
 };
 
 typedef struct Sums
 {
-	const uint64 (*factors)[FINGERPRINT_WORDS]; /* for the next word */
+	const Addends *addends; /* for the next word */
 	uint64 values[FINGERPRINT_WORDS];
 } Sums;
 
@@ -40,60 +45,69 @@ fingerprinter_create(const UpsertPlan *plan)
 }
 
 static inline void
-add_word(Sums *sums, uint32 word)
+add_word(Sums *sums, uint64 word)
 {
-	sums->values[0] += (*sums->factors)[0] * word;
-	sums->values[1] += (*sums->factors)[1] * word;
-	sums->values[2] += (*sums->factors)[2] * word;
-	sums->factors++;
+#pragma GCC unroll 3
+	for (int i = 0; i < FINGERPRINT_WORDS; i++)
+		sums->values[i] +=
+			((*sums->addends)[i][0] + (word >> 32)) * ((*sums->addends)[i][1] + (uint32) word);
+	sums->addends++;
 }
 
 static inline void
 add_bytes(Sums *sums, const char *bytes, uint32 length)
 {
-	uint32 word;
+	uint64 word = 0;
 
-	for (; length >= sizeof(word); length -= sizeof(word), bytes += sizeof(word))
+	if (length < sizeof(word))
 	{
-		memcpy(&word, bytes, sizeof(word));
+		for (uint32 i = 0; i < length; i++)
+			word = word << 8 | (uint8) bytes[i];
+		add_word(sums, word);
+		return;
+	}
+
+	/* The last word overlaps the one before it. */
+	for (uint32 i = 0; i < length; i += sizeof(word))
+	{
+		memcpy(&word, bytes + Min(i, length - sizeof(word)), sizeof(word));
 		add_word(sums, word);
 	}
-	for (word = 0; length > 0; length--)
-		word = word << 8 | (uint8) *bytes++;
-	add_word(sums, word);
 }
 
-/* Each value starts with its length, and a NULL with 0, so no two rows give the same words. */
+/* The flags of the NULLs come first, and a value's length before it, so no two rows give the same
+ * words. */
 bool
 fingerprint_row(const Fingerprinter *fingerprinter, TupleTableSlot *row, Fingerprint *result)
 {
-	Sums sums = {fingerprinter->factors};
+	const UpsertPlan *plan = fingerprinter->plan;
+	const Addends *end = fingerprinter->addends + MAX_ROW_WORDS;
+	Sums sums = {fingerprinter->addends};
 
+	StaticAssertStmt(MaxTupleAttributeNumber < MAX_ROW_WORDS * sizeof(uint64),
+					 "the flags must fit");
 	memcpy(sums.values, fingerprinter->terms, sizeof(sums.values));
-	for (int i = 0; i < fingerprinter->plan->ncolumns; i++)
+	add_bytes(&sums, (const char *) row->tts_isnull, plan->ncolumns);
+	for (int i = 0; i < plan->ncolumns; i++)
 	{
-		const UpsertColumn *column = &fingerprinter->plan->columns[i];
+		const UpsertColumn *column = &plan->columns[i];
 		const char *bytes = DatumGetPointer(row->tts_values[i]);
 		uint32 length = column->length;
 
-		if (row->tts_isnull[i] || column->by_value)
-			length = sizeof(Datum);
-		else if (column->length == -1)
+		if (row->tts_isnull[i])
+			continue;
+		if (column->length == -1)
 		{
 			if (VARATT_IS_EXTERNAL(bytes) || VARATT_IS_COMPRESSED(bytes))
 				return false;
 			length = VARSIZE_ANY_EXHDR(bytes);
 			bytes = VARDATA_ANY(bytes);
 		}
-		if (length / sizeof(uint32) + 2 > fingerprinter->factors + MAX_ROW_WORDS - sums.factors)
+		if (length / sizeof(uint64) + 2 > end - sums.addends)
 			return false;
 
-		add_word(&sums, row->tts_isnull[i] ? 0 : length + 1);
-		if (row->tts_isnull[i])
-			continue;
-		if (column->by_value)
-			add_bytes(&sums, (const char *) &row->tts_values[i], sizeof(Datum));
-		else
+		add_word(&sums, column->by_value ? row->tts_values[i] : length);
+		if (!column->by_value)
 			add_bytes(&sums, bytes, length);
 	}
 

@@ -49,8 +49,8 @@ check_updatable(const UpsertPlan *plan, const Winner *winner, TupleTableSlot *ro
 	{
 		const UpsertColumn *column = &plan->columns[i];
 
-		if (column->updatable || column->attnum == 0 || same_value(plan, i, winner->change, row) ||
-			(winner->null_means_unsent && winner->change->tts_isnull[i]))
+		if (column->updatable ||
+			!changes_value(plan, i, winner->change, row, winner->null_means_unsent))
 			continue;
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -126,7 +126,7 @@ take_target_row(TupleTableSlot *row, void *arg)
 static UpsertQuery *
 prepare_scan(const Batch *batch, const char *field)
 {
-	UpsertQuery *scan = bounded_query(batch, field);
+	UpsertQuery *scan = bounded_query(batch, field, bounds_kind(batch->bounds));
 
 	/* Waiting for its turn does not let a transaction see what the call before it did. */
 	if (scan != NULL && IsolationUsesXactSnapshot() && !query_sees_latest(scan))

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include <sys/mman.h>
+
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
@@ -19,6 +21,8 @@
 #include "write/index_queue.h"
 
 #define CLAIMED ((uint32) 1 << 31)
+
+#define HUGE_PAGE_SIZE (2 * 1024 * 1024)
 
 /* An entry is prefetched this many rows before it is written. */
 #define QUEUE_LENGTH 16
@@ -97,6 +101,20 @@ add_row(TupleTableSlot *row, void *arg)
 		tuplestore_puttupleslot(known->keys, project_row(known->key, row));
 }
 
+/* On small pages, finding the page of a random entry takes longer than reading it. */
+static void *
+allocate_table(Size size)
+{
+	char *table = palloc(size);
+
+#ifdef MADV_HUGEPAGE
+	if (size > 2 * HUGE_PAGE_SIZE)
+		(void) madvise((char *) TYPEALIGN(HUGE_PAGE_SIZE, table),
+					   TYPEALIGN_DOWN(HUGE_PAGE_SIZE, size - HUGE_PAGE_SIZE), MADV_HUGEPAGE);
+#endif
+	return memset(table, 0, size);
+}
+
 static KnownRows *
 known_rows_create(const UpsertPlan *plan, uint32 capacity)
 {
@@ -107,7 +125,7 @@ known_rows_create(const UpsertPlan *plan, uint32 capacity)
 	known->snapshot = RegisterSnapshot(GetTransactionSnapshot());
 	known->capacity = capacity;
 	known->limit = capacity * 0.9;
-	known->entries = palloc0(capacity * sizeof(Entry));
+	known->entries = allocate_table(capacity * sizeof(Entry));
 	if (plan->delete_missing)
 	{
 		known->claimed = palloc0(known->limit * sizeof(bool));

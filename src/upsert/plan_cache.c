@@ -6,12 +6,14 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/datum.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
@@ -31,6 +33,7 @@ typedef struct KeptPlan
 	Datum request;
 	Datum plan;
 	ArrayType *relations;
+	List *type_hashes; /* as invalidations give them */
 } KeptPlan;
 
 static KeptPlan kept_plans[MAX_KEPT_PLANS];
@@ -63,23 +66,54 @@ catalog_changed(Datum arg, int cache, uint32 hash)
 	relation_changed(arg, InvalidOid);
 }
 
+/* Every temporary stage is a new type, so these are told apart. */
+static void
+type_changed(Datum arg, int cache, uint32 hash)
+{
+	invalidations++;
+	for (KeptPlan *kept = kept_plans; kept < kept_plans + MAX_KEPT_PLANS; kept++)
+		if (kept->valid && (hash == 0 || list_member_int(kept->type_hashes, (int) hash)))
+			kept->valid = false;
+}
+
+static List *
+type_hashes(Oid target)
+{
+	Relation table = relation_open(target, NoLock);
+	List *hashes = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(table); i++)
+	{
+		Oid type = TupleDescAttr(RelationGetDescr(table), i)->atttypid;
+
+		if (!OidIsValid(type))
+			continue;
+		hashes = lappend_int(hashes, GetSysCacheHashValue1(TYPEOID, ObjectIdGetDatum(type)));
+		hashes = lappend_int(hashes,
+							 GetSysCacheHashValue1(TYPEOID, ObjectIdGetDatum(getBaseType(type))));
+	}
+	relation_close(table, NoLock);
+	return hashes;
+}
+
 /* A plan quotes names from these catalogs, and vouches for its role's rights. */
 static void
 watch_catalogs(void)
 {
-	static const int caches[] = {AUTHOID, AUTHMEMROLEMEM, NAMESPACEOID, OPEROID, PROCOID, TYPEOID};
+	static const int caches[] = {AUTHOID, AUTHMEMROLEMEM, NAMESPACEOID, OPEROID, PROCOID};
 	static bool watching;
 
 	if (watching)
 		return;
 	CacheRegisterRelcacheCallback(relation_changed, 0);
+	CacheRegisterSyscacheCallback(TYPEOID, type_changed, 0);
 	for (int i = 0; i < lengthof(caches); i++)
 		CacheRegisterSyscacheCallback(caches[i], catalog_changed, 0);
 	watching = true;
 }
 
 static KeptPlan *
-keep_plan(Datum request, Datum plan)
+keep_plan(Oid target, Datum request, Datum plan)
 {
 	KeptPlan *kept = &kept_plans[next_victim];
 	MemoryContext caller;
@@ -94,6 +128,7 @@ keep_plan(Datum request, Datum plan)
 
 	caller = MemoryContextSwitchTo(kept->context);
 	kept->role = GetUserId();
+	kept->type_hashes = type_hashes(target);
 	kept->request = datumCopy(request, false, -1);
 	kept->plan = datumCopy(plan, false, -1);
 	kept->relations = DatumGetArrayTypeP(
@@ -123,11 +158,11 @@ csvparse_kept_upsert_plan(PG_FUNCTION_ARGS)
 	uint64 invalidations_before;
 	KeptPlan *kept_now;
 	bool isnull;
+	Oid target = DatumGetObjectId(GetAttributeByName(fields, "target", &isnull));
 	Datum plan;
 
 	watch_catalogs();
-	LockRelationOid(DatumGetObjectId(GetAttributeByName(fields, "target", &isnull)),
-					AccessShareLock);
+	LockRelationOid(target, AccessShareLock);
 	AcceptInvalidationMessages();
 
 	for (KeptPlan *kept = kept_plans; kept < kept_plans + MAX_KEPT_PLANS; kept++)
@@ -139,7 +174,7 @@ csvparse_kept_upsert_plan(PG_FUNCTION_ARGS)
 	plan = make_plan(request);
 
 	/* A plan made while the catalog changed may be out of date already. */
-	kept_now = keep_plan(request, plan);
+	kept_now = keep_plan(target, request, plan);
 	kept_now->valid = invalidations == invalidations_before;
 	return plan;
 }

@@ -181,6 +181,7 @@ make_new_row(RowWriter *writer, Table *table, TupleTableSlot *edit)
 {
 	TupleTableSlot *row = ExecClearTuple(table->new_row);
 	TupleDesc type = row->tts_tupleDescriptor;
+	bool null_means_unsent = DatumGetBool(edit->tts_values[EDIT_NULL_MEANS_UNSENT(writer->plan)]);
 
 	slot_getallattrs(table->old_row);
 	for (int i = 0; i < type->natts; i++)
@@ -190,7 +191,7 @@ make_new_row(RowWriter *writer, Table *table, TupleTableSlot *edit)
 	}
 	for (int i = 0; i < writer->plan->ncolumns; i++)
 	{
-		if (table->indexes[i] < 0)
+		if (table->indexes[i] < 0 || (edit->tts_isnull[i] && null_means_unsent))
 			continue;
 		row->tts_values[table->indexes[i]] = edit->tts_values[i];
 		row->tts_isnull[table->indexes[i]] = edit->tts_isnull[i];

@@ -101,13 +101,15 @@ make_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change, TupleTableSlot
 	if (row != NULL)
 		describe_old_row(spools, row);
 	for (int i = 0; kind == SPOOL_UPDATES && i < plan->ncolumns; i++)
-		if (plan->columns[i].is_partition_key && !same_value(plan, i, change, row))
+		if (plan->columns[i].is_partition_key &&
+			changes_value(plan, i, change, row, null_means_unsent))
 			spools->moves_rows = true;
 	return edit;
 }
 
+/* The planner is told of no more than max_estimate rows in each. */
 void
-spools_show_to_sql(const Spools *spools)
+spools_show_to_sql(const Spools *spools, int64 max_estimate)
 {
 	for (SpoolKind kind = 0; kind < NUM_SPOOLS; kind++)
 	{
@@ -117,7 +119,7 @@ spools_show_to_sql(const Spools *spools)
 		relation->md.name = pstrdup(spool_names[kind]);
 		relation->md.tupdesc = spools->of[kind].type;
 		relation->md.enrtype = ENR_NAMED_TUPLESTORE;
-		relation->md.enrtuples = spool_count(spools, kind);
+		relation->md.enrtuples = Min(spool_count(spools, kind), max_estimate);
 		relation->reldata = spools->of[kind].rows;
 		if (SPI_register_relation(relation) != SPI_OK_REL_REGISTER)
 			elog(ERROR, "could not register \"%s\"", relation->md.name);

@@ -45,7 +45,7 @@ extern Spools *spools_begin(const Changes *changes);
 extern void spool_add(Spools *spools, SpoolKind kind, TupleTableSlot *row);
 extern TupleTableSlot *make_edit(Spools *spools, SpoolKind kind, TupleTableSlot *change,
 								 TupleTableSlot *row, bool null_means_unsent);
-extern void spools_show_to_sql(const Spools *spools);
+extern void spools_show_to_sql(const Spools *spools, int64 max_estimate);
 extern void spools_end(Spools *spools);
 
 static inline int64

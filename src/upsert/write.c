@@ -20,6 +20,8 @@
 #include "write/identity.h"
 #include "write/table_writer.h"
 
+#define FEW_ROWS 10
+
 /* The plan's write statement returns these counts, and then a key that it missed. */
 static const Outcome written_outcomes[] = {OUTCOME_DELETED, OUTCOME_MISSING, OUTCOME_UPDATED,
 										   OUTCOME_INSERTED};
@@ -48,7 +50,7 @@ write_begin(Batch *batch)
 	LockRelationOid(RelationGetRelid(plan->target), RowExclusiveLock);
 	writer->batch = batch;
 	writer->spools = spools_begin(batch->changes);
-	writer->inserts_apart = plan_flag(plan, "inserts_apart") && !plan->partial;
+	writer->inserts_apart = plan_flag(plan, "inserts_apart");
 	writer->may_edit_at_once = writer->inserts_apart && plan_flag(plan, "edits_in_any_order");
 	writer->defaults = plan->partial ? defaults_create(batch->changes) : NULL;
 	writer->identities = palloc0(plan->ncolumns * sizeof(Identity *));
@@ -187,11 +189,21 @@ run_if_planned(const Batch *batch, const char *field)
 static void
 write_by_statement(Writer *writer)
 {
+	Batch *batch = writer->batch;
+	Bounding bounding = bounds_kind(batch->bounds);
 	UpsertQuery *write;
 
-	spools_show_to_sql(writer->spools);
-	run_if_planned(writer->batch, "before_write");
-	write = bounded_query(writer->batch, "writes");
+	/*
+	 * A hash join would read the whole target again, and write out of key order. For a few rows the
+	 * planner uses the index instead, and then a list of keys would only be searched again for
+	 * each.
+	 */
+	spools_show_to_sql(writer->spools, batch->key_index != NULL ? FEW_ROWS : PG_INT64_MAX);
+	if (batch->key_index != NULL && bounding == BY_LIST)
+		bounding = BY_RANGE;
+
+	run_if_planned(batch, "before_write");
+	write = bounded_query(batch, "writes", bounding);
 	if (write == NULL)
 		elog(ERROR, "upsert plan lacks a statement");
 
@@ -199,7 +211,7 @@ write_by_statement(Writer *writer)
 		query_expect(write, i, INT8OID);
 	query_expect(write, lengthof(written_outcomes), TEXTOID);
 	query_run(write, take_written_counts, writer);
-	run_if_planned(writer->batch, "after_write");
+	run_if_planned(batch, "after_write");
 }
 
 static void
@@ -280,7 +292,7 @@ write_end(Writer *writer)
 
 	if (spool_count(spools, SPOOL_TOMBSTONES) > 0)
 	{
-		spools_show_to_sql(spools);
+		spools_show_to_sql(spools, PG_INT64_MAX);
 		run_if_planned(batch, "tombstone_write");
 	}
 	spools_end(spools);

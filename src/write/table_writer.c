@@ -6,18 +6,15 @@
 
 #include "access/sysattr.h"
 #include "access/xact.h"
-#include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_coerce.h"
 #include "parser/parse_relation.h"
-#include "rewrite/rewriteHandler.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 #include "compat.h"
 #include "guard.h"
+#include "write/defaults.h"
 #include "write/direct_insert.h"
 #include "write/sql_insert.h"
 #include "write/table_writer.h"
@@ -79,22 +76,6 @@ table_writer_check_rights(Relation target, List *attnums)
 	return state;
 }
 
-/* Returns NULL if the default is a NULL that nothing could object to. */
-static Expr *
-default_expression(Relation target, Form_pg_attribute attribute, bool is_supplied)
-{
-	Node *value = build_column_default(target, attribute->attnum);
-	int32 typmod = attribute->atttypmod;
-	Oid base;
-
-	if (value != NULL || is_supplied || !DomainHasConstraints(attribute->atttypid))
-		return (Expr *) value;
-	base = getBaseTypeAndTypmod(attribute->atttypid, &typmod);
-	return (Expr *) coerce_to_domain((Node *) makeNullConst(base, typmod, attribute->attcollation),
-									 base, typmod, attribute->atttypid, COERCION_IMPLICIT,
-									 COERCE_IMPLICIT_CAST, -1, false);
-}
-
 static void
 prepare_defaults(TableWriter *writer, int flags)
 {
@@ -111,11 +92,10 @@ prepare_defaults(TableWriter *writer, int flags)
 		if (attribute->attisdropped || attribute->attgenerated ||
 			(is_supplied ? !(flags & WRITER_NULLS_TAKE_DEFAULTS) : writer->sql != NULL))
 			continue;
-		value = default_expression(writer->target, attribute, is_supplied);
+		value = column_default(writer->target, i + 1);
 		if (value == NULL)
 			continue;
 
-		value = expression_planner(value);
 		column = palloc(sizeof(ColumnDefault));
 		*column = (ColumnDefault){i, is_supplied, ExecInitExpr(value, NULL)};
 		writer->defaults = lappend(writer->defaults, column);
