@@ -1,10 +1,13 @@
 -- Reading the JSON of a Data Factory copy activity, whose keys come in any letter case.
 
 CREATE FUNCTION csvparse_internal.member(object jsonb, key text) RETURNS jsonb
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT nullif(object -> csvparse_internal.match_name(key, array_agg(present)), 'null')
-    FROM jsonb_object_keys(CASE jsonb_typeof(object) WHEN 'object' THEN object END) AS present
+BEGIN
+    RETURN (
+        SELECT nullif(object -> csvparse_internal.match_name(key, array_agg(present)), 'null')
+        FROM jsonb_object_keys(CASE jsonb_typeof(object) WHEN 'object' THEN object END) AS present);
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.refuse_property(property text, hint text) RETURNS void

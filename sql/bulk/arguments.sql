@@ -3,14 +3,17 @@
 -- Each entry, with the place of the parameter that it names, or NULL.
 CREATE FUNCTION csvparse_internal.given_parameters(routine oid, parameters jsonb)
 RETURNS TABLE (key text, value jsonb, place int)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+BEGIN
+    RETURN QUERY
     SELECT entry.key, parameters -> entry.key, declared.places[entry.claim]
-    FROM (SELECT array_agg(coalesce(name, '$' || place)) AS names, array_agg(place) AS places
-          FROM csvparse_internal.routine_parameters(routine) WHERE mode <> 'o') AS declared,
+    FROM (SELECT array_agg(coalesce(name, '$' || p.place)) AS names, array_agg(p.place) AS places
+          FROM csvparse_internal.routine_parameters(routine) AS p WHERE mode <> 'o') AS declared,
          (SELECT ARRAY(SELECT jsonb_object_keys(parameters)) AS keys) AS given,
          unnest(given.keys, csvparse_internal.match_names(given.keys, declared.names))
-             AS entry(key, claim)
+             AS entry(key, claim);
+END
 $$;
 
 -- Takes a value out of Data Factory's {"value": ..., "type": ...}; the declared type decides.

@@ -13,15 +13,19 @@ $$;
 
 CREATE FUNCTION csvparse_internal.type_columns(row_type regtype)
 RETURNS TABLE (name text, has_default boolean, is_generated boolean)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+BEGIN
+    RETURN QUERY
     SELECT a.attname::text,
-           a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL,
+           a.atthasdef OR a.attidentity <> ''
+               OR (SELECT typdefault IS NOT NULL FROM pg_type WHERE oid = a.atttypid),
            a.attgenerated <> ''
     FROM pg_attribute AS a
-    JOIN pg_type AS t ON t.oid = a.atttypid
     WHERE a.attrelid = csvparse_internal.type_relation(row_type) AND a.attnum > 0
-    ORDER BY a.attnum
+      AND NOT a.attisdropped
+    ORDER BY a.attnum;
+END
 $$;
 
 -- Complains of what is left over on either side, once the names are matched.

@@ -4,27 +4,33 @@
 CREATE FUNCTION csvparse_internal.routine_parameters(routine oid)
 RETURNS TABLE (place int, name text, type regtype, mode "char",
                is_required boolean, row_type regtype)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+BEGIN
+    RETURN QUERY
     SELECT a.place::int, nullif(a.name, ''), a.type::regtype, coalesce(a.mode, 'i'),
            a.mode IS DISTINCT FROM 'o' AND pg_get_function_arg_default(p.oid, a.place::int) IS NULL,
-           element.oid::regtype
+           (SELECT oid::regtype FROM pg_type
+            WHERE oid = (SELECT typelem FROM pg_type WHERE oid = a.type) AND typarray = a.type
+              AND typtype = 'c' AND a.mode IS DISTINCT FROM 'o')
     FROM pg_proc AS p
     CROSS JOIN unnest(
         coalesce(p.proallargtypes, p.proargtypes::oid[]), p.proargnames, p.proargmodes)
         WITH ORDINALITY AS a(type, name, mode, place)
-    LEFT JOIN pg_type AS element
-        ON element.typarray = a.type AND element.typtype = 'c' AND a.mode IS DISTINCT FROM 'o'
     -- A procedure is called with its output parameters too; a function is not.
     WHERE p.oid = routine AND (p.prokind = 'p' OR coalesce(a.mode, 'i') NOT IN ('o', 't'))
-    ORDER BY a.place
+    ORDER BY a.place;
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.routine_name(routine oid) RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('%s.%I', csvparse_internal.full_name('pg_namespace', pronamespace), proname)
-    FROM pg_proc WHERE oid = routine
+BEGIN
+    RETURN (
+        SELECT format('%s.%I', csvparse_internal.full_name('pg_namespace', pronamespace), proname)
+        FROM pg_proc WHERE oid = routine);
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.routine_heading(routine oid) RETURNS text
@@ -49,19 +55,23 @@ $$;
 
 -- The overloads of a name, without those that an earlier schema hides.
 CREATE FUNCTION csvparse_internal.routines_named(name text, schemas oid[]) RETURNS oid[]
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH searched AS (
-        SELECT oid, proname, proargtypes, array_position(schemas, pronamespace) AS precedence
-        FROM pg_proc
-        WHERE pronamespace = ANY (schemas) AND prokind IN ('p', 'f')
-    )
-    SELECT ARRAY(SELECT DISTINCT ON (proargtypes) oid
-                 FROM searched
-                 WHERE proname = (
-                     SELECT csvparse_internal.match_name(name, array_agg(DISTINCT proname))
-                     FROM searched)
-                 ORDER BY proargtypes, precedence)
+BEGIN
+    RETURN (
+        WITH searched AS NOT MATERIALIZED (
+            SELECT oid, proname, proargtypes, array_position(schemas, pronamespace) AS precedence
+            FROM pg_proc
+            WHERE pronamespace = ANY (schemas) AND prokind IN ('p', 'f')
+        )
+        SELECT ARRAY(SELECT DISTINCT ON (proargtypes) oid
+                     FROM searched
+                     WHERE proname = coalesce(
+                         (SELECT proname FROM searched WHERE proname = name::name LIMIT 1),
+                         (SELECT csvparse_internal.match_name(name, array_agg(DISTINCT proname))
+                          FROM searched)::name)
+                     ORDER BY proargtypes, precedence));
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.find_routines(procedure_name text, caller_path name[])
@@ -123,32 +133,35 @@ $$;
 CREATE FUNCTION csvparse_internal.misfit(
     routine oid, rows_place int, parameters jsonb, table_type text, rows_parameter text)
 RETURNS text
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH declared AS (
-        SELECT * FROM csvparse_internal.routine_parameters(routine)
-    ), given AS (
-        SELECT * FROM csvparse_internal.given_parameters(routine, parameters)
-    ), taker AS (
-        SELECT * FROM declared WHERE place = rows_place
-    )
-    SELECT coalesce(
-        (SELECT 'has no parameter that is an array of a composite type' WHERE rows_place IS NULL),
-        (SELECT format('takes rows of type %s, not "%s"', row_type, table_type)
-         FROM taker WHERE NOT csvparse_internal.names_type(table_type, row_type)),
-        (SELECT format('takes the rows in parameter "%s", not "%s"', coalesce(name, '$' || place),
-                       rows_parameter)
-         FROM taker
-         WHERE rows_parameter IS NOT NULL
-           AND csvparse_internal.match_name(rows_parameter, ARRAY[name]) IS NULL),
-        (SELECT format('has no input parameter "%s"', min(key))
-         FROM given WHERE place IS NULL HAVING count(*) > 0),
-        (SELECT format('takes the rows in parameter "%s", which cannot have a value too', key)
-         FROM given WHERE place = rows_place),
-        (SELECT format('needs a value for parameter "%s"', coalesce(name, '$' || place))
-         FROM declared
-         WHERE is_required AND place <> rows_place AND place NOT IN (SELECT place FROM given)
-         ORDER BY place LIMIT 1))
+BEGIN
+    RETURN (
+        WITH declared AS (
+            SELECT * FROM csvparse_internal.routine_parameters(routine)
+        ), given AS (
+            SELECT * FROM csvparse_internal.given_parameters(routine, parameters)
+        ), taker AS (
+            SELECT * FROM declared WHERE place = rows_place
+        )
+        SELECT coalesce(
+            (SELECT 'has no parameter that is an array of a composite type' WHERE rows_place IS NULL),
+            (SELECT format('takes rows of type %s, not "%s"', row_type, table_type)
+             FROM taker WHERE NOT csvparse_internal.names_type(table_type, row_type)),
+            (SELECT format('takes the rows in parameter "%s", not "%s"', coalesce(name, '$' || place),
+                           rows_parameter)
+             FROM taker
+             WHERE rows_parameter IS NOT NULL
+               AND csvparse_internal.match_name(rows_parameter, ARRAY[name]) IS NULL),
+            (SELECT format('has no input parameter "%s"', min(key))
+             FROM given WHERE place IS NULL HAVING count(*) > 0),
+            (SELECT format('takes the rows in parameter "%s", which cannot have a value too', key)
+             FROM given WHERE place = rows_place),
+            (SELECT format('needs a value for parameter "%s"', coalesce(name, '$' || place))
+             FROM declared
+             WHERE is_required AND place <> rows_place AND place NOT IN (SELECT place FROM given)
+             ORDER BY place LIMIT 1)));
+END
 $$;
 
 -- The one overload that fits the call, and the place of its parameter that takes the rows.
@@ -165,6 +178,7 @@ BEGIN
            min(p.place) FILTER (WHERE misfit IS NULL),
            array_agg(r::regprocedure::text ORDER BY r, p.place) FILTER (WHERE misfit IS NULL),
            array_agg(DISTINCT csvparse_internal.routine_heading(r) || ' ' || misfit)
+               FILTER (WHERE misfit IS NOT NULL)
     INTO routine, rows_place, fitting, misfits
     FROM unnest(routines) AS r
     LEFT JOIN csvparse_internal.routine_parameters(r) AS p ON p.row_type IS NOT NULL

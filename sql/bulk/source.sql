@@ -3,9 +3,12 @@ CREATE FUNCTION csvparse_internal.describe_query(query text, OUT statement text,
 AS 'MODULE_PATHNAME', 'csvparse_describe_query' LANGUAGE c STABLE STRICT;
 
 CREATE FUNCTION csvparse_internal.type_relation(row_type regtype) RETURNS regclass
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT typrelid::regclass FROM pg_type WHERE oid = row_type
+BEGIN
+    RETURN (
+        SELECT typrelid::regclass FROM pg_type WHERE oid = row_type);
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.table_source(relation regclass)

@@ -7,23 +7,18 @@ CREATE FUNCTION csvparse_internal.near_miss(name text, candidates text[]) RETURN
 AS 'MODULE_PATHNAME', 'csvparse_near_miss' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
 CREATE FUNCTION csvparse_internal.unquote_name(part text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT CASE left(part, 1)
-               WHEN '[' THEN replace(substr(part, 2, length(part) - 2), ']]', ']')
-               WHEN '"' THEN replace(substr(part, 2, length(part) - 2), '""', '"')
-               ELSE part
-           END
-$$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE left(part, 1)
+           WHEN '[' THEN replace(substr(part, 2, length(part) - 2), ']]', ']')
+           WHEN '"' THEN replace(substr(part, 2, length(part) - 2), '""', '"')
+           ELSE part
+       END;
 
 -- The candidate that a name stands for, or NULL.
 CREATE FUNCTION csvparse_internal.match_name(name text, candidates text[]) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT candidates[(csvparse_internal.match_names(ARRAY[name], candidates))[1]]
-$$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN candidates[(csvparse_internal.match_names(ARRAY[name], candidates))[1]];
 
--- PL/pgSQL keeps its plans, and every upsert calls this.
 CREATE FUNCTION csvparse_internal.column_names(relation regclass) RETURNS text[]
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -9,13 +9,17 @@ RETURN $re$(?:\[(?:[^]]|\]\])+\]|"(?:[^"]|"")+"|[^][\s."'(),;*]+)$re$;
 -- The parts of database.schema.object, NULL where left out. All are NULL if the text is no name.
 CREATE FUNCTION csvparse_internal.split_name(
     name text, OUT database_name text, OUT schema_name text, OUT object_name text)
-LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT csvparse_internal.unquote_name(part[1]),
-           csvparse_internal.unquote_name(coalesce(part[2], part[3])),
-           csvparse_internal.unquote_name(part[4])
-    FROM regexp_match(name, format($re$^\s*(?:(%1$s)\.(%1$s)?\.|(%1$s)\.)?(%1$s)\s*\Z$re$,
-                                   csvparse_internal.name_part_pattern())) AS part
+DECLARE
+    part text[] := regexp_match(
+        name, format($re$^\s*(?:(%1$s)\.(%1$s)?\.|(%1$s)\.)?(%1$s)\s*\Z$re$,
+                     csvparse_internal.name_part_pattern()));
+BEGIN
+    database_name := csvparse_internal.unquote_name(part[1]);
+    schema_name := csvparse_internal.unquote_name(coalesce(part[2], part[3]));
+    object_name := csvparse_internal.unquote_name(part[4]);
+END
 $$;
 
 CREATE FUNCTION csvparse_internal.user_schemas(path name[]) RETURNS name[]
@@ -71,19 +75,25 @@ AS $$
 DECLARE
     schemas oid[] := csvparse_internal.schemas_for(name, caller_path);
     wanted text := (csvparse_internal.split_name(name)).object_name;
-    names text[] := ARRAY(SELECT DISTINCT relname FROM pg_class
-                          WHERE relnamespace = ANY (schemas)
-                            AND relkind IN ('r', 'p', 'v', 'm', 'f'));
-    found_name name := csvparse_internal.match_name(wanted, names);
+    kinds CONSTANT "char"[] := '{r, p, v, m, f}'::"char"[];
+    names text[];
+    found_name name := wanted::name;
 BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class
+                   WHERE relname = found_name AND relnamespace = ANY (schemas)
+                     AND relkind = ANY (kinds)) THEN
+        names := ARRAY(SELECT DISTINCT relname FROM pg_class
+                       WHERE relnamespace = ANY (schemas) AND relkind = ANY (kinds));
+        found_name := csvparse_internal.match_name(wanted, names);
+    END IF;
+
     IF found_name IS NULL AND NOT missing_ok THEN
         RAISE undefined_table USING
             MESSAGE = format('table or view "%s" does not exist', name),
             HINT = csvparse_internal.spelling_hint(wanted, names);
     END IF;
     RETURN (SELECT oid FROM pg_class
-            WHERE relname = found_name AND relnamespace = ANY (schemas)
-              AND relkind IN ('r', 'p', 'v', 'm', 'f')
+            WHERE relname = found_name AND relnamespace = ANY (schemas) AND relkind = ANY (kinds)
             ORDER BY array_position(schemas, relnamespace) LIMIT 1);
 END
 $$;

@@ -105,6 +105,7 @@ raise_fault(const Fault *fault, const char *advice)
 static Datum
 read_text(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 {
+	static const char padding[SCAN_PADDING];
 	TextReader *reader = cast->reader;
 	Converter *converter = &reader->converter;
 	text *string = DatumGetTextPP(cast_apply(reader->to_text, econtext, value, isnull));
@@ -113,7 +114,7 @@ read_text(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 
 	resetStringInfo(&reader->padded);
 	appendBinaryStringInfo(&reader->padded, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
-	appendStringInfoSpaces(&reader->padded, SCAN_PADDING);
+	appendBinaryStringInfo(&reader->padded, padding, SCAN_PADDING);
 	field = (Field){.data = reader->padded.data, .length = VARSIZE_ANY_EXHDR(string)};
 
 	*isnull = reader->has_null_spellings && field_is_null(converter->spelling->settings, &field);

@@ -11,6 +11,7 @@
 #include "catalog/pg_authid.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
@@ -22,6 +23,8 @@
 #include "compat.h"
 #include "read/charset.h"
 #include "read/source.h"
+
+PG_FUNCTION_INFO_V1(csvparse_csv_file);
 
 /* Interrupts are checked between reads of this size. */
 #define MAX_READ_SIZE (1024 * 1024)
@@ -183,6 +186,17 @@ source_seek(Source *file, int64 offset)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not seek in file \"%s\": %m", file->name));
 	file->consumed = offset;
+}
+
+/* As an SQL function, this would take a fifth of a small load to inline. */
+Datum
+csvparse_csv_file(PG_FUNCTION_ARGS)
+{
+	TupleDesc type;
+
+	get_call_result_type(fcinfo, NULL, &type);
+	return HeapTupleGetDatum(
+		heap_form_tuple(type, &fcinfo->args[0].value, &fcinfo->args[0].isnull));
 }
 
 /* Returns NULL for csv_file(NULL). */

@@ -8,23 +8,18 @@
  */
 #include "postgres.h"
 
-#include <sys/mman.h>
-
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
 
-#include "upsert/changes.h"
 #include "upsert/fingerprint.h"
 #include "upsert/known_rows.h"
 #include "write/index_queue.h"
 
 #define CLAIMED ((uint32) 1 << 31)
 
-#define HUGE_PAGE_SIZE (2 * 1024 * 1024)
-
-/* An entry is prefetched this many rows before it is written. */
+/* Rows wait in queues of this length while their entries are fetched from memory. */
 #define QUEUE_LENGTH 16
 
 typedef struct Entry
@@ -33,6 +28,13 @@ typedef struct Entry
 	uint32 mark; /* 0 if free; else the row's number in the scan, or CLAIMED and a stage position */
 } Entry;
 
+typedef struct Offer
+{
+	HeapTuple change;
+	int64 position; /* 0 if the change can claim no row */
+	Fingerprint fingerprint;
+} Offer;
+
 struct KnownRows
 {
 	const UpsertPlan *plan;
@@ -40,6 +42,12 @@ struct KnownRows
 	Snapshot snapshot;
 	int64 scanned;
 	Entry queue[QUEUE_LENGTH];
+
+	Offer offers[QUEUE_LENGTH];
+	int offered;
+	int settled;
+	Packer *packer;
+	TupleTableSlot *unclaimed;
 
 	/* A hash table that never grows. Rows past the limit just aren't known. */
 	Entry *entries;
@@ -101,31 +109,20 @@ add_row(TupleTableSlot *row, void *arg)
 		tuplestore_puttupleslot(known->keys, project_row(known->key, row));
 }
 
-/* On small pages, finding the page of a random entry takes longer than reading it. */
-static void *
-allocate_table(Size size)
-{
-	char *table = palloc(size);
-
-#ifdef MADV_HUGEPAGE
-	if (size > 2 * HUGE_PAGE_SIZE)
-		(void) madvise((char *) TYPEALIGN(HUGE_PAGE_SIZE, table),
-					   TYPEALIGN_DOWN(HUGE_PAGE_SIZE, size - HUGE_PAGE_SIZE), MADV_HUGEPAGE);
-#endif
-	return memset(table, 0, size);
-}
-
 static KnownRows *
-known_rows_create(const UpsertPlan *plan, uint32 capacity)
+known_rows_create(const Changes *changes, uint32 capacity)
 {
+	const UpsertPlan *plan = changes->plan;
 	KnownRows *known = palloc0(sizeof(KnownRows));
 
 	known->plan = plan;
 	known->fingerprinter = fingerprinter_create(plan);
 	known->snapshot = RegisterSnapshot(GetTransactionSnapshot());
+	known->packer = packer_create(changes->type);
+	known->unclaimed = MakeSingleTupleTableSlot(changes->type, &TTSOpsHeapTuple);
 	known->capacity = capacity;
 	known->limit = capacity * 0.9;
-	known->entries = allocate_table(capacity * sizeof(Entry));
+	known->entries = palloc0(capacity * sizeof(Entry));
 	if (plan->delete_missing)
 	{
 		known->claimed = palloc0(known->limit * sizeof(bool));
@@ -137,8 +134,9 @@ known_rows_create(const UpsertPlan *plan, uint32 capacity)
 
 /* Returns NULL unless the stage is likely to repay reading the whole target. */
 KnownRows *
-known_rows_read(const UpsertPlan *plan, const UpsertQuery *stage)
+known_rows_read(const Changes *changes, const UpsertQuery *stage)
 {
+	const UpsertPlan *plan = changes->plan;
 	char *sql = plan_statement(plan, "known_rows_scan");
 	KnownRows *known = NULL;
 	UpsertQuery *scan;
@@ -157,7 +155,7 @@ known_rows_read(const UpsertPlan *plan, const UpsertQuery *stage)
 	{
 		query_expect_held_row(scan, plan);
 		MemoryContextSwitchTo(plan->context);
-		known = known_rows_create(plan, rows * 1.5);
+		known = known_rows_create(changes, rows * 1.5);
 		query_run_as_of(scan, known->snapshot, add_row, known);
 		for (int i = 0; i < QUEUE_LENGTH; i++)
 			enter_queued(known, &known->queue[i]);
@@ -166,22 +164,55 @@ known_rows_read(const UpsertPlan *plan, const UpsertQuery *stage)
 	return known;
 }
 
+/* Returns true when known_rows_next_unclaimed is due. */
 bool
-known_rows_claim(KnownRows *known, TupleTableSlot *change, int64 position)
+known_rows_offer(KnownRows *known, TupleTableSlot *change)
 {
-	Fingerprint fingerprint;
-	Entry *entry;
+	Offer *offer = &known->offers[known->offered++];
 
-	if (position >= CLAIMED || !fingerprint_row(known->fingerprinter, change, &fingerprint))
-		return false;
-	entry = find_entry(known, &fingerprint);
+	offer->position = change_position(known->plan, change);
+	if (change_operation(known->plan, change) == OPERATION_UPSERT && offer->position < CLAIMED &&
+		fingerprint_row(known->fingerprinter, change, &offer->fingerprint))
+		__builtin_prefetch(home_of(known, &offer->fingerprint));
+	else
+		offer->position = 0;
+	offer->change = packer_form(known->packer, change->tts_values, change->tts_isnull);
+
+	/* A row with no fingerprint may be very long. */
+	return known->offered == QUEUE_LENGTH || offer->position == 0;
+}
+
+static bool
+claim(KnownRows *known, const Offer *offer)
+{
+	Entry *entry = find_entry(known, &offer->fingerprint);
+
 	if (entry->mark == 0 || (entry->mark & CLAIMED))
 		return false;
-
 	if (known->claimed != NULL)
 		known->claimed[entry->mark] = true;
-	entry->mark = CLAIMED | position;
+	entry->mark = CLAIMED | offer->position;
 	return true;
+}
+
+/* Returns each offered change that the target lacks, and then NULL. Counts the others. */
+TupleTableSlot *
+known_rows_next_unclaimed(KnownRows *known, int64 *dropped)
+{
+	while (known->settled < known->offered)
+	{
+		const Offer *offer = &known->offers[known->settled++];
+
+		if (offer->position == 0 || !claim(known, offer))
+		{
+			slot_getallattrs(ExecStoreHeapTuple(offer->change, known->unclaimed, false));
+			return known->unclaimed;
+		}
+		(*dropped)++;
+	}
+	known->offered = known->settled = 0;
+	packer_reset(known->packer);
+	return NULL;
 }
 
 /* The position of the stage row that was dropped for being this one, or 0. Either may be NULL. */

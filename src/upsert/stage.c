@@ -144,6 +144,22 @@ make_change(StageReader *reader, Operation operation)
 }
 
 static void
+keep_change(Batch *batch, TupleTableSlot *change)
+{
+	bounds_add(batch->bounds, change);
+	changes_add(batch->changes, change);
+}
+
+static void
+keep_unclaimed_changes(Batch *batch)
+{
+	TupleTableSlot *change;
+
+	while ((change = known_rows_next_unclaimed(batch->known, &batch->counts[OUTCOME_UNCHANGED])))
+		keep_change(batch, change);
+}
+
+static void
 take_stage_row(TupleTableSlot *row, void *arg)
 {
 	StageReader *reader = arg;
@@ -160,17 +176,16 @@ take_stage_row(TupleTableSlot *row, void *arg)
 	}
 
 	make_change(reader, operation);
-	if (batch->known != NULL && operation == OPERATION_UPSERT &&
-		known_rows_claim(batch->known, reader->change, reader->position))
+	if (batch->known != NULL)
 	{
-		batch->counts[OUTCOME_UNCHANGED]++;
+		if (known_rows_offer(batch->known, reader->change))
+			keep_unclaimed_changes(batch);
 		return;
 	}
 
-	bounds_add(batch->bounds, reader->change);
-	changes_add(batch->changes, reader->change);
+	keep_change(batch, reader->change);
 	if (batch->changes->count == MIN_LARGE_BATCH && !batch->locks_rows)
-		batch->known = known_rows_read(batch->plan, reader->query);
+		batch->known = known_rows_read(batch->changes, reader->query);
 }
 
 void
@@ -192,5 +207,8 @@ read_stage(Batch *batch, const UpsertQuery *stage)
 	error_context_stack = context.previous;
 
 	if (batch->known != NULL)
+	{
+		keep_unclaimed_changes(batch);
 		known_rows_bound_unclaimed(batch->known, batch->bounds);
+	}
 }
