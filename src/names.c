@@ -7,6 +7,7 @@
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "common/string.h"
+#include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -17,6 +18,7 @@
 
 PG_FUNCTION_INFO_V1(csvparse_match_names);
 PG_FUNCTION_INFO_V1(csvparse_near_miss);
+PG_FUNCTION_INFO_V1(csvparse_quoted_list);
 
 /* No identifier is this long, and the edit distance refuses longer strings. */
 #define MAX_COMPARED_LENGTH 255
@@ -70,6 +72,17 @@ names_create(char **names, int count)
 }
 
 Names *
+names_from_list(List *list)
+{
+	char **names = palloc(list_length(list) * sizeof(char *));
+	ListCell *cell;
+
+	foreach (cell, list)
+		names[foreach_current_index(cell)] = lfirst(cell);
+	return names_create(names, list_length(list));
+}
+
+Names *
 names_from_array(ArrayType *array)
 {
 	Datum *values;
@@ -82,6 +95,19 @@ names_from_array(ArrayType *array)
 	for (int i = 0; i < count; i++)
 		names[i] = nulls[i] ? NULL : TextDatumGetCString(values[i]);
 	return names_create(names, count);
+}
+
+/* For messages: "a", "b" */
+char *
+names_quoted(const Names *names)
+{
+	StringInfoData result;
+
+	initStringInfo(&result);
+	for (int i = 0; i < names->count; i++)
+		if (names_get(names, i) != NULL)
+			appendStringInfo(&result, "%s\"%s\"", result.len > 0 ? ", " : "", names_get(names, i));
+	return result.len > 0 ? result.data : "none";
 }
 
 /* PostgreSQL cuts a long identifier short, so a name stands for its cut form too. */
@@ -260,4 +286,11 @@ csvparse_near_miss(PG_FUNCTION_ARGS)
 	if (miss == NO_MATCH)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(names_get(candidates, miss)));
+}
+
+Datum
+csvparse_quoted_list(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TEXT_P(cstring_to_text(names_quoted(
+		PG_ARGISNULL(0) ? names_from_list(NIL) : names_from_array(PG_GETARG_ARRAYTYPE_P(0)))));
 }

@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_NAMES_H
 #define CSVPARSE_NAMES_H
 
+#include "nodes/pg_list.h"
 #include "utils/array.h"
 
 #define NO_MATCH (-1)
@@ -32,7 +33,9 @@ typedef enum OnTie
 } OnTie;
 
 extern Names *names_create(char **names, int count);
+extern Names *names_from_list(List *list);
 extern Names *names_from_array(ArrayType *array);
+extern char *names_quoted(const Names *names);
 extern int names_match(const Names *names, const Names *candidates, OnTie on_tie, int *claims);
 extern int names_near_miss(const char *name, const Names *candidates);
 extern int names_nearest(const char *name, const Names *candidates);

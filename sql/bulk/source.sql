@@ -15,7 +15,7 @@ CREATE FUNCTION csvparse_internal.table_source(relation regclass)
 RETURNS csvparse_internal.bulk_source
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT csvparse_internal.full_name('pg_class', relation), relation, columns, columns, false
+    SELECT csvparse_internal.qualified_table(relation), relation, columns, columns, false
     FROM csvparse_internal.column_names(relation) AS columns
 $$;
 

@@ -6,12 +6,6 @@ AS $$
     SELECT reltype::regtype FROM pg_class WHERE oid = target
 $$;
 
-CREATE FUNCTION csvparse_internal.identifier_list(names text[]) RETURNS text
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT string_agg(quote_ident(name), ', ') FROM unnest(names) AS name
-$$;
-
 -- Inserts those columns of rows that have the type of the table "shape".
 CREATE FUNCTION csvparse_internal.insert_sink(target regclass, shape regclass, columns text[])
 RETURNS csvparse_internal.bulk_sink
@@ -22,7 +16,7 @@ DECLARE
     counter text;
 BEGIN
     PERFORM csvparse_internal.require_right(target, 'INSERT', columns);
-    sink.name := csvparse_internal.full_name('pg_class', target);
+    sink.name := csvparse_internal.qualified_table(target);
     sink.row_type := csvparse_internal.table_row_type(shape);
     sink.is_table := true;
     sink.statement := format($sql$
@@ -52,7 +46,7 @@ DECLARE
     keys jsonb := csvparse_internal.properties(
         settings, 'upsertSettings', '{keys}', '{useTempDB, interimSchemaName}') -> 'keys';
     stage text := format('pg_temp.%I', 'copy_activity_' || gen_random_uuid());
-    target_name text := csvparse_internal.full_name('pg_class', target);
+    target_name text := csvparse_internal.qualified_table(target);
     sink csvparse_internal.bulk_sink;
 BEGIN
     IF jsonb_typeof(keys) <> 'array' THEN

@@ -13,10 +13,7 @@ AS $$
 $$;
 
 CREATE FUNCTION csvparse_internal.quoted_list(names text[]) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT coalesce(string_agg('"' || name || '"', ', '), 'none') FROM unnest(names) AS name
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_quoted_list' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 
 -- "1 row", "2 rows".
 CREATE FUNCTION csvparse_internal.counted(count bigint, noun text) RETURNS text
@@ -29,3 +26,7 @@ $$;
 CREATE FUNCTION csvparse_internal.full_name(catalog regclass, object oid) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
 RETURN (pg_identify_object(catalog, object, 0)).identity;
+
+CREATE FUNCTION csvparse_internal.qualified_table(relation regclass) RETURNS text
+LANGUAGE sql STABLE
+RETURN csvparse_internal.full_name('pg_class', relation);

@@ -82,3 +82,9 @@ BEGIN
     RETURN ARRAY(SELECT jsonb_array_elements_text(renames));
 END
 $$;
+
+CREATE FUNCTION csvparse_internal.identifier_list(names text[]) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT string_agg(quote_ident(name), ', ') FROM unnest(names) AS name
+$$;

@@ -16,8 +16,8 @@ BEGIN
         RETURN script;
     END IF;
     RETURN format('%s %s%s', parts[1],
-                  csvparse_internal.full_name('pg_class',
-                                              csvparse_internal.find_table(parts[2], caller_path)),
+                  csvparse_internal.qualified_table(
+                      csvparse_internal.find_table(parts[2], caller_path)),
                   csvparse_internal.port_script(parts[3], caller_path));
 END
 $$;

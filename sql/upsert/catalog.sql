@@ -14,10 +14,6 @@ LANGUAGE sql STABLE
 RETURN (SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
         FROM pg_operator WHERE oid = operator);
 
-CREATE FUNCTION csvparse_internal.qualified_table(relation regclass) RETURNS text
-LANGUAGE sql STABLE
-RETURN csvparse_internal.full_name('pg_class', relation);
-
 -- The relation, with all its partitions and children.
 CREATE FUNCTION csvparse_internal.table_tree(root regclass) RETURNS regclass[]
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -58,10 +58,13 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     bounding text;
 BEGIN
-    -- The C writers only store the values of a change as they are. A table that refers to itself
-    -- must have its inserts in the same statement as its updates, and the table writer skips rules.
+    -- The C writers make no output, check no domain on a soft delete's mark, and skip rules. A table
+    -- that refers to itself must have its inserts in the same statement as its updates.
     plan.inserts_apart := NOT plan.is_distributed
-        AND (plan.soft_delete).name IS NULL AND plan.output_table IS NULL
+        AND plan.output_table IS NULL
+        AND NOT EXISTS (SELECT FROM pg_attribute
+                        WHERE (attrelid, attnum) = (plan.target, plan.soft_delete_attnum)
+                          AND atttypid <> (plan.soft_delete).type)
         AND NOT EXISTS (SELECT FROM pg_rewrite WHERE ev_class = plan.target AND ev_type = '3')
         AND NOT EXISTS (SELECT FROM pg_constraint
                         WHERE conrelid = ANY (plan.relations::oid[])

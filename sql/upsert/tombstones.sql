@@ -178,7 +178,7 @@ BEGIN
 
     EXECUTE format('CREATE %s TABLE %s (%s, PRIMARY KEY (%s))',
                    (SELECT 'UNLOGGED' FROM pg_class WHERE oid = target AND relpersistence = 'u'),
-                   name, columns, (SELECT string_agg(quote_ident(c), ', ') FROM unnest(key) AS c));
+                   name, columns, csvparse_internal.identifier_list(key));
     EXECUTE format('COMMENT ON TABLE %s IS %L', name, mark);
     PERFORM csvparse_internal.link_tombstones(target, name::regclass);
     RETURN name::regclass;

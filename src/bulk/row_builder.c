@@ -21,7 +21,7 @@
 #include "bulk/row_builder.h"
 #include "compat.h"
 #include "convert/cast.h"
-#include "write/defaults.h"
+#include "write/column_default.h"
 
 typedef enum FillKind
 {

@@ -60,23 +60,6 @@ direct_never(Converter *converter, const char *text, uint32 length, Datum *value
 	return false;
 }
 
-static bool
-holds_datetimes(Oid type)
-{
-	Oid inner = get_element_type(type);
-
-	if (!OidIsValid(inner))
-		inner = get_range_subtype(type);
-	if (!OidIsValid(inner))
-		inner = get_multirange_range(type);
-	if (!OidIsValid(inner))
-		return false;
-
-	inner = getBaseType(inner);
-	return inner == DATEOID || inner == TIMESTAMPOID || inner == TIMESTAMPTZOID ||
-		   holds_datetimes(inner);
-}
-
 /* Whether the file may mean something else by a text than the direct function would read. */
 static bool
 could_mislead(const Converter *converter)
@@ -139,8 +122,8 @@ choose_functions(Converter *converter)
 		converter->direct = direct_enum, converter->respell = respell_enum;
 	if ((converter->element = direct_array_element(converter)) != NULL)
 		converter->direct = direct_array;
-	if (holds_datetimes(converter->type))
-		converter->respell = respell_datetime_container;
+	if ((converter->contents = container_contents(converter->type)) != 0)
+		converter->respell = respell_container;
 }
 
 /* A domain is converted as its base type. Its constraints are the caller's to check. */

@@ -88,6 +88,7 @@ struct Converter
 	struct ZoneCache *zone_cache;
 	struct KnownLabel *labels; /* of an enum */
 	Converter *element;		   /* of an array */
+	int contents;			   /* of a container of dates */
 };
 
 extern Spelling *spelling_create(const Settings *settings, char delimiter);
@@ -114,9 +115,10 @@ extern DirectFunction direct_date, direct_time, direct_timetz, direct_timestamp,
 extern DirectFunction direct_interval;
 
 extern Converter *direct_array_element(const Converter *array);
+extern int container_contents(Oid type);
 extern int money_decimals(void);
 
-extern RespellFunction respell_number, respell_datetime, respell_datetime_container;
+extern RespellFunction respell_number, respell_datetime, respell_container;
 extern RespellFunction respell_bool, respell_bytea, respell_enum, respell_name, respell_xml;
 
 static inline uint32

@@ -10,17 +10,11 @@
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/datetime.h"
-#include "utils/datum.h"
 #include "utils/formatting.h"
 
 #include "compat.h"
-#include "convert/convert.h"
+#include "convert/date_input.h"
 #include "convert/iso_rewrite.h"
-
-#define HINT_DATE_ORDER "Set the option \"date_order\" to \"dmy\", \"mdy\" or \"ymd\"."
-#define HINT_FORMAT                                                                                \
-	"Correct the value, or describe the file's spelling with the option \"date_order\", "          \
-	"\"date_format\" or \"timestamp_format\"."
 
 #define HINT_DAY_COUNT                                                                             \
 	"That may be a spreadsheet's count of days. Format the column as a date before saving."
@@ -32,30 +26,6 @@ static bool
 is_day_count(const char *text)
 {
 	return strspn(text, "0123456789") == 5 && (text[5] == '\0' || text[5] == '.' || text[5] == ',');
-}
-
-static bool
-depends_on_clock(const char *text)
-{
-	static const char *const words[] = {NOW, TODAY, TOMORROW, YESTERDAY};
-	const char *lowered;
-
-	/* Each of the words has one of these. */
-	if (strpbrk(text, "wWyY") == NULL)
-		return false;
-	lowered = asc_tolower(text, strlen(text));
-	for (int i = 0; i < lengthof(words); i++)
-		if (strstr(lowered, words[i]) != NULL)
-			return true;
-	return false;
-}
-
-static bool
-refuse_clock(const char *text, uint32 length, Fault *fault)
-{
-	return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT,
-						  "the time of the load would decide the value of", text, length,
-						  "Write the date or time itself.");
 }
 
 static Datum
@@ -176,35 +146,6 @@ input_by_pattern(Converter *converter, char *text)
 	return input_as_declared(converter, iso);
 }
 
-/* Input functions take the zone and the date order from the session, so both are swapped in. */
-static bool
-convert_in_order(Converter *converter, InputFunction *input, int order, const char *text,
-				 Datum *value, Fault *fault)
-{
-	pg_tz *saved_zone = session_timezone;
-	int saved_order = DateOrder;
-	volatile bool is_converted = false;
-
-	session_timezone = converter->zone;
-	DateOrder = order;
-	PG_TRY();
-	{
-		is_converted = convert_input(converter, input, text, strlen(text), value, fault);
-	}
-	PG_FINALLY();
-	{
-		session_timezone = saved_zone;
-		DateOrder = saved_order;
-	}
-	PG_END_TRY();
-
-	/* PostgreSQL's hint about DateStyle would not help. */
-	if (!is_converted && (strcmp(fault->hint, HINT_CARRY_ON) == 0 ||
-						  fault->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW))
-		fault->hint = HINT_FORMAT;
-	return is_converted;
-}
-
 /* Spellings that are not rewritten, but that mean one thing only. */
 static bool
 is_unmistakable(const char *text)
@@ -224,7 +165,7 @@ convert_rewritten(Converter *converter, const char *text, char *iso, Datum *valu
 														   : input_as_declared;
 
 	if (depends_on_clock(text))
-		return refuse_clock(text, strlen(text), fault);
+		return refuse_clock(text, fault);
 	iso_cut_fractions(iso);
 	if (convert_in_order(converter, input, DATEORDER_MDY, iso, value, fault))
 		return true;
@@ -281,45 +222,4 @@ respell_datetime(Converter *converter, const char *field, uint32 length, Datum *
 		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "unrecognized date", field,
 							  length, is_day_count(text) ? HINT_DAY_COUNT : HINT_FORMAT);
 	return convert_rewritten(converter, text, iso, value, fault);
-}
-
-/* Whether the first digits of each element are a full year, with no month's name before them. */
-static bool
-elements_start_with_year(const char *text)
-{
-	while (*(text += strspn(text, "{}[](),\" ")) != '\0')
-	{
-		size_t year_digits = strspn(text, "0123456789");
-		size_t length = strcspn(text, ",");
-
-		if ((year_digits < 4 || text[year_digits] != '-') && strcspn(text, "0123456789,") < length)
-			return false;
-		text += length;
-	}
-	return true;
-}
-
-/* The dates in an array or range are not respelled, but they must read the same in any order. */
-bool
-respell_datetime_container(Converter *converter, const char *field, uint32 length, Datum *value,
-						   Fault *fault)
-{
-	int order = converter->spelling->date_order;
-	char *text = pnstrdup(field, length);
-	Datum day_first;
-
-	if (depends_on_clock(text))
-		return refuse_clock(field, length, fault);
-	iso_cut_fractions(text);
-	if (order == DATEORDER_UNKNOWN && elements_start_with_year(text))
-		order = DATEORDER_MDY;
-	if (order != DATEORDER_UNKNOWN)
-		return convert_in_order(converter, input_as_declared, order, text, value, fault);
-
-	if (!convert_in_order(converter, input_as_declared, DATEORDER_MDY, text, value, fault) ||
-		!convert_in_order(converter, input_as_declared, DATEORDER_DMY, text, &day_first, fault))
-		return false;
-	return datum_image_eq(*value, day_first, false, -1) ||
-		   convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date in", field,
-						  length, HINT_DATE_ORDER);
 }

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "access/xact.h"
 #include "commands/progress.h"
 #include "funcapi.h"
 #include "pgstat.h"
@@ -151,11 +150,7 @@ load_source(const LoadRequest *request, Source *source)
 	LoadCounts counts;
 	ListCell *cell;
 
-	/* Like any statement, the load sees what was done before it. */
-	CommandCounterIncrement();
-	PushCopiedSnapshot(GetTransactionSnapshot());
-	UpdateActiveSnapshotCommandId();
-
+	push_statement_snapshot();
 	table_writer_check_rights(request->target, attnums);
 	load.identities = watch_identities(request->target, attnums);
 	if (reject_name != NULL)

@@ -10,8 +10,7 @@
 
 #define SHOWN_LENGTH 200
 
-/* A heading can be as long as a record, and matching or showing all of it could not be cancelled.
- */
+/* Matching or showing a heading as long as a record could not be cancelled. */
 #define MAX_HEADING_LENGTH (64 * 1024)
 
 /* How well one of the delimiters does. */

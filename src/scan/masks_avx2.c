@@ -8,7 +8,7 @@
 
 #include <immintrin.h>
 
-/* Per function, because PGXS compiles bitcode without this library's flags. */
+/* Per function, so that the rest of the library runs on any x86-64 CPU. */
 #define AVX2 __attribute__((target("avx2")))
 
 static inline AVX2 __m256i

@@ -20,29 +20,6 @@ typedef struct Binder
 	int64 header_line; /* 0 if there is none */
 } Binder;
 
-static Names *
-names_from_list(List *list)
-{
-	char **names = palloc(list_length(list) * sizeof(char *));
-	ListCell *cell;
-
-	foreach (cell, list)
-		names[foreach_current_index(cell)] = lfirst(cell);
-	return names_create(names, list_length(list));
-}
-
-static char *
-quoted_list(List *names)
-{
-	StringInfoData result;
-	ListCell *cell;
-
-	initStringInfo(&result);
-	foreach (cell, names)
-		appendStringInfo(&result, "%s\"%s\"", result.len > 0 ? ", " : "", (char *) lfirst(cell));
-	return result.data;
-}
-
 static int
 header_context(const Binder *binder)
 {
@@ -260,8 +237,10 @@ check_missing_columns(const Binder *binder, List *ignored)
 		ereport(
 			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 			errmsg_plural("the file lacks column %s", "the file lacks columns %s",
-						  list_length(missing), quoted_list(missing)),
-			ignored != NIL ? errdetail("No column matches %s.", quoted_list(ignored)) : 0,
+						  list_length(missing), names_quoted(names_from_list(missing))),
+			ignored != NIL
+				? errdetail("No column matches %s.", names_quoted(names_from_list(ignored)))
+				: 0,
 			errhint("Set the option \"missing_columns\" to \"pad\" for NULLs, or map the file's "
 					"names with \"columns\"."),
 			header_context(binder));
@@ -394,7 +373,8 @@ bind_columns(Records *records, const Shape *shape)
 
 	check_missing_columns(&binder, ignored);
 	if (ignored != NIL && !records->is_quiet)
-		ereport(NOTICE, errmsg("ignoring %s, which no column matches", quoted_list(ignored)));
+		ereport(NOTICE, errmsg("ignoring %s, which no column matches",
+							   names_quoted(names_from_list(ignored))));
 	describe_records(&binder);
 	return binder.binding;
 }

@@ -1,19 +1,16 @@
 /*
  * compare.c
- *	  Comparing and describing rows that start with a plan's columns.
+ *	  Comparing rows that start with a plan's columns.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
-#include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "upsert/compare.h"
-
-#define MAX_DESCRIBED_BYTES 200
+#include "upsert/describe.h"
 
 static char *
 version_text(const UpsertColumn *column, Datum value)
@@ -112,62 +109,4 @@ same_values(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *othe
 			changes_value(plan, i, change, other, null_means_unsent))
 			return false;
 	return true;
-}
-
-char *
-describe_value(TupleTableSlot *row, int index)
-{
-	Oid output;
-	bool is_varlena;
-	char *string;
-	int length;
-
-	if (row->tts_isnull[index])
-		return "null";
-
-	getTypeOutputInfo(TupleDescAttr(row->tts_tupleDescriptor, index)->atttypid, &output,
-					  &is_varlena);
-	string = OidOutputFunctionCall(output, row->tts_values[index]);
-	length = pg_mbcliplen(string, strlen(string), MAX_DESCRIBED_BYTES);
-	return psprintf("%.*s%s", length, string, string[length] != '\0' ? "..." : "");
-}
-
-/* As in PostgreSQL's messages: (region, id)=(eu, 7) */
-static char *
-describe_columns(const UpsertPlan *plan, TupleTableSlot *row, int first, int count)
-{
-	StringInfoData names;
-	StringInfoData values;
-
-	initStringInfo(&names);
-	initStringInfo(&values);
-	for (int i = first; i < first + count; i++)
-	{
-		const char *separator = i > first ? ", " : "";
-
-		appendStringInfo(&names, "%s%s", separator, quote_identifier(plan->columns[i].name));
-		appendStringInfo(&values, "%s%s", separator, describe_value(row, i));
-	}
-	return psprintf("(%s)=(%s)", names.data, values.data);
-}
-
-char *
-describe_key(const UpsertPlan *plan, TupleTableSlot *row)
-{
-	return describe_columns(plan, row, 0, plan->nkeys);
-}
-
-char *
-describe_version(const UpsertPlan *plan, TupleTableSlot *row)
-{
-	return describe_columns(plan, row, plan->nkeys, plan->nversions);
-}
-
-void
-report_several_rows(const UpsertPlan *plan, TupleTableSlot *row)
-{
-	ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-			errmsg("key %s matches several rows of \"%s\"", describe_key(plan, row),
-				   RelationGetRelationName(plan->target)),
-			errhint("Remove the duplicates from the target, or add columns to the key."));
 }

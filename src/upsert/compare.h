@@ -1,6 +1,6 @@
 /*
  * compare.h
- *	  Comparing and describing rows that start with a plan's columns.
+ *	  Comparing rows that start with a plan's columns.
  */
 #ifndef CSVPARSE_UPSERT_COMPARE_H
 #define CSVPARSE_UPSERT_COMPARE_H
@@ -12,11 +12,6 @@ extern bool changes_value(const UpsertPlan *plan, int index, TupleTableSlot *cha
 						  TupleTableSlot *other, bool null_means_unsent);
 extern bool same_values(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other,
 						bool null_means_unsent);
-
-extern char *describe_value(TupleTableSlot *row, int index);
-extern char *describe_key(const UpsertPlan *plan, TupleTableSlot *row);
-extern char *describe_version(const UpsertPlan *plan, TupleTableSlot *row);
-extern void report_several_rows(const UpsertPlan *plan, TupleTableSlot *row);
 
 static inline int
 compare_column(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b)

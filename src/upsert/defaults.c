@@ -9,7 +9,7 @@
 #include "executor/executor.h"
 
 #include "upsert/defaults.h"
-#include "write/defaults.h"
+#include "write/column_default.h"
 
 struct Defaults
 {

@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "upsert/compare.h"
+#include "upsert/describe.h"
 #include "upsert/target_index.h"
 #include "upsert/winners.h"
 #include "upsert/write.h"

@@ -113,6 +113,14 @@ describe_target_column(const UpsertPlan *plan, UpsertColumn *column)
 }
 
 static void
+describe_soft_delete(const UpsertPlan *plan, UpsertColumn *column)
+{
+	describe_target_column(plan, column);
+	if (column->type != BOOLOID && column->type != TIMESTAMPOID && column->type != TIMESTAMPTZOID)
+		elog(ERROR, "upsert plan does not fit its target");
+}
+
+static void
 prepare_order(UpsertColumn *column)
 {
 	get_sort_group_operators(column->type, true, false, false, &column->less_than, NULL, NULL,
@@ -156,7 +164,7 @@ plan_describe_columns(UpsertPlan *plan, TupleDesc stage)
 
 	plan->soft_delete.attnum = DatumGetInt16(required_field(plan, "soft_delete_attnum"));
 	if (plan->soft_delete.attnum != 0)
-		describe_target_column(plan, &plan->soft_delete);
+		describe_soft_delete(plan, &plan->soft_delete);
 }
 
 void

@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "upsert/row_writer.h"
+#include "upsert/soft_delete.h"
 
 /* The target, or one of its partitions. */
 typedef struct Table
@@ -52,6 +53,23 @@ has_only_after_row_triggers(Relation table)
 			 triggers->trig_delete_old_table);
 }
 
+/* A soft delete sets fewer columns than an update, which such a trigger could tell. */
+static bool
+has_column_triggers(Relation table)
+{
+	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
+		if (table->trigdesc->triggers[i].tgnattr > 0)
+			return true;
+	return false;
+}
+
+/* Partitions may number the mark's column otherwise, or be chosen by it. */
+static bool
+can_mark_rows(Relation target)
+{
+	return !target->rd_rel->relhassubclass && !has_column_triggers(target);
+}
+
 static bool
 can_write_table(Relation target, Oid oid)
 {
@@ -75,6 +93,8 @@ rights_needed(const UpsertPlan *plan)
 {
 	AclMode rights = plan->has_indicator || plan->delete_missing ? ACL_DELETE : 0;
 
+	if (plan->soft_delete.attnum != 0)
+		return ACL_UPDATE;
 	for (int i = 0; i < plan->ncolumns; i++)
 		if (plan->columns[i].updatable)
 			rights |= ACL_UPDATE;
@@ -90,7 +110,8 @@ can_write_rows(const Spools *spools)
 	if (!(rights_needed(spools->plan) & ACL_UPDATE) || spools->moves_rows ||
 		target->rd_rules != NULL ||
 		check_enable_rls(RelationGetRelid(target), InvalidOid, false) == RLS_ENABLED ||
-		!has_only_after_row_triggers(target))
+		!has_only_after_row_triggers(target) ||
+		(spools->plan->soft_delete.attnum != 0 && !can_mark_rows(target)))
 		return false;
 	foreach (cell, spools->tables)
 		if (!can_write_table(target, lfirst_oid(cell)))
@@ -115,6 +136,9 @@ add_to_range_table(ParseState *state, const UpsertPlan *plan, Oid oid, AclMode r
 		if (indexes[i] >= 0)
 			updated = bms_add_member(updated, indexes[i] + 1 - FirstLowInvalidHeapAttributeNumber);
 	}
+	if (plan->soft_delete.attnum != 0)
+		updated =
+			bms_add_member(updated, plan->soft_delete.attnum - FirstLowInvalidHeapAttributeNumber);
 	require_rights(
 		addRangeTableEntryForRelation(state, table, RowExclusiveLock, NULL, false, false), rights,
 		NULL, updated);
@@ -177,11 +201,16 @@ delete_row(RowWriter *writer, Table *table, ItemPointer address)
 }
 
 static TupleTableSlot *
-make_new_row(RowWriter *writer, Table *table, TupleTableSlot *edit)
+make_new_row(RowWriter *writer, Table *table, SpoolKind kind, TupleTableSlot *edit)
 {
+	const UpsertPlan *plan = writer->plan;
 	TupleTableSlot *row = ExecClearTuple(table->new_row);
 	TupleDesc type = row->tts_tupleDescriptor;
-	bool null_means_unsent = DatumGetBool(edit->tts_values[EDIT_NULL_MEANS_UNSENT(writer->plan)]);
+	bool null_means_unsent = DatumGetBool(edit->tts_values[EDIT_NULL_MEANS_UNSENT(plan)]);
+
+	/* A soft delete takes the change's version, and nothing else of it. */
+	int first = kind == SPOOL_DELETES ? plan->nkeys : 0;
+	int end = kind == SPOOL_DELETES ? plan->nkeys + plan->nversions : plan->ncolumns;
 
 	slot_getallattrs(table->old_row);
 	for (int i = 0; i < type->natts; i++)
@@ -189,22 +218,22 @@ make_new_row(RowWriter *writer, Table *table, TupleTableSlot *edit)
 		row->tts_values[i] = table->old_row->tts_values[i];
 		row->tts_isnull[i] = table->old_row->tts_isnull[i] || TupleDescAttr(type, i)->attisdropped;
 	}
-	for (int i = 0; i < writer->plan->ncolumns; i++)
+	for (int i = first; i < end; i++)
 	{
 		if (table->indexes[i] < 0 || (edit->tts_isnull[i] && null_means_unsent))
 			continue;
 		row->tts_values[table->indexes[i]] = edit->tts_values[i];
 		row->tts_isnull[table->indexes[i]] = edit->tts_isnull[i];
 	}
+	soft_delete_mark(plan, row, kind == SPOOL_DELETES);
 	row->tts_tableOid = table->oid;
 	return ExecStoreVirtualTuple(row);
 }
 
 static bool
-update_row(RowWriter *writer, Table *table, ItemPointer address, TupleTableSlot *edit)
+update_row(RowWriter *writer, Table *table, ItemPointer address, TupleTableSlot *row)
 {
 	EState *estate = writer->estate;
-	TupleTableSlot *row = make_new_row(writer, table, edit);
 	const TupleConstr *constraints = row->tts_tupleDescriptor->constr;
 	List *rechecks = NIL;
 
@@ -265,8 +294,9 @@ row_writer_put(RowWriter *writer, SpoolKind kind, TupleTableSlot *edit)
 	ResetPerTupleExprContext(writer->estate);
 	written = table_tuple_fetch_row_version(table->result->ri_RelationDesc, address,
 											writer->estate->es_snapshot, table->old_row) &&
-			  (kind == SPOOL_DELETES ? delete_row(writer, table, address)
-									 : update_row(writer, table, address, edit));
+			  (kind == SPOOL_DELETES && plan->soft_delete.attnum == 0
+				   ? delete_row(writer, table, address)
+				   : update_row(writer, table, address, make_new_row(writer, table, kind, edit)));
 	MemoryContextSwitchTo(caller);
 	return written;
 }

@@ -10,7 +10,7 @@
 
 #include "upsert/batch.h"
 #include "upsert/casts.h"
-#include "upsert/compare.h"
+#include "upsert/describe.h"
 
 typedef struct StageReader
 {

@@ -19,6 +19,8 @@
 
 #include "compat.h"
 #include "upsert/compare.h"
+#include "upsert/describe.h"
+#include "upsert/soft_delete.h"
 #include "upsert/target_index.h"
 
 #define ENTRIES_WALKED_PER_LOOKUP 25
@@ -175,15 +177,6 @@ hold_value(TargetIndex *target, int index, Datum value, bool isnull)
 	target->held->tts_isnull[index] = isnull;
 }
 
-static bool
-is_soft_deleted(const UpsertPlan *plan, TupleTableSlot *row)
-{
-	int column = plan->soft_delete.attnum - 1;
-
-	return column >= 0 && !row->tts_isnull[column] &&
-		   (plan->soft_delete.type != BOOLOID || DatumGetBool(row->tts_values[column]));
-}
-
 static void
 hold_stored_row(TargetIndex *target)
 {
@@ -198,7 +191,8 @@ hold_stored_row(TargetIndex *target)
 		if (column >= 0)
 			hold_value(target, i, row->tts_values[column], row->tts_isnull[column]);
 	}
-	hold_value(target, HELD_SOFT_DELETED(plan), BoolGetDatum(is_soft_deleted(plan, row)), false);
+	hold_value(target, HELD_SOFT_DELETED(plan), BoolGetDatum(soft_delete_is_marked(plan, row)),
+			   false);
 	hold_value(target, HELD_TABLE(plan), ObjectIdGetDatum(row->tts_tableOid), false);
 	hold_value(target, HELD_ADDRESS(plan), PointerGetDatum(&row->tts_tid), false);
 }

@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 
 #include "upsert/compare.h"
+#include "upsert/describe.h"
 #include "upsert/winners.h"
 
 /* Positive if change a beats change b, and 0 for a tie. */

@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "storage/lmgr.h"
@@ -16,6 +15,7 @@
 
 #include "upsert/defaults.h"
 #include "upsert/row_writer.h"
+#include "upsert/soft_delete.h"
 #include "upsert/write.h"
 #include "write/identity.h"
 #include "write/table_writer.h"
@@ -70,10 +70,10 @@ begin_inserting(Writer *writer)
 	for (int i = 0; i < plan->ncolumns; i++)
 		if (plan->columns[i].attnum != 0)
 			attnums = lappend_int(attnums, plan->columns[i].attnum);
+	if (plan->soft_delete.attnum != 0)
+		attnums = lappend_int(attnums, plan->soft_delete.attnum);
 
-	CommandCounterIncrement();
-	PushCopiedSnapshot(GetTransactionSnapshot());
-	UpdateActiveSnapshotCommandId();
+	push_statement_snapshot();
 	writer->inserter = table_writer_begin(plan->target, attnums, 0);
 	writer->new_row = MakeSingleTupleTableSlot(CreateTupleDescCopy(RelationGetDescr(plan->target)),
 											   &TTSOpsVirtual);
@@ -98,6 +98,7 @@ insert_now(Writer *writer, TupleTableSlot *change)
 		row->tts_values[plan->columns[i].attnum - 1] = change->tts_values[i];
 		row->tts_isnull[plan->columns[i].attnum - 1] = change->tts_isnull[i];
 	}
+	soft_delete_mark(plan, row, false);
 	table_writer_put(writer->inserter, row->tts_values, row->tts_isnull, 0);
 }
 

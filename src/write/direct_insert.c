@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "commands/trigger.h"
@@ -14,37 +13,17 @@
 #include "executor/nodeModifyTable.h"
 #include "foreign/fdwapi.h"
 #include "storage/bufmgr.h"
-#include "utils/memutils.h"
 
 #include "compat.h"
 #include "write/direct_insert.h"
 #include "write/index_queue.h"
-#include "write/packer.h"
+#include "write/row_batch.h"
 
-/* A batch is written when it has this many rows or bytes. */
-#define BATCH_ROWS 1000
-#define BATCH_SIZE (128 * 1024)
-
-/* All are written, and given up, when there are this many batches or bytes in them. */
+/* All batches are written, and given up, when there are this many, or this many bytes in them. */
 #define MAX_BATCHES 256
 #define MAX_BATCHED_SIZE (8 * 1024 * 1024)
 
 #define WAL_BETWEEN_WAKES (512 * 1024)
-
-/* The rows that wait for one table or partition. */
-typedef struct Batch
-{
-	ResultRelInfo *relation;
-	MemoryContext context;
-	TupleDesc descriptor; /* a copy, which spares the slots counting references */
-	Packer *packer;		  /* for a table of heap tuples */
-	BulkInsertState bulk_state;
-	TableQueues *index_queues; /* NULL until a batch has been full */
-	int count;
-	size_t size;
-	TupleTableSlot *slots[BATCH_ROWS];
-	int64 lines[BATCH_ROWS];
-} Batch;
 
 struct DirectInsert
 {
@@ -171,36 +150,31 @@ after_insert(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot
 }
 
 static void
-write_batch(DirectInsert *insert, Batch *batch)
+write_batch(DirectInsert *insert, RowBatch *batch)
 {
 	ResultRelInfo *relation = batch->relation;
 	bool has_more_to_do =
 		relation->ri_NumIndices > 0 || relation->ri_TrigDesc != NULL || insert->transition != NULL;
 	MemoryContext caller = MemoryContextSwitchTo(GetPerTupleMemoryContext(insert->estate));
 	int64 line = *insert->line;
+	TableQueues *queues;
 
 	*insert->line = 0;
-	table_multi_insert(relation->ri_RelationDesc, batch->slots, batch->count, insert->command,
-					   insert->options, batch->bulk_state);
+	row_batch_insert(batch, insert->command);
 	MemoryContextSwitchTo(caller);
 
-	for (int i = 0; i < batch->count; i++)
+	queues = index_queues_of(insert->index_queues, relation, batch->slots,
+							 row_batch_is_full(batch) ? batch->count : 0);
+	for (int i = 0; has_more_to_do && i < batch->count; i++)
 	{
 		*insert->line = batch->lines[i];
-		if (has_more_to_do)
-			after_insert(insert, relation, batch->slots[i]);
-		if (batch->index_queues != NULL)
-			index_queues_add(batch->index_queues, batch->slots[i]);
-		if (batch->packer != NULL)
-			batch->slots[i]->tts_flags &= ~TTS_FLAG_SHOULDFREE;
-		else
-			ExecClearTuple(batch->slots[i]);
+		after_insert(insert, relation, batch->slots[i]);
+		if (queues != NULL)
+			index_queues_add(queues, batch->slots[i]);
 	}
-	if (batch->packer != NULL)
-		packer_reset(batch->packer);
 	*insert->line = line;
 	insert->batched_size -= batch->size;
-	batch->count = batch->size = 0;
+	row_batch_clear(batch);
 }
 
 static void
@@ -209,7 +183,7 @@ write_all_batches(DirectInsert *insert)
 	ListCell *cell;
 
 	foreach (cell, insert->batches)
-		if (((Batch *) lfirst(cell))->count > 0)
+		if (((RowBatch *) lfirst(cell))->count > 0)
 			write_batch(insert, lfirst(cell));
 }
 
@@ -221,64 +195,28 @@ close_batches(DirectInsert *insert)
 	write_all_batches(insert);
 	foreach (cell, insert->batches)
 	{
-		Batch *batch = lfirst(cell);
+		RowBatch *batch = lfirst(cell);
 
-		FreeBulkInsertState(batch->bulk_state);
-		table_finish_bulk_insert(batch->relation->ri_RelationDesc, insert->options);
-		for (int i = 0; i < BATCH_ROWS && batch->slots[i] != NULL; i++)
-			ExecDropSingleTupleTableSlot(batch->slots[i]);
 		batch->relation->ri_CopyMultiInsertBuffer = NULL;
-		MemoryContextDelete(batch->context);
+		row_batch_end(batch);
 	}
 	list_free(insert->batches);
 	insert->batches = NIL;
 }
 
-static Batch *
+static RowBatch *
 open_batch(DirectInsert *insert, ResultRelInfo *relation)
 {
-	MemoryContext context;
-	Batch *batch;
+	RowBatch *batch;
 
 	if (list_length(insert->batches) == MAX_BATCHES)
 		close_batches(insert);
-
-	context = AllocSetContextCreate(insert->estate->es_query_cxt, "csvparse batch",
-									ALLOCSET_DEFAULT_SIZES);
-	batch = MemoryContextAllocZero(context, sizeof(Batch));
+	batch = row_batch_begin(relation, insert->options);
 	insert->batches = lappend(insert->batches, batch);
 
 	/* The field is reserved for COPY, whose place this takes. */
 	relation->ri_CopyMultiInsertBuffer = (struct CopyMultiInsertBuffer *) batch;
-
-	MemoryContextSwitchTo(context);
-	batch->relation = relation;
-	batch->context = context;
-	batch->descriptor = CreateTupleDescCopyConstr(RelationGetDescr(relation->ri_RelationDesc));
-	if (relation->ri_RelationDesc->rd_tableam == GetHeapamTableAmRoutine())
-		batch->packer = packer_create(batch->descriptor);
-	batch->bulk_state = GetBulkInsertState();
-	batch->index_queues = index_queues_of(insert->index_queues, relation, NULL, 0);
-	MemoryContextSwitchTo(insert->estate->es_query_cxt);
 	return batch;
-}
-
-/* Returns the row's size. */
-static inline size_t
-copy_to_slot(Batch *batch, TupleTableSlot *copy, TupleTableSlot *row)
-{
-	HeapTuple tuple;
-
-	if (batch->packer == NULL)
-	{
-		ExecCopySlot(copy, row)->tts_tableOid = row->tts_tableOid;
-		return heap_compute_data_size(batch->descriptor, row->tts_values, row->tts_isnull);
-	}
-
-	/* The heap would copy a tuple that its slot does not own. write_batch takes it back. */
-	tuple = packer_form(batch->packer, row->tts_values, row->tts_isnull);
-	ExecStoreHeapTuple(tuple, copy, true);
-	return tuple->t_len;
 }
 
 /* Has it start on what there is now, so that less is left to wait for later. */
@@ -294,30 +232,14 @@ wake_wal_writer(DirectInsert *insert)
 static void
 add_to_batch(DirectInsert *insert, ResultRelInfo *relation, TupleTableSlot *slot)
 {
-	Batch *batch = (Batch *) relation->ri_CopyMultiInsertBuffer;
-	size_t size;
+	RowBatch *batch = (RowBatch *) relation->ri_CopyMultiInsertBuffer;
 
 	if (batch == NULL)
 		batch = open_batch(insert, relation);
-	if (batch->slots[batch->count] == NULL)
-	{
-		MemoryContextSwitchTo(batch->context);
-		batch->slots[batch->count] = MakeSingleTupleTableSlot(
-			batch->descriptor,
-			batch->packer ? &TTSOpsHeapTuple : table_slot_callbacks(relation->ri_RelationDesc));
-		MemoryContextSwitchTo(insert->estate->es_query_cxt);
-	}
+	insert->batched_size += row_batch_add(batch, slot, *insert->line);
 
-	size = copy_to_slot(batch, batch->slots[batch->count], slot);
-	batch->lines[batch->count++] = *insert->line;
-	batch->size += size;
-	insert->batched_size += size;
-
-	if (batch->count == BATCH_ROWS || batch->size >= BATCH_SIZE)
+	if (row_batch_is_full(batch))
 	{
-		if (batch->index_queues == NULL)
-			batch->index_queues =
-				index_queues_of(insert->index_queues, relation, batch->slots, batch->count);
 		write_batch(insert, batch);
 		wake_wal_writer(insert);
 	}

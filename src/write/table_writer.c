@@ -10,11 +10,11 @@
 #include "parser/parse_relation.h"
 #include "tcop/utility.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "guard.h"
-#include "write/defaults.h"
+#include "write/column_default.h"
 #include "write/direct_insert.h"
 #include "write/sql_insert.h"
 #include "write/table_writer.h"
@@ -50,6 +50,14 @@ typedef struct Attempt
 	const NumberedRow *rows;
 	int count;
 } Attempt;
+
+void
+push_statement_snapshot(void)
+{
+	CommandCounterIncrement();
+	PushCopiedSnapshot(GetTransactionSnapshot());
+	UpdateActiveSnapshotCommandId();
+}
 
 /* Returns the range table, which also tells constraint errors what the caller may see. */
 ParseState *

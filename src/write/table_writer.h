@@ -32,6 +32,9 @@ extern void table_writer_put(TableWriter *writer, const Datum *values, const boo
 							 int64 line);
 extern uint64 table_writer_end(TableWriter *writer);
 
+/* One that sees what was done before it, like that of any statement. The caller pops it. */
+extern void push_statement_snapshot(void);
+
 /* What table_writer_begin checks first, for a caller that has other work to do before that. */
 extern struct ParseState *table_writer_check_rights(Relation target, List *attnums);
 

@@ -1,4 +1,5 @@
 \i test/reading.sql
+CREATE TYPE pg_temp.event AS (name text, day date);
 -- DateStyle plays no part in reading.
 SET DateStyle = 'ISO, YMD';
 
@@ -28,6 +29,13 @@ SELECT type, field, options, pg_temp.value(type, field, options::jsonb) FROM (VA
     ('date', '03/13/2024', '{"date_order": "dmy"}'),
     ('timestamp', '3/4/2024 12:05:00 AM', '{"date_order": "mdy"}'),
     ('date[]', '{03/04/2024}', '{"date_order": "dmy"}'),
+    ('timestamp[]', '{"2024-03-04 10:00+02"}', '{}'),
+    ('timestamp[]', '[0:1]={"2024-03-04 10:00:00.5+00:00",2024-03-04T10:00Z}', '{}'),
+    ('tsrange', '[2024-03-04 10:00,"2024-03-05 10:00 PST")', '{}'),
+    ('tstzrange', '[2024-03-04 10:00+02,)', '{}'),
+    ('pg_temp.event', '(snow 1.1234567,2024-03-04)', '{}'),
+    ('pg_temp.event', '(x,03/04/2024)', '{}'),
+    ('pg_temp.event', '(x,03/04/2024)', '{"date_order": "dmy"}'),
     ('date', '2024-04-03', '{"date_format": "YYYY-DD-MM"}'),
     ('date', '4/3/55', '{"date_format": "DD/MM/YY"}'),
     ('date', '4/3/24', '{"date_format": "DD/MM/YYYY"}'),

@@ -1,9 +1,9 @@
 /*
- * defaults.h
+ * column_default.h
  *	  What a column gets when a new row has no value for it.
  */
-#ifndef CSVPARSE_WRITE_DEFAULTS_H
-#define CSVPARSE_WRITE_DEFAULTS_H
+#ifndef CSVPARSE_COLUMN_DEFAULT_H
+#define CSVPARSE_COLUMN_DEFAULT_H
 
 #include "nodes/primnodes.h"
 #include "utils/relcache.h"

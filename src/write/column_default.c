@@ -1,5 +1,5 @@
 /*
- * defaults.c
+ * column_default.c
  *	  What a column gets when a new row has no value for it.
  */
 #include "postgres.h"
@@ -12,7 +12,7 @@
 #include "utils/rel.h"
 #include "utils/typcache.h"
 
-#include "write/defaults.h"
+#include "write/column_default.h"
 
 /* Returns a planned expression, or NULL for a NULL that no domain could object to. */
 Expr *
