@@ -35,6 +35,7 @@ static const struct
 	{NAMEOID, direct_never, respell_name},
 	{CHAROID, direct_never, respell_name},
 	{BOOLOID, direct_bool, respell_bool},
+	{BITOID, direct_bit, respell_nothing},
 	{UUIDOID, direct_uuid, respell_nothing},
 	{INT2OID, direct_int2, respell_number},
 	{INT4OID, direct_int4, respell_number},

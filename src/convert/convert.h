@@ -107,7 +107,8 @@ extern bool convert_refuse(Fault *fault, int sqlerrcode, const char *problem, co
 						   uint32 length, const char *hint);
 extern InputFunction input_as_declared;
 
-extern DirectFunction direct_text, direct_varchar, direct_bpchar, direct_bool, direct_uuid;
+extern DirectFunction direct_text, direct_varchar, direct_bpchar, direct_bool, direct_bit,
+	direct_uuid;
 extern DirectFunction direct_int2, direct_int4, direct_int8, direct_float4, direct_float8;
 extern DirectFunction direct_numeric, direct_money, direct_bytea, direct_inet, direct_enum,
 	direct_array;

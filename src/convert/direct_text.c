@@ -1,6 +1,6 @@
 /*
  * direct_text.c
- *	  Direct conversion of strings, boolean, bytea, uuid and inet.
+ *	  Direct conversion of strings, boolean, bit, bytea, uuid and inet.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 #include "utils/inet.h"
 #include "utils/uuid.h"
+#include "utils/varbit.h"
 
 #include "compat.h"
 #include "convert/convert.h"
@@ -90,6 +91,19 @@ direct_bool(Converter *converter, const char *text, uint32 length, Datum *value)
 
 	*value = BoolGetDatum(is_true);
 	return is_true | is_false;
+}
+
+/* One bit, for those who keep SQL Server's name of the type. */
+bool
+direct_bit(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	VarBit *result = (VarBit *) converter->storage;
+
+	SET_VARSIZE(result, VARBITTOTALLEN(1));
+	VARBITLEN(result) = 1;
+	*VARBITS(result) = text[0] == '1' ? HIGHBIT : 0;
+	*value = VarBitPGetDatum(result);
+	return length == 1 && converter->typmod <= 1 && (text[0] == '0' || text[0] == '1');
 }
 
 /* The top bit of each byte that lies in a range. No byte may have its own top bit set. */

@@ -252,6 +252,8 @@ iso_cut_fractions(char *text)
 	char *out = text;
 	int decimals = -1;
 
+	if (strchr(text, '.') == NULL)
+		return;
 	for (const char *in = text; *in != '\0'; in++)
 	{
 		if (*in == '.' && out > text && IS_DIGIT(out[-1]))

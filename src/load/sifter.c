@@ -7,23 +7,22 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "miscadmin.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
 #include "guard.h"
 #include "load/sifter.h"
 #include "write/identity.h"
-#include "write/packer.h"
 
 /* Each run uses up a transaction ID, so they are long. */
 #define MAX_RUN_ROWS 16384
-#define MAX_RUN_SIZE (4 * 1024 * 1024)
+#define MAX_RUN_SIZE (6 * 1024 * 1024)
 
 typedef struct RawRecord
 {
-	char *text;
+	const char *text;
 	size_t length;
 } RawRecord;
 
@@ -44,8 +43,6 @@ struct Sifter
 	List *identities;
 	MemoryContext attempt_context;
 	RowSet pending;
-	Packer *packer; /* holds the pending tuples */
-	size_t pending_size;
 	int run_length; /* shorter where bad rows are many, as a failed run leaves dead tuples */
 
 	/* In a table that refers to itself, a row's parent may come later in the file. */
@@ -59,23 +56,42 @@ create_set(MemoryContext parent)
 	return (RowSet){AllocSetContextCreate(parent, "csvparse sifted rows", ALLOCSET_DEFAULT_SIZES)};
 }
 
-/* The tuple is not copied. */
 static void
-add_to_set(RowSet *set, NumberedRow row, const char *text, size_t length)
+enlarge_set(RowSet *set)
 {
-	if (set->count == set->capacity)
-	{
-		RowSet old = *set;
+	RowSet old = *set;
 
-		set->capacity = Max(set->capacity * 4, 256);
-		set->rows = MemoryContextAllocHuge(set->context, set->capacity * sizeof(NumberedRow));
-		set->records = MemoryContextAllocHuge(set->context, set->capacity * sizeof(RawRecord));
-		for (int i = 0; i < old.count; i++)
-			set->rows[i] = old.rows[i], set->records[i] = old.records[i];
+	set->capacity = Max(set->capacity * 4, 256);
+	set->rows = MemoryContextAllocHuge(set->context, set->capacity * sizeof(NumberedRow));
+	set->records = MemoryContextAllocHuge(set->context, set->capacity * sizeof(RawRecord));
+	for (int i = 0; i < old.count; i++)
+		set->rows[i] = old.rows[i], set->records[i] = old.records[i];
+}
+
+/* Copies a row and its record. */
+static void
+add_to_set(RowSet *set, TupleDesc descriptor, NumberedRow row, RawRecord record)
+{
+	MemoryContext caller = MemoryContextSwitchTo(set->context);
+	int width = descriptor->natts;
+	Datum *values = palloc(width * (sizeof(Datum) + sizeof(bool)) + record.length);
+	bool *nulls = (bool *) (values + width);
+
+	for (int i = 0; i < width; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+
+		nulls[i] = row.nulls[i];
+		values[i] = nulls[i] || column->attbyval ? row.values[i]
+												 : datumCopy(row.values[i], false, column->attlen);
 	}
-	set->rows[set->count] = row;
+
+	if (set->count == set->capacity)
+		enlarge_set(set);
+	set->rows[set->count] = (NumberedRow){values, nulls, row.line};
 	set->records[set->count++] =
-		(RawRecord){memcpy(MemoryContextAlloc(set->context, length), text, length), length};
+		(RawRecord){memcpy(nulls + width, record.text, record.length), record.length};
+	MemoryContextSwitchTo(caller);
 }
 
 static bool
@@ -101,7 +117,6 @@ sifter_begin(Relation target, TableWriter *writer, Reader *reader, List *identit
 		identities,
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse attempt", ALLOCSET_DEFAULT_SIZES),
 		create_set(CurrentMemoryContext),
-		packer_create(RelationGetDescr(target)),
 		.run_length = MAX_RUN_ROWS,
 		.holds_orphans = refers_to_itself(target),
 		.orphans = create_set(CurrentMemoryContext),
@@ -119,14 +134,8 @@ accept_rows(Sifter *sifter, const NumberedRow *rows, int count)
 		Identity *identity = lfirst(cell);
 
 		for (int i = 0; i < count; i++)
-		{
-			bool is_null;
-			Datum value =
-				heap_getattr(rows[i].tuple, identity->index + 1, sifter->descriptor, &is_null);
-
-			if (!is_null)
-				identity_see(identity, value);
-		}
+			if (!rows[i].nulls[identity->index])
+				identity_see(identity, rows[i].values[identity->index]);
 	}
 }
 
@@ -137,11 +146,7 @@ refuse_row(Sifter *sifter, NumberedRow row, RawRecord record, const ErrorData *e
 
 	if (sifter->holds_orphans && error->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(sifter->orphans.context);
-
-		add_to_set(&sifter->orphans, (NumberedRow){heap_copytuple(row.tuple), row.line},
-				   record.text, record.length);
-		MemoryContextSwitchTo(caller);
+		add_to_set(&sifter->orphans, sifter->descriptor, row, record);
 		return;
 	}
 	fault_from_error(&fault, error);
@@ -201,10 +206,8 @@ static void
 sift_pending(Sifter *sifter)
 {
 	sift(sifter, &sifter->pending);
-	packer_reset(sifter->packer);
 	MemoryContextReset(sifter->pending.context);
 	sifter->pending = (RowSet){sifter->pending.context};
-	sifter->pending_size = 0;
 }
 
 /* Takes the reader's current row. */
@@ -213,12 +216,12 @@ sifter_add(Sifter *sifter)
 {
 	const Reader *reader = sifter->reader;
 	const Record *record = &reader->records->record;
-	HeapTuple tuple = packer_form(sifter->packer, reader->row.values, reader->row.nulls);
 
-	add_to_set(&sifter->pending, (NumberedRow){tuple, reader->records->position.line}, record->text,
-			   record->length);
-	sifter->pending_size += tuple->t_len + record->length;
-	if (sifter->pending.count == MAX_RUN_ROWS || sifter->pending_size >= MAX_RUN_SIZE)
+	add_to_set(&sifter->pending, sifter->descriptor,
+			   (NumberedRow){reader->row.values, reader->row.nulls, reader->records->position.line},
+			   (RawRecord){record->text, record->length});
+	if (sifter->pending.count == MAX_RUN_ROWS ||
+		MemoryContextMemAllocated(sifter->pending.context, false) > MAX_RUN_SIZE)
 		sift_pending(sifter);
 }
 

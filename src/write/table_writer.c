@@ -155,13 +155,15 @@ line_callback(TableWriter *writer)
 	return (ErrorContextCallback){error_context_stack, add_line_to_error, writer};
 }
 
-/* Writes the row whose values are in the slot. */
 static inline void
-write_slot(TableWriter *writer, int64 line)
+write_row(TableWriter *writer, const Datum *values, const bool *nulls, int64 line)
 {
-	TupleTableSlot *slot = writer->slot;
+	TupleTableSlot *slot = ExecClearTuple(writer->slot);
+	int width = slot->tts_tupleDescriptor->natts;
 	ListCell *cell;
 
+	memcpy(slot->tts_values, values, width * sizeof(Datum));
+	memcpy(slot->tts_isnull, nulls, width * sizeof(bool));
 	writer->line = line;
 	if (writer->defaults != NIL)
 		ResetExprContext(writer->row_context);
@@ -186,13 +188,9 @@ void
 table_writer_put(TableWriter *writer, const Datum *values, const bool *nulls, int64 line)
 {
 	ErrorContextCallback callback = line_callback(writer);
-	TupleTableSlot *slot = ExecClearTuple(writer->slot);
-	int width = slot->tts_tupleDescriptor->natts;
 
-	memcpy(slot->tts_values, values, width * sizeof(Datum));
-	memcpy(slot->tts_isnull, nulls, width * sizeof(bool));
 	error_context_stack = &callback;
-	write_slot(writer, line);
+	write_row(writer, values, nulls, line);
 	error_context_stack = callback.previous;
 }
 
@@ -240,7 +238,6 @@ run_attempt(void *argument)
 {
 	Attempt *attempt = argument;
 	TableWriter *writer = &attempt->writer;
-	TupleTableSlot *slot = writer->slot;
 
 	if (writer->direct != NULL)
 		writer->direct = direct_insert_begin(writer->range_table, writer->may_batch, &writer->line,
@@ -249,12 +246,7 @@ run_attempt(void *argument)
 		writer->sql = sql_insert_begin(writer->target, writer->attnums, &writer->line);
 
 	for (const NumberedRow *row = attempt->rows; row < attempt->rows + attempt->count; row++)
-	{
-		ExecClearTuple(slot);
-		heap_deform_tuple(row->tuple, slot->tts_tupleDescriptor, slot->tts_values,
-						  slot->tts_isnull);
-		write_slot(writer, row->line);
-	}
+		write_row(writer, row->values, row->nulls, row->line);
 	finish_insert(writer);
 }
 

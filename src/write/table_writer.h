@@ -5,7 +5,6 @@
 #ifndef CSVPARSE_TABLE_WRITER_H
 #define CSVPARSE_TABLE_WRITER_H
 
-#include "access/htup.h"
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
@@ -14,10 +13,11 @@
 
 typedef struct TableWriter TableWriter;
 
-/* A row in the target's row type, and its line in the file. */
+/* The arguments of one table_writer_put. */
 typedef struct NumberedRow
 {
-	HeapTuple tuple;
+	Datum *values;
+	bool *nulls;
 	int64 line;
 } NumberedRow;
 

@@ -96,6 +96,21 @@ def from_table(name: str, size: int, routine: str = "keep", target: float = 0.8)
     )
 
 
+def small_calls(rows: int, repeats: int) -> Case:
+    """Finding the routine and matching the columns is all the work here."""
+    loop = f"DO $$ BEGIN FOR i IN 1..{repeats} LOOP {{}}; END LOOP; END $$"
+    return Case(
+        f"bulk_write, {rows} rows x {repeats}",
+        loop.format("CALL bulk_write('bulk_few', 'keep')"),
+        loop.format("PERFORM keep(array_agg(ROW(f.*)::typed_row)) FROM bulk_few AS f"),
+        "array_agg",
+        1,
+        [TYPED.setup(), SETUP, f"CREATE TABLE bulk_few AS TABLE bulk_feed LIMIT {rows}"],
+        reset="TRUNCATE bulk_sink",
+        result=TYPED.digest("bulk_sink"),
+    )
+
+
 def cases() -> Iterator[Case]:
     for size in (ROWS, 20_000):
         yield from_file(size)
@@ -103,3 +118,4 @@ def cases() -> Iterator[Case]:
         yield from_table("keyed sink", size, "keep_keyed")
     # Here the writer also checks a key and a constraint, which ready arrays are spared.
     yield from_table("table as type", 20_000, "keep_checked", 0.6)
+    yield small_calls(10, 500)

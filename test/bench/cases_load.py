@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Iterator
 
 from files import LONG_QUOTED, NARROW, SHORT_TEXT, TEXT_HEAVY, TYPED, File, path_of, real_files
-from files import OTHER_TYPES, typed
+from files import DOMAIN, OTHER_TYPES, typed
 from harness import Case
 
 PARTITIONS = "".join(
@@ -62,7 +62,7 @@ def spellings() -> Iterator[Case]:
         {"dialect": "bcp", "delimiter": "+|", "row_terminator": "&|\\n"},
     )
     yield respelled("day-first dates", day_first, {"date_order": "dmy"})
-    yield respelled("date patterns", day_first + r" | sed -E 's/(:..),/\1.0,/'", patterns, 1)
+    yield respelled("date patterns", day_first + r" | sed -E 's/(:..),/\1.0,/'", patterns)
     yield respelled("decimal commas", "tr ,. ';,'", {"decimal_separator": ","})
     yield respelled(
         "1% bad, reject table",
@@ -73,6 +73,7 @@ def spellings() -> Iterator[Case]:
     yield respelled("UTF-16", "iconv -t UTF-16", {"encoding": "UTF-16"}, 1, TEXT_HEAVY)
     yield load("load_csv other_types", OTHER_TYPES, 1)
     yield respelled("on_error", "cat", {"on_error": "ignore"}, 1, OTHER_TYPES)
+    yield respelled("reject table", "cat", {"reject_table": "domain_rejects"}, 1, DOMAIN)
 
 
 def interfaces() -> Iterator[Case]:
@@ -99,7 +100,7 @@ def small_loads() -> Iterator[Case]:
 
 def cases() -> Iterator[Case]:
     yield load("load_csv typed", TYPED, 3)
-    for kind, target in [("keyed", 1.8), ("indexed", 1), ("partitioned", 2)]:
+    for kind, target in [("keyed", 1.8), ("indexed", 2), ("partitioned", 2)]:
         case = load(f"load_csv typed, {kind}", TYPED, target, table=f"typed_{kind}")
         yield with_setup(case, TARGETS[kind])
     for file in [SHORT_TEXT, TEXT_HEAVY, LONG_QUOTED, NARROW, *real_files()]:

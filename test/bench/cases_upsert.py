@@ -1,5 +1,7 @@
 """The staged upsert against the MERGE that an expert would write, on a million rows."""
 
+from dataclasses import replace
+
 from harness import SCRATCH, Case
 
 ROWS = 1_000_000
@@ -96,6 +98,32 @@ def large_batch(work: str, query: str, order: str, targets: tuple[float, float])
     ]
 
 
+def other_targets(mixed: Case) -> list[Case]:
+    """The mixed changes, on targets that are harder for one side or the other."""
+    shuffle = """CREATE INDEX shuffled ON upsert_target (hashint8(id));
+        CLUSTER upsert_target USING shuffled; DROP INDEX shuffled"""
+    trigger = """CREATE TRIGGER any_trigger BEFORE UPDATE ON upsert_target
+        FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"""
+    indexes = "CREATE INDEX ON upsert_target (customer); CREATE INDEX ON upsert_target (price)"
+
+    def variant(name: str, change: str) -> Case:
+        name = f"upsert_from_stage, mixed, {name}"
+        reset = f"{mixed.reset} {change}; VACUUM ANALYZE upsert_target"
+        return replace(mixed, name=name, reset=reset)
+
+    soft = variant("soft_delete", "ALTER TABLE upsert_target ADD gone boolean DEFAULT false")
+    return [
+        variant("unclustered", shuffle),
+        variant("three indexes", indexes),
+        variant("BEFORE trigger", trigger),
+        replace(
+            soft,
+            ours=soft.ours[:-1] + """, options => '{"soft_delete": "gone"}')""",
+            baseline=soft.baseline.replace("DELETE", "UPDATE SET gone = true, version = s.version"),
+        ),
+    ]
+
+
 def small_batches() -> Case:
     """Each batch has a stage of its own, so that filling it is not timed, and its own commit."""
     stages = [f"upsert_small_{number}" for number in range(SMALL_BATCHES)]
@@ -122,8 +150,10 @@ def small_batches() -> Case:
 
 
 def cases() -> list[Case]:
+    mixed = large_batch("mixed changes", MIXED, SHUFFLED, (1.0, 1.3))
     return [
-        *large_batch("mixed changes", MIXED, SHUFFLED, (1.0, 1.3)),
+        *mixed,
+        *other_targets(mixed[0]),
         *large_batch("first load", FIRST_LOAD, SHUFFLED, (1.5, 2.0)),
         *large_batch("first load, sorted", FIRST_LOAD, "id", (1.5, 2.0)),
         *large_batch("snapshot", SNAPSHOT, SHUFFLED, (1.2, 2.0)),

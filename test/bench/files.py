@@ -122,6 +122,10 @@ OTHER_TYPES = generated(
 )
 
 
+DOMAIN = generated("with_domain", 1_000_000, {"id": ("positive", "i"), "name": ("text", "'x'")})
+DOMAIN = replace(DOMAIN, make="CREATE DOMAIN positive AS int CHECK (VALUE > 0);" + DOMAIN.make)
+
+
 def real(name: str, types: list[str], null: str = "") -> File:
     """A real file's records, repeated."""
     original = OUTSIDE_DATA.resolve() / "timing" / f"{name}.csv"

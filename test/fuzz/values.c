@@ -58,6 +58,7 @@ static const struct
 	{TEXTARRAYOID, -1},
 	{NUMERICARRAYOID, NUMERIC_TYPMOD(10, 2)},
 	{TSRANGEOID, -1},
+	{BITOID, 1},
 };
 
 /* From 'a' on. The first is the default. */

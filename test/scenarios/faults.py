@@ -21,7 +21,8 @@ SETUP = f"""
     CREATE EXTENSION amcheck;
     CREATE TABLE target (id int PRIMARY KEY, name text);
     CREATE INDEX target_name ON target (name);
-    CREATE TABLE stage AS SELECT id, 'new ' || id AS name FROM generate_series(1, {ROWS}) AS id;
+    CREATE TABLE stage AS
+    SELECT id, 'new ' || id * 617 % 1009 AS name FROM generate_series(1, {ROWS}) AS id;
     CREATE PROCEDURE append(items target[]) LANGUAGE sql
     AS 'INSERT INTO target SELECT * FROM unnest(items)';
 """
@@ -168,7 +169,9 @@ def check_cut_stream():
 
 
 def main():
-    FILE.write_text("id,name\n" + "".join(f"{n},new {n}\n" for n in range(1, ROWS + 1)))
+    FILE.write_text(
+        "id,name\n" + "".join(f"{n},new {n * 617 % 1009}\n" for n in range(1, ROWS + 1))
+    )
     with connect() as connection:
         connection.execute(SETUP)
     for statement in WRITES:

@@ -84,15 +84,32 @@ def check_flat(query):
     assert large < small + 2
 
 
+def check_index_queues_are_bounded():
+    """Entries in no order wait to be sorted, in at most maintenance_work_mem."""
+    rows = b"".join(b"%d,,,\n" % (n * 617 % 10007) for n in range(10000))
+    peaks = []
+    for megabytes in (2, 100 if IS_LARGE else 8):
+        with connect() as connection, piped(HEADER, repeated(rows, megabytes)) as source:
+            connection.execute("SET work_mem = '1MB'; SET maintenance_work_mem = '4MB'")
+            connection.execute("CREATE INDEX item_id ON item (id)")
+            connection.execute(LOAD.format(source))
+            peaks.append(peak_megabytes(connection))
+            connection.execute("TRUNCATE item; DROP INDEX item_id")
+    print(f"{peaks[0]:.1f} MB, then {peaks[1]:.1f} MB with an index")
+    assert peaks[1] < peaks[0] + 4
+
+
 def main():
     with connect() as connection:
-        connection.execute("CREATE TABLE item (id int, name text, amount numeric, day date)")
+        connection.execute("CREATE DOMAIN cents AS numeric CHECK (VALUE > 0)")
+        connection.execute("CREATE TABLE item (id int, name text, amount cents, day date)")
         connection.execute(LOAD_WITH_REJECTS.format("''"))
     check_refusals()
     check_just_below_limits()
     check_one_quote_costs_one_record()
     for query in (COUNT_FIELDS, COUNT_ROWS, CHECK, LOAD, LOAD_LATIN, LOAD_WITH_REJECTS):
         check_flat(query)
+    check_index_queues_are_bounded()
 
 
 main()

@@ -19,6 +19,7 @@ server_start standby 5471
 for port in 5470 5472; do
     sql "$port" <<'SQL'
 CREATE TABLE plain (id int PRIMARY KEY, amount numeric, body text);
+CREATE INDEX ON plain (amount);
 CREATE TABLE parted (LIKE plain INCLUDING ALL) PARTITION BY HASH (id);
 CREATE TABLE part0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE part1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 1);
@@ -34,7 +35,7 @@ CREATE EXTENSION csvparse;
 -- Every hundredth body is stored out of line.
 CREATE FUNCTION items(first int, last int, salt text = '') RETURNS SETOF plain
 BEGIN ATOMIC
-    SELECT id, nullif(id % 7, 0) * 1.25,
+    SELECT id, nullif(id * 617 % 1009, 0) * 1.25,
            (SELECT string_agg(md5(salt || id || n), '')
             FROM generate_series(1, CASE id % 100 WHEN 0 THEN 300 ELSE 1 END) AS n)
     FROM generate_series(first, last) AS id;

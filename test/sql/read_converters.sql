@@ -50,10 +50,11 @@ SELECT kind, CASE kind
     WHEN 'address' THEN concat_ws('.', i % 300, pg_temp.digits(4), pg_temp.pair(100), pg_temp.any_of(NULL, '0', '1', '255', '7/8'))
     WHEN 'list' THEN '{' || concat_ws(',', pg_temp.element(), pg_temp.element(), pg_temp.element())
         || pg_temp.any_of('}', '}', '}', '}', '', '}}', '} ')
+    WHEN 'bits' THEN pg_temp.any_of('0', '1', '2', '10', 'b1')
     WHEN 'days' THEN format('{2024-%s-%s,"%s"}', pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('infinity', '0001-01-01'))
     END
 FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]
-            || '{endless,zoned,span,address,list,days}'::text[]) AS kind,
+            || '{endless,zoned,span,address,list,days,bits}'::text[]) AS kind,
      generate_series(1, 2500) AS i;
 DELETE FROM texts WHERE field = '';
 
@@ -94,7 +95,7 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
     ('money', '{cents}'), ('bytea', '{hex}'), ('pg_temp.answer', '{word}'), ('timetz', '{zoned}'),
     ('timetz(1)', '{zoned}'), ('interval', '{time,span}'), ('interval(1)', '{span}'), ('inet', '{address}'),
     ('integer[]', '{list}'), ('numeric(4,2)[]', '{list}'), ('text[]', '{list}'), ('varchar(2)[]', '{list}'),
-    ('date[]', '{days}')
+    ('date[]', '{days}'), ('bit', '{bits}'), ('bit(2)', '{bits}')
 ) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
 
 -- Offsets are remembered by the day, which must hold on the days when they change.
