@@ -81,7 +81,7 @@ date_pattern_create(const char *pattern)
 uint32
 date_pattern_rewrite(const DatePattern *pattern, const char *text, char *result)
 {
-	strcpy(result, DATE_PATTERN_RESULT);
+	memcpy(result, DATE_PATTERN_RESULT, sizeof(DATE_PATTERN_RESULT));
 	for (const Step *step = pattern->steps; step < pattern->steps + pattern->count; step++)
 	{
 		char *out = result + step->place;

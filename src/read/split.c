@@ -20,6 +20,8 @@
 /* Usually enough to hold the end of the chunk's last record too. */
 #define CHUNK_OVERHANG (4 * 1024)
 
+#define MAX_GUESSED_RECORD (4 * CHUNK_SIZE)
+
 static const Position past_the_end = {NO_LIMIT};
 
 /* The other settings count records from one end, or need the bytes before to decode the next. */
@@ -92,18 +94,24 @@ settle(Split *split, Position end)
 	ConditionVariableBroadcast(&split->progress);
 }
 
-/* Returns the chunk's end if it starts at *guess, with the lines counted from there. */
+/* Returns the chunk's end if it starts at *guess, with the lines counted from there. -1 is no
+ * guess. */
 static Position
 scan_by_guess(Records *records, int64 from, int64 *guess)
 {
+	Window *window = &records->window;
+	Position end = past_the_end;
 	Record line;
 
-	*guess = -1;
-	window_seek(&records->window, from - 1, CHUNK_SIZE + CHUNK_OVERHANG);
-	if (window_line(&records->window, from - 1, &line) != SCAN_OK)
-		return past_the_end;
-	*guess = from - 1 + line.size;
-	return scan_to(records, (Position){*guess}, from + CHUNK_SIZE);
+	/* After a wrong guess, a closing quote may open a field that takes the rest of the file. */
+	window->max_record_size = MAX_GUESSED_RECORD;
+	window_seek(window, from - 1, CHUNK_SIZE + CHUNK_OVERHANG);
+	if (window_line(window, from - 1, &line) == SCAN_OK)
+		end = scan_to(records, (Position){from - 1 + line.size}, from + CHUNK_SIZE);
+	window->max_record_size = MAX_RECORD_SIZE;
+
+	*guess = end.offset != NO_LIMIT ? from - 1 + line.size : -1;
+	return end;
 }
 
 static void

@@ -14,7 +14,6 @@
 #endif
 #define INITIAL_FIELDS 16
 
-#define MAX_RECORD_SIZE ((size_t) MAX_RECORD_MEGABYTES * 1024 * 1024)
 #define CTRL_Z '\x1A'
 
 MaskFunction *window_kernel;
@@ -59,7 +58,8 @@ window_open(Window *window, Source *source, const Syntax *syntax)
 
 	*window = (Window){.scanner = {*syntax, window_kernel, .check_interrupts = check_interrupts},
 					   .source = source,
-					   .context = CurrentMemoryContext};
+					   .context = CurrentMemoryContext,
+					   .max_record_size = MAX_RECORD_SIZE};
 	resize(window, is_small ? source->size + 1 : INITIAL_CAPACITY);
 	fill(window, 0);
 }
@@ -111,7 +111,7 @@ window_grow(Window *window, ScanResult result, int64 offset, Record *record)
 		window_widen_record(record, Min(record->capacity * 4, MAX_RECORD_FIELDS));
 		return true;
 	}
-	if (result != SCAN_NEEDS_DATA || window_end(window) - offset > MAX_RECORD_SIZE)
+	if (result != SCAN_NEEDS_DATA || window_end(window) - offset > window->max_record_size)
 		return false;
 
 	if (offset - window->keep_from > MAX_RECORD_SIZE)

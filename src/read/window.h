@@ -9,6 +9,7 @@
 #include "scan/scanner.h"
 
 #define MAX_RECORD_MEGABYTES 256
+#define MAX_RECORD_SIZE ((size_t) MAX_RECORD_MEGABYTES * 1024 * 1024)
 #define MAX_RECORD_FIELDS 100000
 
 /*
@@ -22,6 +23,7 @@ typedef struct Window
 	MemoryContext context;
 	char *buffer;
 	size_t capacity;
+	size_t max_record_size;
 	int64 start;	 /* the offset of buffer[0] */
 	int64 keep_from; /* set by the caller: nothing before it will be scanned again */
 } Window;
