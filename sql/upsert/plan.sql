@@ -82,12 +82,12 @@ BEGIN
 
     FOR i IN 1 .. 3 LOOP
         bounding := (ARRAY['range', 'list', 'none'])[i];
-        CONTINUE WHEN bounding = 'list' AND NOT csvparse_internal.can_list_keys(plan)
-                   OR bounding = 'none' AND NOT plan.delete_missing;
+        CONTINUE WHEN bounding = 'list' AND NOT csvparse_internal.can_list_keys(plan);
+        plan.writes[i] := csvparse_internal.write_statement(plan, bounding);
+        CONTINUE WHEN bounding = 'none' AND NOT plan.delete_missing;
         plan.row_locks[i] := csvparse_internal.row_lock(plan, bounding);
         plan.target_scans[i] := csvparse_internal.target_scan(plan, bounding);
         plan.tombstone_scans[i] := csvparse_internal.tombstone_scan(plan, bounding);
-        plan.writes[i] := csvparse_internal.write_statement(plan, bounding);
     END LOOP;
 
     plan.known_rows_scan := csvparse_internal.known_rows_scan(plan);

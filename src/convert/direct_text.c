@@ -9,7 +9,6 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/inet.h"
-#include "utils/uuid.h"
 #include "utils/varbit.h"
 
 #include "compat.h"

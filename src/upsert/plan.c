@@ -17,7 +17,6 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "upsert/plan.h"
 
@@ -116,7 +115,12 @@ static void
 describe_soft_delete(const UpsertPlan *plan, UpsertColumn *column)
 {
 	describe_target_column(plan, column);
-	if (column->type != BOOLOID && column->type != TIMESTAMPOID && column->type != TIMESTAMPTZOID)
+
+	/* The C writers would not check a domain. */
+	if ((column->type != BOOLOID && column->type != TIMESTAMPOID &&
+		 column->type != TIMESTAMPTZOID) ||
+		(plan_flag(plan, "inserts_apart") &&
+		 get_atttype(RelationGetRelid(plan->target), column->attnum) != column->type))
 		elog(ERROR, "upsert plan does not fit its target");
 }
 

@@ -7,7 +7,6 @@
 #include "catalog/pg_collation.h"
 #include "executor/executor.h"
 #include "utils/builtins.h"
-#include "utils/datum.h"
 
 #include "compat.h"
 #include "upsert/compare.h"

@@ -18,7 +18,6 @@
 #include "utils/snapmgr.h"
 
 #include "compat.h"
-#include "upsert/compare.h"
 #include "upsert/describe.h"
 #include "upsert/soft_delete.h"
 #include "upsert/target_index.h"

@@ -20,8 +20,6 @@
 #include "write/identity.h"
 #include "write/table_writer.h"
 
-#define FEW_ROWS 10
-
 /* The plan's write statement returns these counts, and then a key that it missed. */
 static const Outcome written_outcomes[] = {OUTCOME_DELETED, OUTCOME_MISSING, OUTCOME_UPDATED,
 										   OUTCOME_INSERTED};
@@ -191,20 +189,17 @@ static void
 write_by_statement(Writer *writer)
 {
 	Batch *batch = writer->batch;
-	Bounding bounding = bounds_kind(batch->bounds);
 	UpsertQuery *write;
 
 	/*
-	 * A hash join would read the whole target again, and write out of key order. For a few rows the
-	 * planner uses the index instead, and then a list of keys would only be searched again for
-	 * each.
+	 * A hash join would read the whole target again, and write out of key order. Told of one change
+	 * and no bounds, the planner uses the index. A policy could make another start look as cheap.
 	 */
-	spools_show_to_sql(writer->spools, batch->key_index != NULL ? FEW_ROWS : PG_INT64_MAX);
-	if (batch->key_index != NULL && bounding == BY_LIST)
-		bounding = BY_RANGE;
+	bool looks_up = batch->key_index != NULL && !batch->plan->target->rd_rel->relrowsecurity;
 
+	spools_show_to_sql(writer->spools, looks_up ? 1 : PG_INT64_MAX);
 	run_if_planned(batch, "before_write");
-	write = bounded_query(batch, "writes", bounding);
+	write = bounded_query(batch, "writes", looks_up ? UNBOUNDED : bounds_kind(batch->bounds));
 	if (write == NULL)
 		elog(ERROR, "upsert plan lacks a statement");
 
