@@ -69,9 +69,12 @@ fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns)
 {
 	const char *texts[] = {fault->column, unpack_sql_state(fault->sqlerrcode), fault->message, raw};
 
+	/* The record may be very long, and is copied before this, here and after it. */
+	CHECK_FOR_INTERRUPTS();
 	columns[0] = (NullableDatum){Int64GetDatum(fault->line)};
 	for (int i = 0; i < lengthof(texts); i++)
 		columns[i + 1] = (NullableDatum){texts[i] ? CStringGetTextDatum(texts[i]) : 0, !texts[i]};
+	CHECK_FOR_INTERRUPTS();
 }
 
 static char *

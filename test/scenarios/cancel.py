@@ -47,7 +47,7 @@ CASES = [
     ("a field of line breaks", FIELDS, "{}", one_record(b'"', b"\n", b'"')),
     ("a field of NULs", FIELDS, '{"nul_bytes": "strip"}', one_record(b"", b"\0")),
     ("a field of bad bytes", CHECK, "{}", one_record(HEADER + b"1,", b"\xff")),
-    ("a long number", CHECK, "{}", one_record(HEADER, b"1", b",a\n")),
+    ("a long number", ROWS, "{}", one_record(HEADER, b"1", b",a\n")),
     ("nearly delimiters", FIELDS, '{"delimiter": "%sb"}' % ("a" * 31), one_record(b"", b"a")),
     ("undecodable bytes", FIELDS, '{"encoding": "ASCII"}', [repeated(b"\xff")]),
     ("a long heading", ROWS, "{}", one_record(b"id,", "é".encode())),

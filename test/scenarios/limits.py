@@ -86,7 +86,7 @@ def check_flat(query):
 
 def check_index_queues_are_bounded():
     """Entries in no order wait to be sorted, in at most maintenance_work_mem."""
-    rows = b"".join(b"%d,,,\n" % (n * 617 % 10007) for n in range(10000))
+    rows = b"".join(b"%d,,,\n" % (n * 6170 % 10007) for n in range(10000))
     peaks = []
     for megabytes in (2, 100 if IS_LARGE else 8):
         with connect() as connection, piped(HEADER, repeated(rows, megabytes)) as source:
