@@ -24,62 +24,95 @@ PG_FUNCTION_INFO_V1(csvparse_pick_options);
 #define STRING_ARRAY (1 << 6)
 #define STRING_MAP (1 << 7)
 #define OBJECT (1 << 8)
+#define COUNT_ARRAY (1 << 9)
+
+/* Whatever turns text into typed values, and whatever writes. */
+#define CONVERTING (OPTIONS_TYPED | OPTIONS_UPSERT | OPTIONS_BULK)
+#define WRITING (OPTIONS_LOAD | OPTIONS_UPSERT | OPTIONS_BULK)
 
 static const char *const kind_descriptions[] = {
-	"a boolean", "a whole number, 0 or more", "a whole number, 1 or more", "a number",	"a string",
-	NULL,		 "an array of strings",		  "an object of strings",	   "an object",
+	"a boolean",
+	"a whole number, 0 or more",
+	"a whole number, 1 or more",
+	"a number",
+	"a string",
+	NULL,
+	"an array of strings",
+	"an object of strings",
+	"an object",
+	"an array of whole numbers, 1 or more",
 };
 
-static const char *const group_names[] = {"read", "typed", "load", "upsert", "bulk"};
+static const char *const group_names[] = {"read",	"typed", "load", "upsert", "bulk",
+										  "export", "mode",	 "copy", "folder", "log"};
 
 typedef struct OptionSpec
 {
 	const char *name;
 	int groups;
 	int kinds;
-	const char *choices[4];
+	const char *choices[5];
 	const char *preset; /* JSON; the readers' defaults depend on the dialect and are not here */
 } OptionSpec;
 
 static const OptionSpec specs[NUM_OPTIONS] = {
-	[OPT_DIALECT] = {"dialect", OPTIONS_READ, CHOICE, {"csv", "bcp", "sqlcmd"}},
-	[OPT_DELIMITER] = {"delimiter", OPTIONS_READ, STRING},
-	[OPT_ROW_TERMINATOR] = {"row_terminator", OPTIONS_READ, STRING},
-	[OPT_QUOTE] = {"quote", OPTIONS_READ, STRING},
+	[OPT_DIALECT] = {"dialect",
+					 OPTIONS_READ | OPTIONS_EXPORT,
+					 CHOICE,
+					 {"csv", "bcp", "sqlcmd", "excel"}},
+	[OPT_DELIMITER] = {"delimiter", OPTIONS_READ | OPTIONS_EXPORT, STRING},
+	[OPT_ROW_TERMINATOR] = {"row_terminator", OPTIONS_READ | OPTIONS_EXPORT, STRING},
+	[OPT_QUOTE] = {"quote", OPTIONS_READ | OPTIONS_EXPORT, STRING},
 	[OPT_ESCAPE] = {"escape", OPTIONS_READ, STRING},
-	[OPT_ENCODING] = {"encoding", OPTIONS_READ, STRING},
+	[OPT_ENCODING] = {"encoding", OPTIONS_READ | OPTIONS_EXPORT, STRING},
 	[OPT_SKIP_ROWS] = {"skip_rows", OPTIONS_READ, COUNT},
 	[OPT_SKIP_FOOTER] = {"skip_footer", OPTIONS_READ, COUNT},
 	[OPT_MAX_ROWS] = {"max_rows", OPTIONS_READ, COUNT},
 	[OPT_COMMENT] = {"comment", OPTIONS_READ, STRING},
-	[OPT_NULL] = {"null", OPTIONS_READ | OPTIONS_BULK, STRING | STRING_ARRAY},
+	[OPT_NULL] = {"null", OPTIONS_READ | CONVERTING | OPTIONS_EXPORT, STRING | STRING_ARRAY},
 	[OPT_TRIM] = {"trim", OPTIONS_READ, BOOLEAN},
 	[OPT_EXTRA_FIELDS] = {"extra_fields", OPTIONS_READ, CHOICE, {"error", "ignore"}},
 	[OPT_STRAY_QUOTES] = {"stray_quotes", OPTIONS_READ, CHOICE, {"error", "keep"}},
 	[OPT_NUL_BYTES] = {"nul_bytes", OPTIONS_READ, CHOICE, {"error", "strip"}},
 	[OPT_ON_ERROR] = {"on_error", OPTIONS_READ, CHOICE, {"stop", "ignore"}},
 	[OPT_REJECT_LIMIT] = {"reject_limit", OPTIONS_READ, COUNT | STRING},
+	[OPT_MEMBER] = {"member", OPTIONS_READ, STRING},
+	[OPT_TRAILER] = {"trailer", OPTIONS_READ | OPTIONS_EXPORT, STRING},
+	[OPT_EXPECT_ROWS] = {"expect_rows", OPTIONS_READ | OPTIONS_UPSERT, COUNT},
+	[OPT_SOURCE_NAME] = {"source_name", OPTIONS_READ | WRITING, STRING},
+	[OPT_WIDTHS] = {"widths", OPTIONS_READ, COUNT_ARRAY},
+	[OPT_FORMAT_FILE] = {"format_file", OPTIONS_READ, STRING},
 
-	[OPT_HEADER] = {"header", OPTIONS_TYPED, BOOLEAN | CHOICE, {"skip"}},
-	[OPT_COLUMNS] = {"columns", OPTIONS_TYPED | OPTIONS_UPSERT | OPTIONS_BULK,
-					 STRING_ARRAY | STRING_MAP},
+	[OPT_HEADER] = {"header", OPTIONS_TYPED | OPTIONS_EXPORT, BOOLEAN | CHOICE, {"skip"}},
+	[OPT_COLUMNS] = {"columns", CONVERTING, STRING_ARRAY | STRING_MAP},
 	[OPT_MISSING_FIELDS] = {"missing_fields", OPTIONS_TYPED, CHOICE, {"error", "pad"}},
-	[OPT_MISSING_COLUMNS] = {"missing_columns",
-							 OPTIONS_TYPED | OPTIONS_BULK,
-							 CHOICE,
-							 {"error", "pad"}},
-	[OPT_DATE_ORDER] = {"date_order", OPTIONS_TYPED | OPTIONS_BULK, CHOICE, {"dmy", "mdy", "ymd"}},
-	[OPT_DATE_FORMAT] = {"date_format", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_TIMESTAMP_FORMAT] = {"timestamp_format", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_TIME_ZONE] = {"time_zone", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_DECIMAL_SEPARATOR] = {"decimal_separator", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_THOUSANDS_SEPARATOR] = {"thousands_separator", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_CURRENCY_SYMBOL] = {"currency_symbol", OPTIONS_TYPED | OPTIONS_BULK, STRING},
-	[OPT_BINARY] = {"binary", OPTIONS_TYPED | OPTIONS_BULK, CHOICE, {"hex", "base64", "escape"}},
+	[OPT_MISSING_COLUMNS] = {"missing_columns", CONVERTING, CHOICE, {"error", "pad"}},
+	[OPT_EXTRA_COLUMNS] = {"extra_columns", CONVERTING, CHOICE, {"ignore", "error", "add"}},
+	[OPT_SOURCE_COLUMN] = {"source_column", CONVERTING, STRING},
+	[OPT_LINE_COLUMN] = {"line_column", CONVERTING, STRING},
+	[OPT_SET] = {"set", WRITING, OBJECT},
+	[OPT_DATE_ORDER] = {"date_order", CONVERTING, CHOICE, {"dmy", "mdy", "ymd"}},
+	[OPT_DATE_FORMAT] = {"date_format", CONVERTING | OPTIONS_EXPORT, STRING},
+	[OPT_TIMESTAMP_FORMAT] = {"timestamp_format", CONVERTING | OPTIONS_EXPORT, STRING},
+	[OPT_FORMATS] = {"formats", CONVERTING, OBJECT},
+	[OPT_TWO_DIGIT_YEAR_CUTOFF] = {"two_digit_year_cutoff", CONVERTING, COUNT},
+	[OPT_TIME_ZONE] = {"time_zone", CONVERTING | OPTIONS_EXPORT, STRING},
+	[OPT_DECIMAL_SEPARATOR] = {"decimal_separator", CONVERTING | OPTIONS_EXPORT, STRING},
+	[OPT_THOUSANDS_SEPARATOR] = {"thousands_separator", CONVERTING, STRING},
+	[OPT_CURRENCY_SYMBOL] = {"currency_symbol", CONVERTING, STRING},
+	[OPT_BINARY] = {"binary", CONVERTING | OPTIONS_EXPORT, CHOICE, {"hex", "base64", "escape"}},
 
 	[OPT_REJECT_TABLE] = {"reject_table", OPTIONS_LOAD, STRING},
 	[OPT_KEEP_NULLS] = {"keep_nulls", OPTIONS_LOAD, BOOLEAN},
 	[OPT_KEEP_IDENTITY] = {"keep_identity", OPTIONS_LOAD, BOOLEAN},
+	[OPT_LOG_TABLE] = {"log_table", OPTIONS_LOG, STRING},
+	[OPT_MODE] = {"mode", OPTIONS_MODE, CHOICE, {"append", "replace", "upsert"}},
+	[OPT_KEY] = {"key", OPTIONS_MODE, STRING},
+	[OPT_VERSION] = {"version", OPTIONS_MODE, STRING},
+	[OPT_DML_INDICATOR] = {"dml_indicator", OPTIONS_MODE, STRING},
+	[OPT_PROCEDURE] = {"procedure", OPTIONS_COPY, STRING},
+	[OPT_PARAMETERS] = {"parameters", OPTIONS_COPY, OBJECT},
+	[OPT_KEEP_GOING] = {"keep_going", OPTIONS_FOLDER, BOOLEAN},
 
 	[OPT_OPERATIONS] = {"operations",
 						OPTIONS_UPSERT,
@@ -91,6 +124,13 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 	[OPT_SOFT_DELETE] = {"soft_delete", OPTIONS_UPSERT, STRING},
 	[OPT_DELETE_MISSING] = {"delete_missing", OPTIONS_UPSERT, BOOLEAN, .preset = "false"},
 	[OPT_OUTPUT_TABLE] = {"output_table", OPTIONS_UPSERT, STRING},
+	[OPT_VERSION_TYPE] = {"version_type", OPTIONS_UPSERT, STRING},
+	[OPT_MAX_MISSING] = {"max_missing", OPTIONS_UPSERT, COUNT | STRING},
+	[OPT_TOMBSTONES] = {"tombstones", OPTIONS_UPSERT, BOOLEAN},
+	[OPT_INSERT_ONLY] = {"insert_only", OPTIONS_UPSERT, BOOLEAN | STRING | STRING_ARRAY},
+	[OPT_IGNORE_CHANGES] = {"ignore_changes", OPTIONS_UPSERT, STRING | STRING_ARRAY},
+	[OPT_REPLACE_BY] = {"replace_by", OPTIONS_UPSERT, STRING | STRING_ARRAY},
+	[OPT_HISTORY] = {"history", OPTIONS_UPSERT, STRING_MAP},
 
 	[OPT_TABLE_TYPE] = {"table_type", OPTIONS_BULK, STRING},
 	[OPT_BATCH_SIZE] = {"batch_size", OPTIONS_BULK, POSITIVE},
@@ -101,6 +141,8 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 	[OPT_ATTEMPTS] = {"attempts", OPTIONS_BULK, POSITIVE, .preset = "4"},
 	[OPT_RETRY_DELAY] = {"retry_delay", OPTIONS_BULK, NUMBER | STRING, .preset = "\"1s\""},
 	[OPT_BATCH_TIMEOUT] = {"batch_timeout", OPTIONS_BULK, NUMBER | STRING},
+
+	[OPT_COMPRESSION] = {"compression", OPTIONS_EXPORT, CHOICE, {"gzip", "zstd"}},
 };
 
 static JsonbValue *
@@ -165,6 +207,23 @@ container_strings(JsonbContainer *container, List **strings, List **keys)
 	return true;
 }
 
+/* Returns NIL unless the container is an array of whole numbers from 1 up. */
+static List *
+container_counts(JsonbContainer *container)
+{
+	List *counts = NIL;
+
+	for (int i = 0; JsonContainerIsArray(container) && i < JsonContainerSize(container); i++)
+	{
+		JsonbValue *item = getIthJsonbValueFromContainer(container, i);
+
+		if (item->type != jbvNumeric || value_count(item) < 1 || value_count(item) > PG_INT32_MAX)
+			return NIL;
+		counts = lappend_int(counts, value_count(item));
+	}
+	return counts;
+}
+
 static char *
 describe_values(const OptionSpec *spec)
 {
@@ -223,6 +282,8 @@ check_value(OptionId id, JsonbValue *value)
 			kinds = JsonContainerIsObject(value->val.binary.data) ? OBJECT : 0;
 			if (container_strings(value->val.binary.data, &strings, &keys))
 				kinds |= kinds == OBJECT ? STRING_MAP : STRING_ARRAY;
+			if (container_counts(value->val.binary.data) != NIL)
+				kinds |= COUNT_ARRAY;
 	}
 
 	if ((kinds & spec->kinds) == 0)
@@ -312,8 +373,10 @@ options_from_definitions(List *definitions, int groups)
 
 		if ((kinds & BOOLEAN) && parse_bool(text, &flag))
 			value = json_value(flag ? "true" : "false");
-		else if (((kinds & COUNT) && text[0] && text[strspn(text, "0123456789")] == '\0') ||
-				 ((kinds & (STRING_ARRAY | STRING_MAP)) && (text[0] == '[' || text[0] == '{')))
+		else if (((kinds & (COUNT | POSITIVE)) && text[0] &&
+				  text[strspn(text, "0123456789")] == '\0') ||
+				 ((kinds & (STRING_ARRAY | STRING_MAP | OBJECT | COUNT_ARRAY)) &&
+				  (text[0] == '[' || text[0] == '{')))
 			value = json_value(text);
 		options->values[id] = check_value(id, value);
 	}
@@ -405,6 +468,19 @@ option_strings(const Options *options, OptionId id, List **keys)
 		return list_make1(value_string(options->values[id]));
 	container_strings(options->values[id]->val.binary.data, &strings, keys);
 	return strings;
+}
+
+List *
+option_counts(const Options *options, OptionId id)
+{
+	return given_as(options, id, jbvBinary) ? container_counts(options->values[id]->val.binary.data)
+											: NIL;
+}
+
+const char *
+option_name(OptionId id)
+{
+	return specs[id].name;
 }
 
 static int

@@ -14,6 +14,11 @@
 #define OPTIONS_LOAD (1 << 2)
 #define OPTIONS_UPSERT (1 << 3)
 #define OPTIONS_BULK (1 << 4)
+#define OPTIONS_EXPORT (1 << 5)
+#define OPTIONS_MODE (1 << 6)
+#define OPTIONS_COPY (1 << 7)
+#define OPTIONS_FOLDER (1 << 8)
+#define OPTIONS_LOG (1 << 9)
 
 typedef enum OptionId
 {
@@ -34,14 +39,26 @@ typedef enum OptionId
 	OPT_NUL_BYTES,
 	OPT_ON_ERROR,
 	OPT_REJECT_LIMIT,
+	OPT_MEMBER,
+	OPT_TRAILER,
+	OPT_EXPECT_ROWS,
+	OPT_SOURCE_NAME,
+	OPT_WIDTHS,
+	OPT_FORMAT_FILE,
 
 	OPT_HEADER,
 	OPT_COLUMNS,
 	OPT_MISSING_FIELDS,
 	OPT_MISSING_COLUMNS,
+	OPT_EXTRA_COLUMNS,
+	OPT_SOURCE_COLUMN,
+	OPT_LINE_COLUMN,
+	OPT_SET,
 	OPT_DATE_ORDER,
 	OPT_DATE_FORMAT,
 	OPT_TIMESTAMP_FORMAT,
+	OPT_FORMATS,
+	OPT_TWO_DIGIT_YEAR_CUTOFF,
 	OPT_TIME_ZONE,
 	OPT_DECIMAL_SEPARATOR,
 	OPT_THOUSANDS_SEPARATOR,
@@ -51,6 +68,14 @@ typedef enum OptionId
 	OPT_REJECT_TABLE,
 	OPT_KEEP_NULLS,
 	OPT_KEEP_IDENTITY,
+	OPT_LOG_TABLE,
+	OPT_MODE,
+	OPT_KEY,
+	OPT_VERSION,
+	OPT_DML_INDICATOR,
+	OPT_PROCEDURE,
+	OPT_PARAMETERS,
+	OPT_KEEP_GOING,
 
 	OPT_OPERATIONS,
 	OPT_TARGET_VERSION,
@@ -59,6 +84,13 @@ typedef enum OptionId
 	OPT_SOFT_DELETE,
 	OPT_DELETE_MISSING,
 	OPT_OUTPUT_TABLE,
+	OPT_VERSION_TYPE,
+	OPT_MAX_MISSING,
+	OPT_TOMBSTONES,
+	OPT_INSERT_ONLY,
+	OPT_IGNORE_CHANGES,
+	OPT_REPLACE_BY,
+	OPT_HISTORY,
 
 	OPT_TABLE_TYPE,
 	OPT_BATCH_SIZE,
@@ -69,6 +101,7 @@ typedef enum OptionId
 	OPT_ATTEMPTS,
 	OPT_RETRY_DELAY,
 	OPT_BATCH_TIMEOUT,
+	OPT_COMPRESSION,
 
 	NUM_OPTIONS
 } OptionId;
@@ -92,6 +125,8 @@ extern bool option_bool(const Options *options, OptionId id, bool otherwise);
 extern int64 option_count(const Options *options, OptionId id, int64 otherwise);
 extern bool option_is(const Options *options, OptionId id, const char *choice);
 extern List *option_strings(const Options *options, OptionId id, List **keys);
+extern List *option_counts(const Options *options, OptionId id);
+extern const char *option_name(OptionId id);
 extern void option_reject(OptionId id, const char *hint) __attribute__((noreturn));
 
 static inline bool
