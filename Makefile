@@ -28,8 +28,9 @@ EXTENSION = csvparse
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" csvparse.control)
 
 MODULE_big = csvparse
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c)))
 PG_CPPFLAGS = -Isrc -DCSVPARSE_VERSION='"$(EXTVERSION)"'
+SHLIB_LINK = -lz -lzstd -lzip
 
 SQL_TYPES = $(sort $(wildcard sql/*/types.sql))
 SQL_ROUTINES = $(filter-out $(SQL_TYPES) sql/updates/%,$(sort $(wildcard sql/*/*.sql)))
@@ -76,7 +77,7 @@ deb: all
 
 src/bulk/row_builder.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
-$(OBJS): $(wildcard src/*.h src/*/*.h) .build-settings
+$(OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h) .build-settings
 
 # Objects built for one server must never be linked for another.
 BUILD_SETTINGS = $(VERSION) $(includedir_server) $(EXTVERSION) $(CC) $(COPT)

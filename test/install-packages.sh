@@ -36,7 +36,7 @@ newest_server() {
 
 install_server() {
     local major
-    install_missing gcc make libc6-dev
+    install_missing gcc make libc6-dev zlib1g-dev libzstd-dev libzip-dev
     [[ ${PG_CONFIG:-pg_config} == pg_config ]] || return 0
     [[ -n $(newest_server) ]] || install_missing postgresql
     major=$(newest_server)
@@ -51,7 +51,7 @@ install_server() {
 for group; do
     case $group in
     server) install_server ;;
-    tests) install_missing python3 python3-psycopg ;;
+    tests) install_missing python3 python3-psycopg zstd ;;
     arm) install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     sanitizers) install_missing clang libclang-rt-dev g++ ;;
     packaging) install_missing git dpkg-dev python3 unzip ;;
