@@ -14,6 +14,7 @@
 
 #include "convert/date_pattern.h"
 #include "convert/words.h"
+#include "names.h"
 #include "read/faults.h"
 
 #define DATEORDER_UNKNOWN (-1)
@@ -53,6 +54,7 @@ typedef struct Spelling
 	bool point_may_group;			 /* so that 1.234 is ambiguous */
 	BinarySpelling binary;
 	InputGuard *guard;
+	List *column_formats; /* the entries of the option "formats" */
 } Spelling;
 
 typedef struct Converter Converter;
@@ -92,6 +94,8 @@ struct Converter
 };
 
 extern Spelling *spelling_create(const Settings *settings, char delimiter);
+extern void spelling_check_columns(const Spelling *spelling, const Names *columns);
+extern const Spelling *spelling_of_column(const Spelling *spelling, const char *column_name);
 
 extern void converter_init_storage(Converter *converter);
 extern void converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling);

@@ -6,8 +6,17 @@
 
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "convert/convert.h"
+
+/* An entry of the option "formats". */
+typedef struct ColumnFormat
+{
+	char *name; /* the key, until spelling_check_columns finds the column's own name */
+	bool is_matched;
+	DateFormat format;
+} ColumnFormat;
 
 static const char *
 separator_option(const Options *options, OptionId id, const char *otherwise)
@@ -27,6 +36,35 @@ format_option(const Options *options, OptionId id)
 	const char *pattern = option_string(options, id, NULL);
 
 	return (DateFormat){pattern, date_pattern_create(pattern)};
+}
+
+static List *
+formats_option(const Options *options)
+{
+	List *entries = NIL;
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue item;
+
+	if (!option_given(options, OPT_FORMATS))
+		return NIL;
+	iterator = JsonbIteratorInit(options->values[OPT_FORMATS]->val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	{
+		ColumnFormat *entry;
+
+		if (token != WJB_KEY)
+			continue;
+		entry = palloc0(sizeof(ColumnFormat));
+		entry->name = pnstrdup(item.val.string.val, item.val.string.len);
+		JsonbIteratorNext(&iterator, &item, true);
+		if (item.type != jbvString)
+			option_reject(OPT_FORMATS, "It takes a pattern for each column.");
+		entry->format.pattern = pnstrdup(item.val.string.val, item.val.string.len);
+		entry->format.numeric = date_pattern_create(entry->format.pattern);
+		entries = lappend(entries, entry);
+	}
+	return entries;
 }
 
 static pg_tz *
@@ -63,6 +101,7 @@ spelling_create(const Settings *settings, char delimiter)
 																	   : DATEORDER_UNKNOWN;
 	spelling->date_format = format_option(options, OPT_DATE_FORMAT);
 	spelling->timestamp_format = format_option(options, OPT_TIMESTAMP_FORMAT);
+	spelling->column_formats = formats_option(options);
 	spelling->zone = zone_option(options);
 
 	spelling->decimal_separator = separator_option(options, OPT_DECIMAL_SEPARATOR, ".");
@@ -82,4 +121,63 @@ spelling_create(const Settings *settings, char delimiter)
 	else if (option_is(options, OPT_BINARY, "hex") || settings->dialect == DIALECT_BCP)
 		spelling->binary = BINARY_HEX;
 	return spelling;
+}
+
+static Names *
+format_keys(const Spelling *spelling)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	foreach (cell, spelling->column_formats)
+		keys = lappend(keys, ((ColumnFormat *) lfirst(cell))->name);
+	return names_from_list(keys);
+}
+
+/* Ties each key of the option "formats" to one of the columns, or raises an error. */
+void
+spelling_check_columns(const Spelling *spelling, const Names *columns)
+{
+	int *claims;
+	ListCell *cell;
+
+	if (spelling->column_formats == NIL)
+		return;
+	claims = palloc(list_length(spelling->column_formats) * sizeof(int));
+	names_match(format_keys(spelling), columns, TIE_IS_ERROR, claims);
+	foreach (cell, spelling->column_formats)
+	{
+		ColumnFormat *entry = lfirst(cell);
+		int column = claims[foreach_current_index(cell)];
+
+		if (column == NO_MATCH)
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+					errmsg("option \"formats\" names \"%s\", which is no column", entry->name),
+					errhint("Name one of the columns being filled: %s.", names_quoted(columns)));
+		entry->name = MemoryContextStrdup(GetMemoryChunkContext(entry), names_get(columns, column));
+		entry->is_matched = true;
+	}
+}
+
+/* The spelling under a column's entry in the option "formats", if it has one. */
+const Spelling *
+spelling_of_column(const Spelling *spelling, const char *column_name)
+{
+	const ColumnFormat *entry;
+	Spelling *own;
+	int key;
+
+	if (spelling->column_formats == NIL ||
+		names_match(names_from_list(list_make1(unconstify(char *, column_name))),
+					format_keys(spelling), TIE_IS_ERROR, &key) == 0)
+		return spelling;
+
+	/* The key may resemble this name, and yet belong to a column that it matches better. */
+	entry = list_nth(spelling->column_formats, key);
+	if (entry->is_matched && strcmp(entry->name, column_name) != 0)
+		return spelling;
+
+	own = memcpy(palloc(sizeof(Spelling)), spelling, sizeof(Spelling));
+	own->date_format = own->timestamp_format = entry->format;
+	return own;
 }
