@@ -11,6 +11,7 @@
 #include "utils/lsyscache.h"
 
 #include "bulk/job.h"
+#include "bulk/type_layout.h"
 #include "compat.h"
 #include "convert/cast.h"
 
@@ -124,6 +125,9 @@ job_create(HeapTupleHeader sink, HeapTupleHeader settings)
 		elog(ERROR, "a sink needs a statement and a composite type");
 	job->arguments =
 		bind_arguments(job->row_type, list_field(sink, "arguments"), argument_spelling(options));
+	job->layouts = list_make1(type_layout_record(job->row_type));
+	for (int i = 1; i < job->arguments->numParams; i++)
+		job->layouts = lappend(job->layouts, type_layout_record(job->arguments->params[i].ptype));
 	job->key_checks = list_field(sink, "key_checks");
 	foreach (cell, job->key_checks)
 		lfirst(cell) = text_to_cstring(lfirst(cell));
@@ -140,6 +144,15 @@ job_create(HeapTupleHeader sink, HeapTupleHeader settings)
 	return job;
 }
 
+void
+job_check_types(const BulkJob *job)
+{
+	ListCell *cell;
+
+	foreach (cell, job->layouts)
+		type_layout_check(lfirst(cell));
+}
+
 /* Runs SQL for its effect. If there are rows, it gets them and the arguments as parameters. */
 void
 job_execute(const BulkJob *job, const char *sql, ArrayType *rows)
@@ -147,6 +160,8 @@ job_execute(const BulkJob *job, const char *sql, ArrayType *rows)
 	SPIExecuteOptions options = {.params = rows ? job->arguments : NULL, .dest = None_Receiver};
 	int status;
 
+	if (rows != NULL)
+		job_check_types(job);
 	job->arguments->params[0].value = PointerGetDatum(rows);
 	job->arguments->params[0].isnull = rows == NULL;
 

@@ -21,6 +21,7 @@ typedef struct BulkJob
 	char *statement;
 	ParamListInfo arguments; /* the first is for the rows */
 	char *final_statement;
+	List *layouts; /* of the rows and the arguments */
 
 	const Spelling *spelling;
 	int64 batch_size; /* 0 for no limit */
@@ -34,6 +35,7 @@ typedef struct BulkJob
 } BulkJob;
 
 extern BulkJob *job_create(HeapTupleHeader sink, HeapTupleHeader settings);
+extern void job_check_types(const BulkJob *job);
 extern void job_execute(const BulkJob *job, const char *sql, ArrayType *rows);
 
 #endif

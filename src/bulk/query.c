@@ -22,7 +22,7 @@ PG_FUNCTION_INFO_V1(csvparse_describe_query);
 typedef struct BatchReceiver
 {
 	DestReceiver receiver;
-	Batches *batches;
+	BatchQueue *queue;
 	RowBuilder *builder;
 	bool was_read_only;
 } BatchReceiver;
@@ -103,7 +103,7 @@ start_receiving(DestReceiver *receiver, int operation, TupleDesc columns)
 {
 	BatchReceiver *self = (BatchReceiver *) receiver;
 
-	self->builder = row_builder_begin(self->batches->job, columns);
+	self->builder = row_builder_begin(self->queue->job, columns);
 }
 
 static bool
@@ -113,7 +113,7 @@ receive_row(TupleTableSlot *slot, DestReceiver *receiver)
 
 	/* The query may not write, but a default may, by drawing on a sequence. */
 	XactReadOnly = self->was_read_only;
-	row_builder_add(self->builder, slot, self->batches);
+	row_builder_add(self->builder, slot, self->queue);
 	XactReadOnly = true;
 	return true;
 }
@@ -136,11 +136,11 @@ read_only_context(void *argument)
 
 /* Runs the query once, to its end. The caller is connected to SPI. */
 void
-query_fill_batches(const char *sql, ParamExternData parameter, Batches *batches)
+query_fill_batches(const char *sql, ParamExternData parameter, BatchQueue *queue)
 {
 	BatchReceiver receiver = {
 		.receiver = {receive_row, start_receiving, stop_receiving, .mydest = DestTuplestore},
-		.batches = batches,
+		.queue = queue,
 		.was_read_only = XactReadOnly,
 	};
 	ErrorContextCallback context = {error_context_stack, read_only_context, &receiver};
@@ -162,5 +162,5 @@ query_fill_batches(const char *sql, ParamExternData parameter, Batches *batches)
 	error_context_stack = context.previous;
 	XactReadOnly = receiver.was_read_only;
 
-	batches_complete(batches);
+	batch_queue_complete(queue);
 }

@@ -5,8 +5,8 @@
 #ifndef CSVPARSE_BULK_QUERY_H
 #define CSVPARSE_BULK_QUERY_H
 
-#include "bulk/batches.h"
+#include "bulk/batch_queue.h"
 
-extern void query_fill_batches(const char *sql, ParamExternData parameter, Batches *batches);
+extern void query_fill_batches(const char *sql, ParamExternData parameter, BatchQueue *queue);
 
 #endif

@@ -50,8 +50,6 @@ struct RowBuilder
 	TupleTableSlot *slot;
 	Filler *fillers;
 	bool has_generated;
-	bool same_layout;		/* the source's rows are laid out as the type's */
-	HeapTupleHeader header; /* of an earlier row, as PostgreSQL made it */
 
 	/* For the context of errors. */
 	int64 row_number;
@@ -144,7 +142,6 @@ row_builder_begin(const BulkJob *job, TupleDesc source)
 	builder->slot = ExecInitExtraTupleSlot(builder->estate, descriptor, &TTSOpsVirtual);
 	builder->slot->tts_tableOid = RelationGetRelid(builder->relation);
 	builder->fillers = palloc0(descriptor->natts * sizeof(Filler));
-	builder->same_layout = source->natts == descriptor->natts;
 
 	error_context_stack = &context;
 	for (int i = 0; i < descriptor->natts; i++)
@@ -154,7 +151,6 @@ row_builder_begin(const BulkJob *job, TupleDesc source)
 		builder->attribute = i;
 		prepare_filler(builder, job, source, filler);
 		builder->has_generated |= filler->kind == FILL_GENERATED;
-		builder->same_layout &= filler->kind == FILL_AS_IS && filler->source_index == i;
 	}
 	error_context_stack = context.previous;
 
@@ -235,101 +231,23 @@ form_row(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
 		heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull));
 }
 
-/*
- * A compressed value starts at an aligned word, with a header that gives its size. Looking for such
- * a word is far cheaper than finding the attributes, and a false alarm only costs time.
- */
-static bool
-may_hold_compressed(HeapTuple tuple)
-{
-	const uint32 *words = (const uint32 *) GETSTRUCT(tuple);
-	uint32 size = tuple->t_len - tuple->t_data->t_hoff;
-	uint32 is_found = 0;
-	varattrib_4b compressed;
-	varattrib_4b longest;
-
-	/* These show which bits of a header tell its kind, in this machine's byte order. */
-	SET_VARSIZE_COMPRESSED(&compressed, 0);
-	SET_VARSIZE(&longest, ~0U >> 2);
-
-	/* With no branch, so that the compiler can check several words at once. */
-	for (uint32 i = 0; i < size / sizeof(uint32); i++)
-		is_found |= ((uint32) (VARSIZE_4B(&words[i]) - VARHDRSZ_COMPRESSED - 1) < size) &
-					((words[i] & ~longest.va_4byte.va_header) == compressed.va_4byte.va_header);
-	return is_found;
-}
-
-/* Returns the stored tuple behind a row of the source if it can serve as it is, else NULL. */
-static HeapTuple
-usable_tuple(const RowBuilder *builder, TupleTableSlot *source)
-{
-	HeapTuple tuple;
-
-	if (!builder->same_layout || !TTS_IS_BUFFERTUPLE(source))
-		return NULL;
-	tuple = ExecFetchSlotHeapTuple(source, false, NULL);
-	if (HeapTupleHeaderGetNatts(tuple->t_data) != source->tts_tupleDescriptor->natts ||
-		HeapTupleHasExternal(tuple) || may_hold_compressed(tuple))
-		return NULL;
-	return tuple;
-}
-
-/* The result lasts until the next call. */
-static HeapTupleHeader
-build_row(RowBuilder *builder, TupleTableSlot *source, HeapTuple stored)
+void
+row_builder_add(RowBuilder *builder, TupleTableSlot *source, BatchQueue *queue)
 {
 	ErrorContextCallback context = {error_context_stack, row_context, builder};
 	ExprContext *econtext = GetPerTupleExprContext(builder->estate);
 	MemoryContext caller;
-	Datum row;
-
-	ResetExprContext(econtext);
-	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
-	error_context_stack = &context;
-
-	if (stored != NULL)
-	{
-		check_constraints(builder, source);
-		row = heap_copy_tuple_as_datum(stored, builder->slot->tts_tupleDescriptor);
-	}
-	else
-		row = form_row(builder, source, econtext);
-
-	error_context_stack = context.previous;
-	MemoryContextSwitchTo(caller);
-	return DatumGetHeapTupleHeader(row);
-}
-
-/* All full-width values of a type have one header, but for their length and layout. */
-static inline void
-make_value(HeapTupleHeader row, int length, const HeapTupleHeaderData *model)
-{
-	memcpy(row, model, offsetof(HeapTupleHeaderData, t_infomask2));
-	HeapTupleHeaderSetDatumLength(row, length);
-	row->t_infomask2 &= HEAP_NATTS_MASK;
-	row->t_infomask = (row->t_infomask & ~HEAP_XACT_MASK) | (model->t_infomask & HEAP_XACT_MASK);
-}
-
-void
-row_builder_add(RowBuilder *builder, TupleTableSlot *source, Batches *batches)
-{
-	HeapTuple stored = usable_tuple(builder, source);
 	HeapTupleHeader row;
 
 	builder->row_number++;
-	if (stored != NULL && builder->header != NULL && builder->constraints == NULL)
-	{
-		make_value(batches_add_row(batches, stored->t_data, stored->t_len), stored->t_len,
-				   builder->header);
-		return;
-	}
+	ResetExprContext(econtext);
+	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
+	error_context_stack = &context;
+	row = DatumGetHeapTupleHeader(form_row(builder, source, econtext));
+	error_context_stack = context.previous;
+	MemoryContextSwitchTo(caller);
 
-	row = build_row(builder, source, stored);
-	if (builder->header == NULL)
-		builder->header =
-			memcpy(MemoryContextAlloc(builder->estate->es_query_cxt, SizeofHeapTupleHeader), row,
-				   SizeofHeapTupleHeader);
-	batches_add_row(batches, row, HeapTupleHeaderGetDatumLength(row));
+	batch_queue_add_row(queue, row, HeapTupleHeaderGetDatumLength(row));
 }
 
 void

@@ -7,12 +7,12 @@
 
 #include "executor/tuptable.h"
 
-#include "bulk/batches.h"
+#include "bulk/batch_queue.h"
 
 typedef struct RowBuilder RowBuilder;
 
 extern RowBuilder *row_builder_begin(const BulkJob *job, TupleDesc source);
-extern void row_builder_add(RowBuilder *builder, TupleTableSlot *source, Batches *batches);
+extern void row_builder_add(RowBuilder *builder, TupleTableSlot *source, BatchQueue *queue);
 extern void row_builder_end(RowBuilder *builder);
 
 #endif

@@ -42,14 +42,13 @@ run_script(const BulkJob *job, char *option, const char *sql)
 }
 
 static void
-send_batches(const BulkJob *job, Batches *batches, Progress *progress)
+send_batches(const BulkJob *job, BatchQueue *queue, Progress *progress)
 {
-	for (progress->batch = 1; progress->batch <= batches->count; progress->batch++)
+	for (progress->batch = 1; progress->batch <= queue->count; progress->batch++)
 	{
-		ArrayType *rows = batches_next(batches);
+		ArrayType *rows = batch_queue_next(queue);
 
 		progress->batch_rows = ArrayGetNItems(ARR_NDIM(rows), ARR_DIMS(rows));
-		batches_check_layout(batches);
 		execute_with_retries(job, job->statement, rows, &progress->attempts);
 		progress->rows_sent += progress->batch_rows;
 		progress->attempts = 0;
@@ -58,19 +57,19 @@ send_batches(const BulkJob *job, Batches *batches, Progress *progress)
 }
 
 static void
-run_job(const char *query, ParamExternData parameter, Batches *batches, Progress *progress)
+run_job(const char *query, ParamExternData parameter, BatchQueue *queue, Progress *progress)
 {
-	const BulkJob *job = batches->job;
+	const BulkJob *job = queue->job;
 
 	run_script(job, "before", job->before);
-	batches_check_layout(batches);
-	query_fill_batches(query, parameter, batches);
+	job_check_types(job);
+	query_fill_batches(query, parameter, queue);
 
 	/* Otherwise a second attempt at the first batch would roll back the script. */
 	if (job->commits)
 		SPI_commit_and_chain();
 
-	send_batches(job, batches, progress);
+	send_batches(job, queue, progress);
 	if (job->final_statement != NULL)
 		execute_with_retries(job, job->final_statement, NULL, &progress->attempts);
 
@@ -81,12 +80,12 @@ run_job(const char *query, ParamExternData parameter, Batches *batches, Progress
 
 /* Adds where the job stopped and what is left of it, and keeps the rest of the error. */
 static void
-add_progress(ErrorData *error, const Batches *batches, const Progress *progress)
+add_progress(ErrorData *error, const BatchQueue *queue, const Progress *progress)
 {
-	long long standing = batches->job->commits ? progress->rows_sent : 0;
+	long long standing = queue->job->commits ? progress->rows_sent : 0;
 	StringInfoData detail;
 
-	if (progress->batch == 0 && progress->attempts <= 1 && !batches->job->commits)
+	if (progress->batch == 0 && progress->attempts <= 1 && !queue->job->commits)
 		return;
 
 	initStringInfo(&detail);
@@ -94,7 +93,7 @@ add_progress(ErrorData *error, const Batches *batches, const Progress *progress)
 		appendStringInfo(&detail, "%s\n", error->detail);
 	if (progress->batch > 0)
 		appendStringInfo(&detail, "Batch %lld of %lld failed. ", (long long) progress->batch,
-						 (long long) batches->count);
+						 (long long) queue->count);
 	if (progress->attempts > 1)
 		appendStringInfo(&detail, "%lld attempts were made. ", (long long) progress->attempts);
 	if (standing == 0)
@@ -106,31 +105,31 @@ add_progress(ErrorData *error, const Batches *batches, const Progress *progress)
 						 standing);
 	error->detail = detail.data;
 
-	if (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && !batches->job->commits)
+	if (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && !queue->job->commits)
 		error->hint = pstrdup("Run the transaction again, or set the option \"commit\" to "
 							  "\"batch\", under which a batch is tried again in a new one.");
 }
 
 static void
-run_job_or_explain(const char *query, ParamExternData parameter, Batches *batches,
+run_job_or_explain(const char *query, ParamExternData parameter, BatchQueue *queue,
 				   Progress *progress)
 {
 	MemoryContext context = CurrentMemoryContext;
 
 	PG_TRY();
 	{
-		run_job(query, parameter, batches, progress);
+		run_job(query, parameter, queue, progress);
 	}
 	PG_CATCH();
 	{
 		ErrorData *error = take_error(context);
 
-		batches_close(batches);
-		add_progress(error, batches, progress);
+		batch_queue_close(queue);
+		add_progress(error, queue, progress);
 		ReThrowError(error);
 	}
 	PG_END_TRY();
-	batches_close(batches);
+	batch_queue_close(queue);
 }
 
 static bool
@@ -151,7 +150,7 @@ csvparse_send_rows(PG_FUNCTION_ARGS)
 	};
 	Progress progress = {0};
 	BulkJob *job;
-	Batches *batches;
+	BatchQueue *queue;
 	TupleDesc result;
 	Datum counts[2];
 	bool nulls[2] = {false, false};
@@ -167,10 +166,10 @@ csvparse_send_rows(PG_FUNCTION_ARGS)
 				errdetail("A function or a block with an EXCEPTION clause counts as one."),
 				errhint("Call with autocommit on, or set the option \"commit\" to \"end\"."));
 
-	batches = batches_create(job);
-	run_job_or_explain(text_to_cstring(PG_GETARG_TEXT_PP(0)), parameter, batches, &progress);
+	queue = batch_queue_create(job);
+	run_job_or_explain(text_to_cstring(PG_GETARG_TEXT_PP(0)), parameter, queue, &progress);
 	counts[0] = Int64GetDatum(progress.rows_sent);
-	counts[1] = Int64GetDatum(batches->count);
+	counts[1] = Int64GetDatum(queue->count);
 	SPI_finish();
 
 	get_call_result_type(fcinfo, NULL, &result);
