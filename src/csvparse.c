@@ -10,6 +10,7 @@
 
 #include "load/load.h"
 #include "query/scan_node.h"
+#include "query/support.h"
 #include "read/window.h"
 
 PG_MODULE_MAGIC;
@@ -44,6 +45,7 @@ _PG_init(void)
 	MarkGUCPrefixReserved("csvparse");
 
 	scan_node_install();
+	support_install();
 	copy_hook_install();
 }
 

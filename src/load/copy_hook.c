@@ -1,19 +1,37 @@
 /*
  * copy_hook.c
  *	  COPY ... FROM ... (FORMAT csvparse).
+ *
+ * The hooks below ours must see the statement, or pgaudit and pg_stat_statements would miss it. But
+ * PostgreSQL, at the end of the chain, would refuse the format. So the statement goes on, with its
+ * own text and query ID, as a CALL of a procedure that does the work.
  */
 #include "postgres.h"
 
 #include "access/table.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_proc.h"
 #include "commands/copy.h"
 #include "commands/defrem.h"
 #include "commands/extension.h"
+#include "nodes/makefuncs.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #include "load/load.h"
+
+PG_FUNCTION_INFO_V1(csvparse_run_copy);
+
+typedef struct CopyCall
+{
+	const CopyStmt *copy;
+	DefElem *format;
+	QueryCompletion *completion;
+} CopyCall;
 
 static ProcessUtility_hook_type next_utility_hook;
 
@@ -34,7 +52,7 @@ find_our_format(Node *statement)
 	return NULL;
 }
 
-static void
+static void __attribute__((noreturn))
 refuse(const char *feature, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -46,8 +64,6 @@ check_statement(const CopyStmt *copy)
 {
 	ListCell *cell;
 
-	if (!OidIsValid(get_extension_oid("csvparse", true)))
-		refuse("a database without the extension", "Run CREATE EXTENSION csvparse.");
 	if (!copy->is_from)
 		refuse("COPY TO", "Use format csv.");
 	if (copy->is_program)
@@ -89,33 +105,71 @@ run_copy(const CopyStmt *copy, DefElem *format)
 	return counts.loaded;
 }
 
+Datum
+csvparse_run_copy(PG_FUNCTION_ARGS)
+{
+	const CopyCall *call = (CopyCall *) PG_GETARG_POINTER(0);
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse copy", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	uint64 rows;
+
+	if (PG_ARGISNULL(0))
+		elog(ERROR, "run_copy was called without a statement");
+	check_statement(call->copy);
+	rows = run_copy(call->copy, call->format);
+	if (call->completion != NULL)
+		SetQueryCompletion(call->completion, CMDTAG_COPY, rows);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	PG_RETURN_VOID();
+}
+
+static Oid
+find_procedure(void)
+{
+	Oid procedure = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("run_copy"),
+									PointerGetDatum(buildoidvector((Oid[]){INTERNALOID}, 1)),
+									ObjectIdGetDatum(get_namespace_oid("csvparse_internal", true)));
+
+	if (OidIsValid(procedure))
+		return procedure;
+	if (OidIsValid(get_extension_oid("csvparse", true)))
+		refuse("a database with an older version of the extension",
+			   "Run ALTER EXTENSION csvparse UPDATE.");
+	refuse("a database without the extension", "Run CREATE EXTENSION csvparse.");
+}
+
+static PlannedStmt *
+as_call(const PlannedStmt *statement, const CopyCall *argument)
+{
+	List *name = list_make2(makeString("csvparse_internal"), makeString("run_copy"));
+	PlannedStmt *result = makeNode(PlannedStmt);
+	CallStmt *call = makeNode(CallStmt);
+
+	call->funccall = makeFuncCall(name, NIL, COERCE_EXPLICIT_CALL, -1);
+	call->funcexpr =
+		makeFuncExpr(find_procedure(), VOIDOID,
+					 list_make1(makeConst(INTERNALOID, -1, InvalidOid, sizeof(Pointer),
+										  PointerGetDatum(argument), false, true)),
+					 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	*result = *statement;
+	result->utilityStmt = (Node *) call;
+	return result;
+}
+
 static void
 process_utility(PlannedStmt *statement, const char *query, bool is_read_only,
 				ProcessUtilityContext context, ParamListInfo parameters,
 				QueryEnvironment *environment, DestReceiver *destination,
 				QueryCompletion *completion)
 {
-	DefElem *format = find_our_format(statement->utilityStmt);
-	MemoryContext caller = CurrentMemoryContext;
-	MemoryContext load_context;
-	uint64 loaded;
+	CopyCall call = {(CopyStmt *) statement->utilityStmt, find_our_format(statement->utilityStmt),
+					 completion};
 
-	if (format == NULL)
-	{
-		(next_utility_hook ? next_utility_hook : standard_ProcessUtility)(
-			statement, query, is_read_only, context, parameters, environment, destination,
-			completion);
-		return;
-	}
-
-	check_statement((CopyStmt *) statement->utilityStmt);
-	load_context = AllocSetContextCreate(caller, "csvparse load", ALLOCSET_DEFAULT_SIZES);
-	MemoryContextSwitchTo(load_context);
-	loaded = run_copy((CopyStmt *) statement->utilityStmt, format);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(load_context);
-	if (completion != NULL)
-		SetQueryCompletion(completion, CMDTAG_COPY, loaded);
+	(next_utility_hook ? next_utility_hook : standard_ProcessUtility)(
+		call.format != NULL ? as_call(statement, &call) : statement, query, is_read_only, context,
+		parameters, environment, destination, completion);
 }
 
 void

@@ -173,10 +173,15 @@ next_row(ScanState *node)
 	return slot;
 }
 
+/*
+ * Under EvalPlanQual, ExecScan takes a node without a relation for a pushed-down join, and asks
+ * here for its row. The node has no row mark, so it yields all rows again, as a function scan does.
+ */
 static bool
 recheck_row(ScanState *node, TupleTableSlot *slot)
 {
-	return true;
+	Assert(slot == node->ss_ScanTupleSlot);
+	return !TTS_EMPTY(next_row(node));
 }
 
 static TupleTableSlot *

@@ -70,7 +70,7 @@ can_stream(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
 		!type_is_rowtype(((FuncExpr *) call)->funcresulttype))
 		return false;
 
-	/* The recheck after a concurrent update could not hand its row to this node. */
+	/* EvalPlanQual hands a marked row only to a node that has a range table index. */
 	if (get_plan_rowmark(root->rowMarks, rel->relid) != NULL)
 		return false;
 

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
@@ -14,10 +15,19 @@
 #include "utils/memutils.h"
 
 #include "query/rows.h"
+#include "query/support.h"
 
 PG_FUNCTION_INFO_V1(csvparse_reader_support);
 
 #define ESTIMATE_SAMPLE_SIZE (32 * 1024)
+
+/*
+ * Among a plan's dependencies, this marks it as one that may start subtransactions. No other part
+ * of a plan can be written from a support function, and no invalidation has this cache's ID.
+ */
+#define SUBTRANSACTION_MARK PG_INT16_MAX
+
+static ExecutorStart_hook_type next_start_hook;
 
 /* Returns NULL for a source that is unknown yet, or that must not be opened here. */
 static Source *
@@ -81,6 +91,17 @@ may_skip_bad_values(FuncExpr *call)
 				options_parse(DatumGetJsonbP(options->constvalue), OPTIONS_READ | OPTIONS_TYPED)));
 }
 
+/* Skipping a bad value takes a subtransaction, which parallel mode forbids before 17. */
+static void
+forbid_parallel_mode(PlannerGlobal *plan)
+{
+	PlanInvalItem *mark = makeNode(PlanInvalItem);
+
+	mark->cacheId = SUBTRANSACTION_MARK;
+	plan->invalItems = lappend(plan->invalItems, mark);
+	plan->parallelModeOK = false;
+}
+
 Datum
 csvparse_reader_support(PG_FUNCTION_ARGS)
 {
@@ -89,14 +110,33 @@ csvparse_reader_support(PG_FUNCTION_ARGS)
 	if (IsA(request, SupportRequestRows) && estimate_rows((SupportRequestRows *) request))
 		PG_RETURN_POINTER(request);
 
-	/* Skipping a bad value takes a subtransaction, which parallel mode forbids before 17. */
 	if (IsA(request, SupportRequestSimplify))
 	{
 		SupportRequestSimplify *simplify = (SupportRequestSimplify *) request;
 
 		if (simplify->root != NULL && simplify->root->glob != NULL &&
 			may_skip_bad_values(simplify->fcall))
-			simplify->root->glob->parallelModeOK = simplify->root->glob->parallelModeNeeded = false;
+			forbid_parallel_mode(simplify->root->glob);
 	}
 	PG_RETURN_POINTER(NULL);
+}
+
+/* A subquery planned before the reader was seen may have a Gather. It then runs without workers. */
+static void
+start_executor(QueryDesc *query, int flags)
+{
+	ListCell *cell;
+
+	if (query->plannedstmt->parallelModeNeeded)
+		foreach (cell, query->plannedstmt->invalItems)
+			if (lfirst_node(PlanInvalItem, cell)->cacheId == SUBTRANSACTION_MARK)
+				query->plannedstmt->parallelModeNeeded = false;
+	(next_start_hook ? next_start_hook : standard_ExecutorStart)(query, flags);
+}
+
+void
+support_install(void)
+{
+	next_start_hook = ExecutorStart_hook;
+	ExecutorStart_hook = start_executor;
 }

@@ -58,6 +58,20 @@ SELECT count(*), sum(id) = 400000::bigint * 400001 / 2 FROM :file;
 COPY (SELECT nullif(i % 5, 0) AS id FROM generate_series(1, 400001) AS i) TO :'path' (FORMAT csv, HEADER);
 SELECT count(*), count(id) FROM parse_csv_as(NULL::record, csv_file(:'path')) AS r(id int);
 
+-- Skipping a bad value takes a subtransaction. That holds wherever the query has a Gather, and also
+-- for the statement that loads the library.
+CREATE TABLE numbers AS SELECT n FROM generate_series(1, 10000) AS n;
+ANALYZE numbers;
+\c
+SET parallel_setup_cost = 0;
+SET min_parallel_table_scan_size = 0;
+\set tolerant 'parse_csv_as(NULL::numbers, E''n\\n1\\nx'', ''{"on_error": "ignore"}'')'
+SELECT count(*) FROM numbers UNION ALL SELECT count(*) FROM :tolerant;
+SELECT count(*) FROM :tolerant UNION ALL SELECT count(*) FROM numbers;
+SELECT count(*) FROM numbers UNION ALL SELECT count(*) FROM :tolerant WITH ORDINALITY;
+SELECT count(*) FROM numbers UNION ALL SELECT count(*) FROM (SELECT :tolerant) AS s;
+DROP TABLE numbers;
+
 DROP TYPE parallel_row;
 \set remove 'rm ' :path
 COPY (SELECT WHERE false) TO PROGRAM :'remove';
