@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing from the named groups of Debian packages: server, tests, arm,
-# sanitizers, packaging, lint.
+# Installs what is missing from the named groups of Debian packages: server, tests, audit,
+# arm, sanitizers, asserting, packaging, lint.
 set -euo pipefail
 
 if ! command -v apt-get >/dev/null; then
@@ -52,8 +52,10 @@ for group; do
     case $group in
     server) install_server ;;
     tests) install_missing python3 python3-psycopg zstd ;;
+    audit) install_missing "postgresql-$(newest_server)-pgaudit" ;;
     arm) install_missing gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user ;;
     sanitizers) install_missing clang libclang-rt-dev g++ ;;
+    asserting) install_missing bison flex perl bzip2 pkg-config libicu-dev libxml2-dev ;;
     packaging) install_missing git dpkg-dev python3 unzip ;;
     lint)
         install_missing git clang clang-format clang-tidy shellcheck black flake8 mypy \
