@@ -78,21 +78,36 @@ fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns)
 }
 
 static char *
-describe_place(const Fault *fault)
+describe_place(const Fault *fault, const char *source)
 {
+	StringInfoData place;
+
+	initStringInfo(&place);
+	appendStringInfo(&place, "line " INT64_FORMAT, fault->line);
+	if (source != NULL)
+		appendStringInfo(&place, " of \"%s\"", source);
 	if (fault->column != NULL)
-		return psprintf("line " INT64_FORMAT ", column \"%s\"", fault->line, fault->column);
-	if (fault->field > 0)
-		return psprintf("line " INT64_FORMAT ", column %d", fault->line, fault->field);
-	return psprintf("line " INT64_FORMAT, fault->line);
+		appendStringInfo(&place, ", column \"%s\"", fault->column);
+	else if (fault->field > 0)
+		appendStringInfo(&place, ", column %d", fault->field);
+	return place.data;
+}
+
+/* For ereport or an error context callback. Line 0 stands for the source as a whole. */
+int
+fault_errcontext(const Fault *fault)
+{
+	if (fault->line > 0)
+		return errcontext("CSV %s", describe_place(fault, fault->source));
+	return fault->source != NULL ? errcontext("CSV file \"%s\"", fault->source) : 0;
 }
 
 void
 fault_raise(const Fault *fault)
 {
 	ereport(ERROR, errcode(fault->sqlerrcode), errmsg("%s", fault->message),
-			fault->detail ? errdetail("%s", fault->detail) : 0, errhint("%s", fault->hint),
-			errcontext("CSV %s", describe_place(fault)));
+			fault->detail ? errdetail("%s", fault->detail) : 0,
+			fault->hint ? errhint("%s", fault->hint) : 0, fault_errcontext(fault));
 }
 
 /* Renders scanned bytes in the database's encoding, with \xNN for those that it can't hold. */
@@ -134,7 +149,8 @@ report_too_many(const Rejects *rejects, const char *limit)
 	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 			errmsg("more than %s of the records are bad", limit),
 			errdetail("%s", list_first_faults(rejects)),
-			errhint("Correct them, or raise the option \"reject_limit\"."));
+			errhint("Correct them, or raise the option \"reject_limit\"."),
+			fault_errcontext(&(Fault){.source = rejects->source}));
 }
 
 /* A broken constraint shows later than a bad value, so faults do not come in order of line. */
@@ -153,7 +169,8 @@ list_fault(Rejects *rejects, const Fault *fault)
 
 	caller = MemoryContextSwitchTo(rejects->context);
 	listed = palloc(sizeof(ListedFault));
-	*listed = (ListedFault){fault->line, psprintf("%s: %s", describe_place(fault), fault->message)};
+	*listed =
+		(ListedFault){fault->line, psprintf("%s: %s", describe_place(fault, NULL), fault->message)};
 	rejects->first_faults =
 		list_truncate(list_insert_nth(rejects->first_faults, position, listed), LISTED_FAULTS);
 	MemoryContextSwitchTo(caller);

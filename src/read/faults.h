@@ -20,6 +20,7 @@ typedef struct Fault
 	int64 line;
 	const char *column; /* NULL if the field has no name */
 	int field;			/* from 1, or 0 for the whole record */
+	const char *source; /* NULL if it has no name */
 } Fault;
 
 /* As a row: line, column_name, sql_error_code, message and raw. */
@@ -32,6 +33,7 @@ typedef struct Rejects
 {
 	const Settings *settings;
 	MemoryContext context;
+	const char *source;
 	int64 count;
 	List *first_faults;
 	RejectSink *sink;
@@ -42,6 +44,7 @@ extern bool fault_set(Fault *fault, int sqlerrcode, const char *hint, const char
 	pg_attribute_printf(4, 5);
 extern void fault_from_error(Fault *fault, const ErrorData *error);
 extern void fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns);
+extern int fault_errcontext(const Fault *fault);
 extern void fault_raise(const Fault *fault) __attribute__((noreturn));
 extern char *fault_text(const Settings *settings, const char *text, size_t length);
 

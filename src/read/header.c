@@ -159,7 +159,7 @@ report_no_header(Records *records, Record *record)
 				: errhint("If there is no header, set the option \"header\" to false. If it has "
 						  "other names, set \"columns\". If its delimiter is unusual, set "
 						  "\"delimiter\"."),
-			errcontext("CSV line %lld", (long long) position.line));
+			records_errcontext(records, position.line));
 }
 
 /* A header that does not decode would otherwise pass for a title, or for no header. */

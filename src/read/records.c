@@ -8,6 +8,7 @@
 #include "utils/memutils.h"
 
 #include "read/charset.h"
+#include "read/content.h"
 #include "read/decode.h"
 #include "read/fields.h"
 #include "read/records.h"
@@ -74,13 +75,16 @@ records_open(Source *source, const Settings *settings)
 {
 	Records *records = palloc0(sizeof(Records));
 	const Token *terminator = &settings->syntax.terminator;
+	Source *content = content_open(source, settings->options);
 
 	records->settings = settings;
 	records->source = source;
 	records->next.line = 1;
 	records->stop_at = NO_LIMIT;
 	records->has_delimiter = settings->has_delimiter;
-	records->rejects = (Rejects){settings, CurrentMemoryContext};
+	records->name = option_string(settings->options, OPT_SOURCE_NAME,
+								  source->kind == SOURCE_FILE ? source->name : NULL);
+	records->rejects = (Rejects){settings, CurrentMemoryContext, records->name};
 	records->record_context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse record", ALLOCSET_DEFAULT_SIZES);
 	if (source->kind == SOURCE_TEXT && !charset_needs_conversion())
@@ -92,7 +96,7 @@ records_open(Source *source, const Settings *settings)
 	records->needs_look[(unsigned char) settings->comment.bytes[0]] = true;
 
 	window_open(&records->window,
-				settings->encoding ? decode_source(source, settings->encoding) : source,
+				settings->encoding ? decode_source(content, settings->encoding) : content,
 				&settings->syntax);
 	window_init_record(&records->window, &records->record);
 
@@ -222,6 +226,7 @@ records_sample(Records *records, Position *position, Record *record, Fault *faul
 	if (result != SCAN_OK)
 		scan_fault(records, result, record, fault);
 	fault->line = position->line;
+	fault->source = records->name;
 	if (window_line(&records->window, position->offset, &line) != SCAN_OK)
 		fault_raise(fault);
 	*record = (Record){record->fields, record->capacity, 0, line.text, line.length,
@@ -254,6 +259,7 @@ records_skip_header(Records *records)
 	{
 		scan_fault(records, result, &records->record, &fault);
 		fault.line = records->next.line;
+		fault.source = records->name;
 		fault_raise(&fault);
 	}
 }
@@ -302,6 +308,7 @@ reject_record(Records *records, ScanResult result, Fault *fault)
 	Record *record = &records->record;
 
 	fault->line = records->position.line;
+	fault->source = records->name;
 	if (fault->column == NULL && records->field_names != NULL && fault->field > 0 &&
 		fault->field <= records->width)
 		fault->column = records->field_names[fault->field - 1];
@@ -351,6 +358,7 @@ records_next(Records *records)
 		}
 
 		records->count++;
+		records->lacks_line_end = record->size == record->length;
 		records->next = position_after(records->position, record);
 		if (result != SCAN_OK)
 			scan_fault(records, result, record, &fault);
@@ -361,6 +369,14 @@ records_next(Records *records)
 		}
 		reject_record(records, result, &fault);
 	}
+	if (!records->is_finished && records->count == settings->max_rows)
+	{
+		Position position = records->next;
+
+		records->has_unread = !(settings->skip_footer > 0 && at_footer(records)) &&
+							  records_scan(records, &position, record) != SCAN_END;
+	}
+	source_check_unchanged(records->source);
 	records->is_finished = true;
 	return false;
 }
@@ -373,4 +389,85 @@ records_finish(Records *records)
 		rejects_check_share(&records->rejects, records->count);
 	if (!records->is_quiet)
 		rejects_warn(&records->rejects);
+}
+
+/* Tells how many fields a record should have and, unless "fields" is NULL, what they fill. */
+void
+records_expect(Records *records, int width, const ExpectedField *fields)
+{
+	records->width = width;
+}
+
+void
+records_send_rejects(Records *records, RejectSink *sink, void *argument)
+{
+	records->rejects.sink = sink;
+	records->rejects.sink_argument = argument;
+}
+
+/* Returns the setting that it replaces. */
+bool
+records_set_quiet(Records *records, bool is_quiet)
+{
+	bool was_quiet = records->is_quiet;
+
+	records->is_quiet = is_quiet;
+	return was_quiet;
+}
+
+/* For ereport or an error context callback. Line 0 stands for the source as a whole. */
+int
+records_errcontext(const Records *records, int64 line)
+{
+	return fault_errcontext(&(Fault){.line = line, .source = records->name});
+}
+
+/* For a table. A source that has no name is called by its kind. */
+const char *
+records_source_name(const Records *records)
+{
+	return records->name != NULL ? records->name : records->source->name;
+}
+
+/* The first byte of the delimiter in use. */
+char
+records_delimiter(const Records *records)
+{
+	return records->window.scanner.syntax.delimiter.bytes[0];
+}
+
+/* Whether the source may have been cut inside its last record. A text value is taken as whole. */
+bool
+records_lack_line_end(const Records *records)
+{
+	return records->lacks_line_end && records->source->kind != SOURCE_TEXT;
+}
+
+/* Whether the option max_rows stopped the reading before the last record. */
+bool
+records_left_unread(const Records *records)
+{
+	return records->has_unread;
+}
+
+/* The value of the option "dialect" that the next lines call for, or NULL. */
+const char *
+records_guess_dialect(Records *records)
+{
+	Record header;
+	Record rule;
+
+	if (window_line(&records->window, records->next.offset, &header) == SCAN_OK &&
+		window_line(&records->window, records->next.offset + header.size, &rule) == SCAN_OK &&
+		rule.length >= header.length && sqlcmd_is_rule(&rule))
+		return "sqlcmd";
+	return NULL;
+}
+
+/* Goes on from a position that was seen while looking ahead. */
+void
+records_move_to(Records *records, Position position)
+{
+	Assert(position.offset >= records->window.start);
+	records->next = position;
 }

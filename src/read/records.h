@@ -35,12 +35,14 @@ typedef struct Records
 
 	const Settings *settings;
 	Source *source;
+	const char *name; /* the option source_name, a file's path, or NULL */
 	Window window;
 	Position next;
 	int64 stop_at; /* no record that starts here or later is read */
 	int64 count;   /* good and bad */
 	bool has_delimiter;
 	bool is_finished;
+	bool has_unread;
 	bool is_quiet; /* raises no NOTICE or WARNING */
 	Rejects rejects;
 	MemoryContext record_context; /* reset for each record, and free for its consumer to use */
@@ -58,18 +60,43 @@ typedef struct Records
 	int64 body_until;		   /* a record that starts before it is not in the footer */
 	int64 rescanned;		   /* bytes, in looking for the ends of damaged records */
 	int last_width;
+	bool lacks_line_end;
 	struct SqlcmdLayout *sqlcmd;
 } Records;
+
+/* The column that a field is to fill. */
+typedef struct ExpectedField
+{
+	char *name; /* NULL if there is none */
+	Oid type;
+	int32 typmod;
+} ExpectedField;
 
 extern Records *records_open(Source *source, const Settings *settings);
 extern bool records_next(Records *records);
 extern void records_reject(Records *records, Fault *fault);
 extern void records_finish(Records *records);
 
+/* Before the first record. */
+extern void records_expect(Records *records, int width, const ExpectedField *fields);
+extern void records_send_rejects(Records *records, RejectSink *sink, void *argument);
+extern bool records_set_quiet(Records *records, bool is_quiet);
+
+/* At any time. */
+extern int records_errcontext(const Records *records, int64 line);
+extern const char *records_source_name(const Records *records);
+extern char records_delimiter(const Records *records);
+
+/* Once records_next has returned false. */
+extern bool records_lack_line_end(const Records *records);
+extern bool records_left_unread(const Records *records);
+
 /* Looking ahead of the next record, and passing over what was seen there. */
 extern ScanResult records_scan(Records *records, Position *position, Record *record);
 extern bool records_sample(Records *records, Position *position, Record *record, Fault *fault);
 extern bool records_peek(Records *records, int64 offset, Record *record);
+extern const char *records_guess_dialect(Records *records);
+extern void records_move_to(Records *records, Position position);
 extern void records_skip_header(Records *records);
 extern void records_set_delimiter(Records *records, Token delimiter, Spacing spacing);
 

@@ -180,6 +180,8 @@ settings_create(const Options *options, bool is_typed)
 	else if (option_bool(options, OPT_HEADER, settings->dialect != DIALECT_BCP))
 		settings->header = HEADER_MATCH;
 
+	settings->has_bare_hex = settings->dialect == DIALECT_BCP;
+	settings->is_self_describing = settings->dialect == DIALECT_SQLCMD;
 	settings->encoding = option_string(options, OPT_ENCODING, NULL);
 	settings->skip_rows = option_count(options, OPT_SKIP_ROWS, 0);
 	settings->skip_footer = option_count(options, OPT_SKIP_FOOTER, 0);

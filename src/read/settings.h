@@ -40,6 +40,8 @@ typedef struct Settings
 	List *null_spellings; /* in the database's encoding, as prepared fields are */
 	uint64 null_lengths;  /* a bit for the length of each */
 
+	bool has_bare_hex;		 /* unless the option "binary" says otherwise */
+	bool is_self_describing; /* the format itself marks the header and spells NULL */
 	bool trim;
 	bool strip_nul_bytes;
 	bool ignore_extra_fields;

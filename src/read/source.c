@@ -42,20 +42,21 @@ typedef struct FileSource
 	MemoryContextCallback closer;
 } FileSource;
 
+static size_t read_file(Source *source, char *buffer, size_t size);
+
 /* Fills the buffer, unless the source ends first. */
 size_t
 source_read(Source *source, char *buffer, size_t size)
 {
 	size_t filled = 0;
 
-	while (filled < size)
+	while (filled < size && !source->has_ended)
 	{
 		size_t length;
 
 		CHECK_FOR_INTERRUPTS();
 		length = source->read(source, buffer + filled, Min(size - filled, MAX_READ_SIZE));
-		if (length == 0)
-			break;
+		source->has_ended = length == 0;
 		filled += length;
 		source->consumed += length;
 	}
@@ -68,6 +69,17 @@ read_memory(Source *source, char *buffer, size_t size)
 	size = Min(size, source->size - source->consumed);
 	memcpy(buffer, ((MemorySource *) source)->data + source->consumed, size);
 	return size;
+}
+
+/* Part of another source's content, under that one's name. The bytes are not copied. */
+Source *
+source_from_sample(const Source *whole, const char *data, size_t length)
+{
+	MemorySource *source = palloc(sizeof(MemorySource));
+
+	source->base = (Source){read_memory, whole->kind, whole->name, length};
+	source->data = data;
+	return &source->base;
 }
 
 static Source *
@@ -103,6 +115,47 @@ wait_until_readable(int descriptor)
 	}
 }
 
+static int64
+file_version(const struct stat *status)
+{
+	return status->st_ino ^
+		   ((uint64) status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec);
+}
+
+static struct stat
+file_status(const FileSource *file)
+{
+	struct stat status;
+
+	if (fstat(file->descriptor, &status) < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not stat file \"%s\": %m", file->base.name));
+	return status;
+}
+
+void
+source_report_change(const Source *file)
+{
+	ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+			errmsg("file \"%s\" changed while it was being read", file->name),
+			errhint("Run the statement again once the file is complete. Have its writer use "
+					"another name, and rename it at the end."));
+}
+
+/* Fails if the source is a regular file that has been written to since it was opened. */
+void
+source_check_unchanged(const Source *source)
+{
+	struct stat status;
+
+	if (source->read != read_file || source->size == UNKNOWN_SIZE)
+		return;
+	status = file_status((const FileSource *) source);
+	if (S_ISREG(status.st_mode) &&
+		(status.st_size != source->size || file_version(&status) != source->version))
+		source_report_change(source);
+}
+
 static size_t
 read_file(Source *source, char *buffer, size_t size)
 {
@@ -117,6 +170,9 @@ read_file(Source *source, char *buffer, size_t size)
 	if (length < 0)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not read file \"%s\": %m", source->name));
+
+	/* After every read, so that no row comes from bytes that were written meanwhile. */
+	source_check_unchanged(source);
 	return length;
 }
 
@@ -171,11 +227,10 @@ source_from_file(const char *path)
 	source->closer = (MemoryContextCallback){close_file, source};
 	MemoryContextRegisterResetCallback(CurrentMemoryContext, &source->closer);
 
-	if (fstat(source->descriptor, &status) < 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not stat file \"%s\": %m", path));
+	status = file_status(source);
 	if (!S_ISFIFO(status.st_mode))
 		source->base.size = status.st_size;
-	source->base.version = (int64) status.st_ino << 32 ^ status.st_mtime;
+	source->base.version = file_version(&status);
 	return &source->base;
 }
 
@@ -186,6 +241,7 @@ source_seek(Source *file, int64 offset)
 		ereport(ERROR, errcode_for_file_access(),
 				errmsg("could not seek in file \"%s\": %m", file->name));
 	file->consumed = offset;
+	file->has_ended = false;
 }
 
 /* As an SQL function, this would take a fifth of a small load to inline. */

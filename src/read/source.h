@@ -27,12 +27,20 @@ typedef struct Source
 	int64 size;
 	int64 consumed;
 	int64 version; /* of a file: differs once it is replaced or written to */
+	bool has_ended;
+
+	/* For content.c. */
+	struct Source *content;
+	struct Digester *digester;
 } Source;
 
 extern Source *source_from_datum(Datum value, Oid type);
 extern Source *source_from_argument(FunctionCallInfo fcinfo, int argument);
 extern Source *source_from_file(const char *path);
 extern Source *source_from_client(int columns);
+extern Source *source_from_sample(const Source *whole, const char *data, size_t length);
+extern void source_check_unchanged(const Source *source);
+extern void source_report_change(const Source *file) __attribute__((noreturn));
 extern char *source_path(Datum csv_file);
 extern int64 source_readable_size(const char *path);
 extern void source_seek(Source *file, int64 offset);

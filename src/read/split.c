@@ -114,15 +114,6 @@ scan_by_guess(Records *records, int64 from, int64 *guess)
 	return end;
 }
 
-static void
-check_same_file(const Split *split, const Source *source)
-{
-	if (source->size != split->size || source->version != split->version)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-				errmsg("file \"%s\" changed while it was being opened", source->name),
-				errhint("Run the statement again once the file is complete."));
-}
-
 /*
  * Confines the records, whose header has been read, to a chunk, which may hold none. Returns false
  * if no later chunk holds any.
@@ -152,7 +143,8 @@ split_enter(Split *split, uint64 chunk, Records *records)
 		if (is_divisible && from < records->source->size)
 			end = scan_by_guess(records, from, &guess);
 		start = wait_for_start(split, chunk);
-		check_same_file(split, records->source);
+		if (records->source->size != split->size || records->source->version != split->version)
+			source_report_change(records->source);
 
 		if (start.offset == guess)
 			end.line += start.line;

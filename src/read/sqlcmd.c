@@ -245,5 +245,5 @@ sqlcmd_check_count(const Records *records)
 			errmsg("the footer counts %lld rows, but the file has %lld",
 				   (long long) layout->stated_count, (long long) records->count),
 			errhint("Lines may be missing, or a value may hold a line break."),
-			errcontext("CSV line %lld", (long long) layout->footer.line));
+			records_errcontext(records, layout->footer.line));
 }

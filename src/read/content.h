@@ -1,0 +1,23 @@
+/*
+ * content.h
+ *	  The bytes of a source after decompression, and their digest.
+ */
+#ifndef CSVPARSE_CONTENT_H
+#define CSVPARSE_CONTENT_H
+
+#include "common/sha2.h"
+
+#include "options.h"
+#include "read/source.h"
+
+typedef struct ContentDigest
+{
+	uint8 sha256[PG_SHA256_DIGEST_LENGTH];
+	int64 bytes;
+} ContentDigest;
+
+extern Source *content_open(Source *source, const Options *options);
+extern void content_start_digest(Source *source);
+extern ContentDigest content_finish_digest(Source *source, const Options *options);
+
+#endif
