@@ -126,6 +126,16 @@ insert_index_entries(ResultRelInfo *relation, TupleTableSlot *slot, EState *esta
 #endif
 }
 
+static inline void
+run_executor(QueryDesc *query)
+{
+#if PG_VERSION_NUM >= 180000
+	ExecutorRun(query, ForwardScanDirection, 0);
+#else
+	ExecutorRun(query, ForwardScanDirection, 0, true);
+#endif
+}
+
 static inline IndexScanDesc
 begin_index_scan(Relation table, Relation index, Snapshot snapshot, int nkeys)
 {

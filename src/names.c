@@ -245,12 +245,13 @@ names_near_miss(const char *name, const Names *candidates)
 	return distance <= (length < 4 ? 0 : length < 9 ? 1 : 2) ? closest : NO_MATCH;
 }
 
-/* The best suggestion for a name that is known to be wrong. */
+/* The best suggestion for a name that is known to be wrong, or NO_MATCH if none is near. */
 int
 names_nearest(const char *name, const Names *candidates)
 {
 	char *letters = letters_only(any_case(name));
 	int distance;
+	int closest;
 
 	for (int j = 0; letters != NULL && strlen(letters) >= 3 && j < candidates->count; j++)
 	{
@@ -259,7 +260,19 @@ names_nearest(const char *name, const Names *candidates)
 		if (other != NULL && strncmp(other, letters, strlen(letters)) == 0)
 			return j;
 	}
-	return closest_candidate(letters, candidates, &distance);
+	closest = closest_candidate(letters, candidates, &distance);
+	return closest != NO_MATCH && 3 * distance <= pg_mbstrlen(letters) + 1 ? closest : NO_MATCH;
+}
+
+/* The hint for a name that is not among the candidates. */
+char *
+names_suggestion(const char *name, const Names *candidates)
+{
+	int nearest = names_nearest(name, candidates);
+
+	if (nearest == NO_MATCH)
+		return psprintf("The names are %s.", names_quoted(candidates));
+	return psprintf("The nearest name is \"%s\".", names_get(candidates, nearest));
 }
 
 Datum

@@ -38,6 +38,7 @@ extern Names *names_from_array(ArrayType *array);
 extern char *names_quoted(const Names *names);
 extern int names_match(const Names *names, const Names *candidates, OnTie on_tie, int *claims);
 extern int names_near_miss(const char *name, const Names *candidates);
+extern char *names_suggestion(const char *name, const Names *candidates);
 extern int names_nearest(const char *name, const Names *candidates);
 
 static inline char *

@@ -173,6 +173,17 @@ value_string(const JsonbValue *value)
 	return pnstrdup(value->val.string.val, value->val.string.len);
 }
 
+/* Returns NULL for null. */
+char *
+json_as_text(JsonbValue *value)
+{
+	if (value->type == jbvNull)
+		return NULL;
+	if (value->type == jbvString)
+		return value_string(value);
+	return JsonbToCString(NULL, &JsonbValueToJsonb(value)->root, 0);
+}
+
 /* Returns -1 for a number that is not a count. */
 static int64
 value_count(const JsonbValue *value)
@@ -468,6 +479,29 @@ option_strings(const Options *options, OptionId id, List **keys)
 		return list_make1(value_string(options->values[id]));
 	container_strings(options->values[id]->val.binary.data, &strings, keys);
 	return strings;
+}
+
+/* The members of an object, as the operator ->> gives them. */
+List *
+option_members(const Options *options, OptionId id, List **keys)
+{
+	JsonbIterator *iterator;
+	JsonbIteratorToken token;
+	JsonbValue item;
+	List *members = NIL;
+
+	*keys = NIL;
+	if (!given_as(options, id, jbvBinary))
+		return NIL;
+	iterator = JsonbIteratorInit(options->values[id]->val.binary.data);
+	while ((token = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY)
+			*keys = lappend(*keys, value_string(&item));
+		else if (token == WJB_VALUE)
+			members = lappend(members, json_as_text(&item));
+	}
+	return members;
 }
 
 List *

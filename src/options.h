@@ -125,7 +125,9 @@ extern bool option_bool(const Options *options, OptionId id, bool otherwise);
 extern int64 option_count(const Options *options, OptionId id, int64 otherwise);
 extern bool option_is(const Options *options, OptionId id, const char *choice);
 extern List *option_strings(const Options *options, OptionId id, List **keys);
+extern List *option_members(const Options *options, OptionId id, List **keys);
 extern List *option_counts(const Options *options, OptionId id);
+extern char *json_as_text(JsonbValue *value);
 extern const char *option_name(OptionId id);
 extern void option_reject(OptionId id, const char *hint) __attribute__((noreturn));
 

@@ -21,7 +21,7 @@
 #include "bulk/row_builder.h"
 #include "compat.h"
 #include "convert/cast.h"
-#include "write/column_default.h"
+#include "schema/column.h"
 
 typedef enum FillKind
 {

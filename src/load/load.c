@@ -15,7 +15,7 @@
 #include "load/load.h"
 #include "load/reject_table.h"
 #include "load/sifter.h"
-#include "write/identity.h"
+#include "schema/sequence.h"
 
 PG_FUNCTION_INFO_V1(csvparse_load_csv);
 PG_FUNCTION_INFO_V1(csvparse_load_stage);
@@ -36,39 +36,6 @@ static bool
 keeps_nulls(const LoadRequest *request)
 {
 	return option_bool(request->settings->options, OPT_KEEP_NULLS, true);
-}
-
-static Shape *
-target_shape(const LoadRequest *request)
-{
-	Shape *shape = shape_from_descriptor(RelationGetDescr(request->target), request->attnums);
-	bool keeps_identity = option_bool(request->settings->options, OPT_KEEP_IDENTITY, true);
-
-	shape->gets_defaults = true;
-	for (ShapeColumn *column = shape->columns; column < shape->columns + shape->count; column++)
-	{
-		column->null_takes_default = column->has_default && !keeps_nulls(request);
-		column->is_ignored =
-			column->is_generated ||
-			(!keeps_identity && OidIsValid(identity_sequence(request->target, column->index + 1)));
-	}
-	return shape;
-}
-
-static List *
-watch_identities(Relation target, List *attnums)
-{
-	List *identities = NIL;
-	ListCell *cell;
-
-	foreach (cell, attnums)
-	{
-		Identity *identity = identity_watch(target, lfirst_int(cell));
-
-		if (identity != NULL)
-			identities = lappend(identities, identity);
-	}
-	return identities;
 }
 
 /* A failed subtransaction, or a trigger's own load, ends the report. */
@@ -105,17 +72,10 @@ static inline void
 write_row(Load *load)
 {
 	const Reader *reader = load->reader;
-	ListCell *cell;
 
 	table_writer_put(load->writer, reader->row.values, reader->row.nulls,
 					 reader->records->position.line);
-	foreach (cell, load->identities)
-	{
-		Identity *identity = lfirst(cell);
-
-		if (!reader->row.nulls[identity->index])
-			identity_see(identity, reader->row.values[identity->index]);
-	}
+	sequences_see(load->identities, reader->row.values, reader->row.nulls);
 }
 
 static void
@@ -144,15 +104,20 @@ load_source(const LoadRequest *request, Source *source)
 {
 	const char *reject_name = option_string(request->settings->options, OPT_REJECT_TABLE, NULL);
 	Records *records = records_open(source, request->settings);
-	Load load = {request, reader_open(records, target_shape(request), NULL, NULL)};
+	Load load = {request, reader_open(records,
+									  shape_from_table(request->target, request->attnums,
+													   request->settings->options),
+									  NULL, NULL)};
 	List *attnums = row_attnums(&load.reader->row);
 	RejectTable *rejects = NULL;
 	LoadCounts counts;
-	ListCell *cell;
 
 	push_statement_snapshot();
 	table_writer_check_rights(request->target, attnums);
-	load.identities = watch_identities(request->target, attnums);
+	for (int i = 0; i < load.reader->shape->count; i++)
+		if (load.reader->shape->columns[i].is_constant)
+			attnums = lappend_int(attnums, load.reader->shape->columns[i].index + 1);
+	load.identities = sequences_watch(request->target, attnums);
 	if (reject_name != NULL)
 	{
 		rejects = reject_table_open(reject_name, request->reported_as, source->name);
@@ -171,8 +136,7 @@ load_source(const LoadRequest *request, Source *source)
 	records_finish(records);
 
 	/* Last, because a rollback does not undo it. */
-	foreach (cell, load.identities)
-		identity_advance(lfirst(cell));
+	sequences_advance(load.identities);
 	pgstat_progress_end_command();
 	PopActiveSnapshot();
 	return counts;

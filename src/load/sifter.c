@@ -14,7 +14,7 @@
 
 #include "guard.h"
 #include "load/sifter.h"
-#include "write/identity.h"
+#include "schema/sequence.h"
 
 /* Each run uses up a transaction ID, so they are long. */
 #define MAX_RUN_ROWS 16384
@@ -127,16 +127,8 @@ sifter_begin(Relation target, TableWriter *writer, Reader *reader, List *identit
 static void
 accept_rows(Sifter *sifter, const NumberedRow *rows, int count)
 {
-	ListCell *cell;
-
-	foreach (cell, sifter->identities)
-	{
-		Identity *identity = lfirst(cell);
-
-		for (int i = 0; i < count; i++)
-			if (!rows[i].nulls[identity->index])
-				identity_see(identity, rows[i].values[identity->index]);
-	}
+	for (int i = 0; i < count; i++)
+		sequences_see(sifter->identities, rows[i].values, rows[i].nulls);
 }
 
 static void

@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "typed/bind.h"
+#include "typed/match.h"
 #include "read/header.h"
 #include "read/sqlcmd.h"
 
@@ -17,6 +18,7 @@ typedef struct Binder
 	const Shape *shape;
 	Names *column_names;
 	Binding *binding;
+	Matcher matcher;
 	int64 header_line; /* 0 if there is none */
 } Binder;
 
@@ -25,30 +27,6 @@ header_context(const Binder *binder)
 {
 	return binder->header_line > 0 ? errcontext("CSV line %lld", (long long) binder->header_line)
 								   : 0;
-}
-
-/* Matches names from the option "columns", each of which must be found. */
-static int *
-match_option(const Names *names, const Names *candidates, const char *where)
-{
-	int *claims = palloc(names->count * sizeof(int));
-
-	names_match(names, candidates, TIE_IS_ERROR, claims);
-	for (int i = 0; i < names->count; i++)
-	{
-		const char *name = names_get(names, i);
-		int nearest;
-
-		if (name == NULL || claims[i] != NO_MATCH)
-			continue;
-		nearest = names_nearest(name, candidates);
-		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-				errmsg("option \"columns\" names \"%s\", which is not %s", name, where),
-				nearest == NO_MATCH
-					? 0
-					: errhint("The nearest name is \"%s\".", names_get(candidates, nearest)));
-	}
-	return claims;
 }
 
 static bool
@@ -97,7 +75,7 @@ stored_columns(const Shape *shape)
 	int count = 0;
 
 	for (int i = 0; i < shape->count; i++)
-		count += !shape->columns[i].is_generated;
+		count += !shape->columns[i].is_generated && !shape->columns[i].is_named_only;
 	return count;
 }
 
@@ -124,7 +102,7 @@ bind_in_order(Binder *binder, const Record *first)
 	binding->width = 0;
 	binding->columns = palloc(shape->count * sizeof(int));
 	for (int i = 0; i < shape->count; i++)
-		if (has_generated || !shape->columns[i].is_generated)
+		if (!shape->columns[i].is_named_only && (has_generated || !shape->columns[i].is_generated))
 			binding->columns[binding->width++] = i;
 }
 
@@ -156,10 +134,11 @@ bind_by_position(Binder *binder, List *names)
 
 	if (names != NIL)
 		*binder->binding =
-			(Binding){list_length(names),
-					  match_option(names_from_list(names), binder->column_names, "a column")};
+			(Binding){list_length(names), match_option(OPT_COLUMNS, names_from_list(names),
+													   binder->column_names, "a column")};
 	else
 		bind_in_order(binder, NULL);
+	match_check_positions(&binder->matcher, binder->binding->columns, binder->binding->width);
 
 	/* With one column, a delimiter that is absent would always fit. */
 	if (binder->binding->width > 1 && settings->dialect != DIALECT_BCP)
@@ -177,73 +156,6 @@ bind_by_position(Binder *binder, List *names)
 		records_skip_header(records);
 	else if (settings->dialect != DIALECT_BCP)
 		records->next = position;
-}
-
-static bool *
-bound_columns(const Binder *binder)
-{
-	bool *is_bound = palloc0(binder->shape->count * sizeof(bool));
-
-	for (int i = 0; i < binder->binding->width; i++)
-		if (binder->binding->columns[i] != NO_MATCH)
-			is_bound[binder->binding->columns[i]] = true;
-	return is_bound;
-}
-
-/* A name that no column has is ignored, unless it is probably meant for one that is lacking. */
-static void
-check_ignored_names(const Binder *binder, List *ignored)
-{
-	const Shape *shape = binder->shape;
-	bool *is_bound = bound_columns(binder);
-	List *lacking = NIL;
-	Names *lacking_names;
-	ListCell *cell;
-
-	for (int i = 0; i < shape->count; i++)
-		if (!is_bound[i] && !shape->columns[i].is_generated)
-			lacking = lappend(lacking, shape->columns[i].name);
-	lacking_names = names_from_list(lacking);
-
-	foreach (cell, ignored)
-	{
-		const char *name = lfirst(cell);
-		int meant = names_near_miss(name, lacking_names);
-
-		if (meant != NO_MATCH)
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-					errmsg("the header has \"%s\", which is close to column \"%s\"", name,
-						   names_get(lacking_names, meant)),
-					errhint("Set the option \"columns\" to {\"%s\": \"%s\"} to read it, or to "
-							"{\"%s\": null} to drop it.",
-							name, names_get(lacking_names, meant), name),
-					header_context(binder));
-	}
-}
-
-static void
-check_missing_columns(const Binder *binder, List *ignored)
-{
-	const Shape *shape = binder->shape;
-	bool *is_bound = bound_columns(binder);
-	List *missing = NIL;
-
-	for (int i = 0; i < shape->count; i++)
-		if (!is_bound[i] && !shape->columns[i].has_default)
-			missing = lappend(missing, shape->columns[i].name);
-
-	if (missing != NIL &&
-		!option_is(binder->records->settings->options, OPT_MISSING_COLUMNS, "pad"))
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-			errmsg_plural("the file lacks column %s", "the file lacks columns %s",
-						  list_length(missing), names_quoted(names_from_list(missing))),
-			ignored != NIL
-				? errdetail("No column matches %s.", names_quoted(names_from_list(ignored)))
-				: 0,
-			errhint("Set the option \"missing_columns\" to \"pad\" for NULLs, or map the file's "
-					"names with \"columns\"."),
-			header_context(binder));
 }
 
 /* The dashes under sqlcmd's header would load into text columns as a row. */
@@ -266,24 +178,18 @@ check_for_rule(const Binder *binder, const Names *header)
 			errhint("Set the option \"dialect\" to \"sqlcmd\"."), header_context(binder));
 }
 
-/* The header's names after the option "columns", with NULL for a field that it drops. */
-static Names *
-rename_header(const Names *header, List *keys, List *new_names, const Names *column_names)
+static void
+header_error_context(void *binder)
 {
-	char **names = palloc(header->count * sizeof(char *));
-	int *fields = match_option(names_from_list(keys), header, "in the header");
-	int *columns = match_option(names_from_list(new_names), column_names, "a column");
-
-	memcpy(names, header->forms[NAME_EXACT], header->count * sizeof(char *));
-	for (int i = 0; i < list_length(keys); i++)
-		names[fields[i]] = columns[i] == NO_MATCH ? NULL : names_get(column_names, columns[i]);
-	return names_create(names, header->count);
+	if (geterrcode() != ERRCODE_SUCCESSFUL_COMPLETION)
+		header_context(binder);
 }
 
 /* Returns false if the source has no records. */
 static bool
-bind_by_name(Binder *binder, List *keys, List *new_names, List **ignored)
+bind_by_name(Binder *binder, List *keys)
 {
+	ErrorContextCallback context = {error_context_stack, header_error_context, binder};
 	Binding *binding = binder->binding;
 	List *known = list_copy(keys);
 	Names *header;
@@ -295,25 +201,20 @@ bind_by_name(Binder *binder, List *keys, List *new_names, List **ignored)
 		return false;
 	check_for_rule(binder, header);
 
-	if (keys != NIL)
-		header = rename_header(header, keys, new_names, binder->column_names);
-	binding->columns = palloc(header->count * sizeof(int));
-	names_match(header, binder->column_names, TIE_IS_ERROR, binding->columns);
+	error_context_stack = &context;
+	header = match_rename(&binder->matcher, header);
+	binding->columns = match_by_name(&binder->matcher, header);
+	error_context_stack = context.previous;
 
 	for (int i = 0; i < header->count; i++)
 	{
 		char *name = names_get(header, i);
 
 		if (name != NULL && name[0] == '\0')
-		{
 			binding->nameless = lappend_int(binding->nameless, i);
-			continue;
-		}
-		binding->width = i + 1;
-		if (name != NULL && binding->columns[i] == NO_MATCH)
-			*ignored = lappend(*ignored, name);
+		else
+			binding->width = i + 1;
 	}
-	check_ignored_names(binder, *ignored);
 	return true;
 }
 
@@ -350,15 +251,14 @@ describe_records(const Binder *binder)
 	}
 }
 
-/* Reads the header, if there is one. */
+/* Reads the header, if there is one. The shape may gain columns. */
 Binding *
-bind_columns(Records *records, const Shape *shape)
+bind_columns(Records *records, Shape *shape)
 {
 	const Settings *settings = records->settings;
 	Binder binder = {records, shape, shape_names(shape), palloc0(sizeof(Binding))};
 	List *names = NIL;
 	List *keys = NIL;
-	List *ignored = NIL;
 
 	if (option_given(settings->options, OPT_COLUMNS))
 		names = option_strings(settings->options, OPT_COLUMNS, &keys);
@@ -366,15 +266,14 @@ bind_columns(Records *records, const Shape *shape)
 		option_reject(OPT_COLUMNS, "An object renames a header's names. Without a header to match, "
 								   "give an array.");
 
+	binder.matcher = (Matcher){shape, settings->options, "file", records->is_quiet};
 	if (settings->header != HEADER_MATCH || (names != NIL && keys == NIL))
 		bind_by_position(&binder, names);
-	else if (!bind_by_name(&binder, keys, names, &ignored))
+	else if (!bind_by_name(&binder, keys))
+	{
+		binder.binding->has_no_header = true;
 		bind_in_order(&binder, NULL);
-
-	check_missing_columns(&binder, ignored);
-	if (ignored != NIL && !records->is_quiet)
-		ereport(NOTICE, errmsg("ignoring %s, which no column matches",
-							   names_quoted(names_from_list(ignored))));
+	}
 	describe_records(&binder);
 	return binder.binding;
 }

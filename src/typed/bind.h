@@ -10,11 +10,12 @@
 
 typedef struct Binding
 {
-	int width;		/* the fields that a record must have */
-	int *columns;	/* for each, its column in the shape, or NO_MATCH */
-	List *nameless; /* the fields that have no name in the header, and so must be empty */
+	int width;			/* the fields that a record must have */
+	int *columns;		/* for each, its column in the shape, or NO_MATCH */
+	List *nameless;		/* the fields that have no name in the header, and so must be empty */
+	bool has_no_header; /* where one was due, since there is no record at all */
 } Binding;
 
-extern Binding *bind_columns(Records *records, const Shape *shape);
+extern Binding *bind_columns(Records *records, Shape *shape);
 
 #endif

@@ -14,7 +14,11 @@ reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls)
 	const Syntax *syntax = &records->window.scanner.syntax;
 
 	reader->records = records;
-	reader->binding = bind_columns(records, shape);
+	shape = reader->shape = shape_copy(shape);
+	reader->constants = constants_create(
+		reader->shape, records->settings,
+		option_string(records->settings->options, OPT_SOURCE_NAME, records->source->name));
+	reader->binding = bind_columns(records, reader->shape);
 	reader->pads_records = option_is(records->settings->options, OPT_MISSING_FIELDS, "pad");
 	reader->row.values = values ? values : palloc0(shape->row_width * sizeof(Datum));
 	reader->row.nulls = nulls ? nulls : palloc(shape->row_width * sizeof(bool));
@@ -139,6 +143,9 @@ reader_next(Reader *reader)
 				 (reader->ahead == NULL ? row_fill(&reader->row, record, &fault)
 										: ahead_fill(reader->ahead, &fault)))
 		{
+			if (unlikely(reader->constants != NULL))
+				constants_fill(reader->constants, reader->row.values, reader->row.nulls,
+							   records->position.line);
 			MemoryContextSwitchTo(caller);
 			return true;
 		}

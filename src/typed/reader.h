@@ -6,12 +6,15 @@
 #define CSVPARSE_READER_H
 
 #include "typed/ahead.h"
+#include "typed/constants.h"
 
 typedef struct Reader
 {
 	Row row; /* the current one, which lasts until the next call */
 	Records *records;
+	Shape *shape; /* a copy, as the options and the header leave it */
 	const Binding *binding;
+	Constants *constants; /* or NULL */
 	bool pads_records;
 	Ahead *ahead; /* NULL unless bad records are skipped */
 	int64 bare_records;

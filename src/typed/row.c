@@ -46,7 +46,8 @@ add_column(Row *row, int field, const ShapeColumn *shape)
 	column->is_null = &row->nulls[shape->index];
 	column->shape = shape;
 	row->is_unread[shape->index] = false;
-	converter_init(&column->converter, shape->type, shape->typmod, row->spelling);
+	converter_init(&column->converter, shape->type, shape->typmod,
+				   spelling_of_column(row->spelling, shape->name));
 	column->null_is_empty = row->spelling->settings->dialect == DIALECT_BCP && shape->is_not_null &&
 							column->converter.category == TYPCATEGORY_STRING &&
 							!shape->null_takes_default;
@@ -59,6 +60,7 @@ row_bind(Row *row, const Shape *shape, const Binding *binding, const Spelling *s
 	row->width = shape->row_width;
 	row->field_count = binding->width;
 	row->spelling = spelling;
+	spelling_check_columns(spelling, shape_names(shape));
 	row->is_unread = memset(palloc(row->width), true, row->width);
 	row->columns = palloc(shape->count * sizeof(BoundColumn));
 	for (int field = 0; field < binding->width; field++)
@@ -69,7 +71,8 @@ row_bind(Row *row, const Shape *shape, const Binding *binding, const Spelling *s
 			add_column(row, field, &shape->columns[column]);
 	}
 	for (int i = 0; i < shape->count; i++)
-		if (!row->is_unread[shape->columns[i].index] || !shape->gets_defaults)
+		if (!row->is_unread[shape->columns[i].index] ||
+			(!shape->gets_defaults && !shape->columns[i].is_constant))
 			add_domain(row, &shape->columns[i]);
 }
 

@@ -1,15 +1,18 @@
 /*
  * shape.c
- *	  The columns that a typed reader is to fill.
+ *	  The columns that a source is to fill.
  */
 #include "postgres.h"
 
 #include "access/relation.h"
 #include "catalog/pg_type.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 
+#include "schema/column.h"
+#include "schema/sequence.h"
 #include "typed/shape.h"
 
 /* A copy of a named row type's descriptor. The type stays locked, so that it holds. */
@@ -58,6 +61,52 @@ shape_from_descriptor(TupleDesc descriptor, List *attnums)
 		};
 	}
 	return shape;
+}
+
+/* For a consumer that writes to a table or view, and gives the other columns their defaults. */
+Shape *
+shape_from_table(Relation table, List *attnums, const Options *options)
+{
+	Shape *shape = shape_from_descriptor(RelationGetDescr(table), attnums);
+	bool keeps_identity = option_bool(options, OPT_KEEP_IDENTITY, true);
+	bool keeps_nulls = option_bool(options, OPT_KEEP_NULLS, true);
+
+	shape->gets_defaults = shape->is_written = true;
+	for (ShapeColumn *column = shape->columns; column < shape->columns + shape->count; column++)
+	{
+		ColumnFacts facts = column_facts(table, column->index + 1);
+
+		column->has_default = facts.default_value != NULL || facts.is_generated;
+		column->is_generated = facts.is_generated;
+		column->is_not_null = facts.is_not_null;
+		column->is_ordinary =
+			!facts.is_generated && !contain_mutable_functions(facts.default_value);
+		column->null_takes_default = column->has_default && !keeps_nulls;
+		column->is_ignored =
+			facts.is_generated || (!keeps_identity && column_is_identity(table, column->index + 1));
+	}
+	return shape;
+}
+
+Shape *
+shape_copy(const Shape *shape)
+{
+	Shape *copy = palloc(sizeof(Shape));
+	size_t size = shape->count * sizeof(ShapeColumn);
+
+	*copy = *shape;
+	copy->columns = memcpy(palloc(size), shape->columns, size);
+	return copy;
+}
+
+/* Adds a column that a source may lack. Pointers to the other columns do not outlast this. */
+ShapeColumn *
+shape_append(Shape *shape, const char *name, Oid type, int32 typmod)
+{
+	shape->columns = repalloc(shape->columns, (shape->count + 1) * sizeof(ShapeColumn));
+	shape->columns[shape->count] =
+		(ShapeColumn){pstrdup(name), type, typmod, shape->row_width++, .has_default = true};
+	return &shape->columns[shape->count++];
 }
 
 /* Text columns, any of which a file may lack. */

@@ -1,13 +1,15 @@
 /*
  * shape.h
- *	  The columns that a typed reader is to fill.
+ *	  The columns that a source is to fill.
  */
 #ifndef CSVPARSE_SHAPE_H
 #define CSVPARSE_SHAPE_H
 
 #include "access/tupdesc.h"
+#include "utils/relcache.h"
 
 #include "names.h"
+#include "options.h"
 
 typedef struct ShapeColumn
 {
@@ -18,8 +20,11 @@ typedef struct ShapeColumn
 	bool has_default;
 	bool is_generated;
 	bool is_not_null;
+	bool is_ordinary;	/* nothing but the source can give it a value that means anything */
+	bool is_named_only; /* it has no position in a source without a header */
+	bool is_constant;	/* an option fills it */
 
-	/* For a reader whose consumer supplies defaults. */
+	/* For a consumer that supplies defaults. */
 	bool is_ignored;
 	bool null_takes_default;
 } ShapeColumn;
@@ -30,11 +35,17 @@ typedef struct Shape
 	int count;
 	ShapeColumn *columns; /* in the order of a file that has no header */
 	bool gets_defaults;	  /* from the consumer, for the columns that are not read */
+	bool is_written;	  /* so that a name that no column takes is data lost */
+	bool has_indicator;	  /* the caller has said which column that is, if any */
+	bool can_grow;		  /* the consumer adds the columns that matching appends */
 } Shape;
 
 extern TupleDesc shape_row_type(Oid type);
 extern Shape *shape_from_descriptor(TupleDesc descriptor, List *attnums);
+extern Shape *shape_from_table(Relation table, List *attnums, const Options *options);
 extern Shape *shape_from_names(const Names *names);
+extern Shape *shape_copy(const Shape *shape);
+extern ShapeColumn *shape_append(Shape *shape, const char *name, Oid type, int32 typmod);
 extern Names *shape_names(const Shape *shape);
 
 #endif

@@ -9,7 +9,7 @@
 #include "executor/executor.h"
 
 #include "upsert/defaults.h"
-#include "write/column_default.h"
+#include "schema/column.h"
 
 struct Defaults
 {

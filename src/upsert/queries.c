@@ -25,12 +25,6 @@ typedef struct RowReceiver
 	MemoryContext row_context;
 } RowReceiver;
 
-void
-set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool isnull)
-{
-	parameters->params[index] = (ParamExternData){value, isnull, PARAM_FLAG_CONST, type};
-}
-
 /* The plan is never parallel: handlers run users' casts, and count on the stage's order. */
 UpsertQuery *
 query_prepare(const char *sql, ParamListInfo parameters)

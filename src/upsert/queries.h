@@ -7,6 +7,7 @@
 
 #include "executor/spi.h"
 
+#include "statement.h"
 #include "upsert/plan.h"
 
 typedef struct UpsertQuery
@@ -17,8 +18,6 @@ typedef struct UpsertQuery
 } UpsertQuery;
 
 typedef void (*RowHandler)(TupleTableSlot *row, void *arg);
-
-extern void set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool isnull);
 
 extern UpsertQuery *query_prepare(const char *sql, ParamListInfo parameters);
 extern void query_expect(const UpsertQuery *query, int index, Oid type);

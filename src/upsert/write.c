@@ -17,7 +17,7 @@
 #include "upsert/row_writer.h"
 #include "upsert/soft_delete.h"
 #include "upsert/write.h"
-#include "write/identity.h"
+#include "schema/sequence.h"
 #include "write/table_writer.h"
 
 /* The plan's write statement returns these counts, and then a key that it missed. */
@@ -35,8 +35,8 @@ struct Writer
 	bool edits_are_written;
 	TableWriter *inserter;
 	TupleTableSlot *new_row;
-	Defaults *defaults;	   /* for partial changes only */
-	Identity **identities; /* by column */
+	Defaults *defaults; /* for partial changes only */
+	List **identities;	/* by column */
 };
 
 Writer *
@@ -51,10 +51,11 @@ write_begin(Batch *batch)
 	writer->inserts_apart = plan_flag(plan, "inserts_apart");
 	writer->may_edit_at_once = writer->inserts_apart && plan_flag(plan, "edits_in_any_order");
 	writer->defaults = plan->partial ? defaults_create(batch->changes) : NULL;
-	writer->identities = palloc0(plan->ncolumns * sizeof(Identity *));
+	writer->identities = palloc0(plan->ncolumns * sizeof(List *));
 	for (int i = 0; i < plan->ncolumns; i++)
 		if (plan->columns[i].attnum != 0)
-			writer->identities[i] = identity_watch(plan->target, plan->columns[i].attnum);
+			writer->identities[i] =
+				sequences_watch(plan->target, list_make1_int(plan->columns[i].attnum));
 	return writer;
 }
 
@@ -132,7 +133,9 @@ see_identities(Writer *writer, TupleTableSlot *change)
 {
 	for (int i = 0; i < writer->batch->plan->ncolumns; i++)
 		if (writer->identities[i] != NULL && !change->tts_isnull[i])
-			identity_see(writer->identities[i], change->tts_values[i]);
+			sequences_see(writer->identities[i],
+						  change->tts_values + i + 1 - writer->batch->plan->columns[i].attnum,
+						  change->tts_isnull + i + 1 - writer->batch->plan->columns[i].attnum);
 }
 
 /* The row is the target's, or NULL. For a row that a snapshot lacks, it is also the change. */
@@ -299,5 +302,5 @@ write_end(Writer *writer)
 	/* Last, because a rollback does not undo it. */
 	for (int i = 0; i < batch->plan->ncolumns; i++)
 		if (writer->identities[i] != NULL)
-			identity_advance(writer->identities[i]);
+			sequences_advance(writer->identities[i]);
 }

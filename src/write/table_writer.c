@@ -14,7 +14,7 @@
 
 #include "compat.h"
 #include "guard.h"
-#include "write/column_default.h"
+#include "schema/column.h"
 #include "write/direct_insert.h"
 #include "write/sql_insert.h"
 #include "write/table_writer.h"
@@ -50,14 +50,6 @@ typedef struct Attempt
 	const NumberedRow *rows;
 	int count;
 } Attempt;
-
-void
-push_statement_snapshot(void)
-{
-	CommandCounterIncrement();
-	PushCopiedSnapshot(GetTransactionSnapshot());
-	UpdateActiveSnapshotCommandId();
-}
 
 /* Returns the range table, which also tells constraint errors what the caller may see. */
 ParseState *

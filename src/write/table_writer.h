@@ -8,6 +8,8 @@
 #include "nodes/pg_list.h"
 #include "utils/relcache.h"
 
+#include "statement.h"
+
 /* A NULL in a column that has a default is replaced by that. */
 #define WRITER_NULLS_TAKE_DEFAULTS (1 << 0)
 
@@ -31,9 +33,6 @@ extern TableWriter *table_writer_begin(Relation target, List *attnums, int flags
 extern void table_writer_put(TableWriter *writer, const Datum *values, const bool *nulls,
 							 int64 line);
 extern uint64 table_writer_end(TableWriter *writer);
-
-/* One that sees what was done before it, like that of any statement. The caller pops it. */
-extern void push_statement_snapshot(void);
 
 /* What table_writer_begin checks first, for a caller that has other work to do before that. */
 extern struct ParseState *table_writer_check_rights(Relation target, List *attnums);

@@ -1,0 +1,18 @@
+/*
+ * relation.h
+ *	  A relation's name in SQL, where its rows are, and the caller's privileges on it.
+ */
+#ifndef CSVPARSE_SCHEMA_RELATION_H
+#define CSVPARSE_SCHEMA_RELATION_H
+
+#include "nodes/parsenodes.h"
+#include "utils/relcache.h"
+
+extern char *relation_sql_name(Oid relation);
+extern bool relation_is_distributed(Oid relation);
+extern AttrNumber distribution_column(Oid relation);
+
+/* Fails with the GRANT that is missing. With no columns, it is needed on the whole relation. */
+extern void require_privilege(Oid relation, AclMode privilege, List *attnums);
+
+#endif
