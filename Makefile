@@ -64,11 +64,11 @@ JOIN = awk 'FNR == 1 && NR > 1 { print "" } { print }'
 csvparse--$(EXTVERSION).sql: sql/schema.sql $(SQL_TYPES) $(SQL_ROUTINES)
 	$(JOIN) $^ > $@
 
-# An update runs the changes made since its version, and then replaces every routine.
-csvparse--%--$(EXTVERSION).sql: $(OLD_VERSIONS:%=sql/updates/%.sql) $(SQL_ROUTINES)
+# An update runs the changes made since its version, and then replaces all but sql/schema.sql.
+csvparse--%--$(EXTVERSION).sql: $(OLD_VERSIONS:%=sql/updates/%.sql) sql/drop_internal.sql $(SQL_TYPES) $(SQL_ROUTINES)
 	printf '%s\n' '\echo Use "ALTER EXTENSION csvparse UPDATE" to load this file. \quit' > $@
 	$(JOIN) $$(printf '%s\n' $^ | sed -n '\|/$*.sql|,$$p') | \
-		sed -E 's/^CREATE (FUNCTION|PROCEDURE|VIEW) /CREATE OR REPLACE \1 /' >> $@
+		sed -E 's/^CREATE (FUNCTION|PROCEDURE) /CREATE OR REPLACE \1 /' >> $@
 
 dist:
 	.ci/dist $(EXTVERSION)

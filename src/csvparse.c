@@ -4,9 +4,19 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/parallel.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
 #include "fmgr.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/guc.h"
+#include "utils/rel.h"
 
 #include "load/load.h"
 #include "query/scan_node.h"
@@ -30,6 +40,45 @@ choose_kernel(int kernel, void *extra)
 	window_kernel = masks_available()[kernel].function;
 }
 
+/* Returns NULL if the database does not have the extension. */
+static char *
+installed_version(void)
+{
+	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
+	char *version = NULL;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple tuple;
+	bool is_null;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("csvparse"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	if ((tuple = systable_getnext(scan)) != NULL)
+		version = TextDatumGetCString(
+			heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(catalog), &is_null));
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return version;
+}
+
+/* Routines of another version may fail with "could not find function", which does not say why. */
+static void
+warn_of_other_version(void)
+{
+	char *version;
+
+	if (!IsTransactionState() || !OidIsValid(MyDatabaseId) || IsParallelWorker() ||
+		creating_extension || IsBinaryUpgrade)
+		return;
+	version = installed_version();
+	if (version != NULL && strcmp(version, CSVPARSE_VERSION) != 0)
+		ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this database has version %s of csvparse, but the library is version %s",
+					   version, CSVPARSE_VERSION),
+				errhint("Run ALTER EXTENSION csvparse UPDATE."));
+}
+
 void
 _PG_init(void)
 {
@@ -47,6 +96,7 @@ _PG_init(void)
 	scan_node_install();
 	support_install();
 	copy_hook_install();
+	warn_of_other_version();
 }
 
 Datum

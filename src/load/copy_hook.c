@@ -52,8 +52,7 @@ find_our_format(Node *statement)
 	return NULL;
 }
 
-static void __attribute__((noreturn))
-refuse(const char *feature, const char *hint)
+static void __attribute__((noreturn)) refuse(const char *feature, const char *hint)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("format csvparse does not support %s", feature), errhint("%s", hint));
@@ -148,11 +147,10 @@ as_call(const PlannedStmt *statement, const CopyCall *argument)
 	CallStmt *call = makeNode(CallStmt);
 
 	call->funccall = makeFuncCall(name, NIL, COERCE_EXPLICIT_CALL, -1);
-	call->funcexpr =
-		makeFuncExpr(find_procedure(), VOIDOID,
-					 list_make1(makeConst(INTERNALOID, -1, InvalidOid, sizeof(Pointer),
-										  PointerGetDatum(argument), false, true)),
-					 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+	call->funcexpr = makeFuncExpr(find_procedure(), VOIDOID,
+								  list_make1(makeConst(INTERNALOID, -1, InvalidOid, sizeof(Pointer),
+													   PointerGetDatum(argument), false, true)),
+								  InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 	*result = *statement;
 	result->utilityStmt = (Node *) call;
 	return result;

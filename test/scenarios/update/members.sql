@@ -1,7 +1,8 @@
 -- Every member of the extension, with its definition and its comment.
 SELECT pg_describe_object(d.classid, d.objid, 0) COLLATE "C" AS member,
        obj_description(d.objid, d.classid::regclass::name),
-       pg_get_functiondef(p.oid), p.proacl, pg_get_viewdef(c.oid), c.relacl,
+       pg_get_functiondef(p.oid), (SELECT array_agg(a::text ORDER BY a::text) FROM unnest(coalesce(p.proacl, acldefault('f', p.proowner))) AS a),
+       pg_get_viewdef(c.oid), c.relacl,
        (SELECT string_agg(a.attname || ' ' || format_type(a.atttypid, a.atttypmod), ', ' ORDER BY a.attnum)
         FROM pg_attribute AS a WHERE a.attrelid = t.typrelid AND NOT a.attisdropped)
 FROM pg_depend AS d
