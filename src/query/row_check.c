@@ -1,0 +1,383 @@
+/*
+ * row_check.c
+ *	  Whether a table would accept a row, by the executor's own checks and with nothing written.
+ *
+ * A volatile default, such as nextval, must not be run. Its column is "unknown": it stays NULL, and
+ * the constraints and partition keys that need it are left out.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "catalog/partition.h"
+#include "catalog/pg_constraint.h"
+#include "catalog/pg_inherits.h"
+#include "executor/execPartition.h"
+#include "executor/nodeModifyTable.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_relation.h"
+#include "rewrite/rewriteHandler.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/resowner.h"
+
+#include "compat.h"
+#include "guard.h"
+#include "query/row_check.h"
+#include "schema/column.h"
+
+/* The table, or one of its partitions, without the constraints on unknown columns. */
+typedef struct Destination
+{
+	Oid oid;
+	RelationData relation;
+	ResultRelInfo info;
+} Destination;
+
+struct RowCheck
+{
+	EState *estate;
+	ResourceOwner owner;
+	ResultRelInfo *root;
+	ModifyTableState *modify;
+	PartitionTupleRouting *routing;
+	HTAB *destinations;
+	bool checks_partition;
+	bool has_expressions;
+	List *unknown_names;
+
+	List *supplied; /* attnums in the caller's rows */
+	List *stored;	/* and where those are in the table */
+	Datum *defaults;
+	bool *null_defaults;
+	TupleTableSlot *root_slot;
+
+	/* The row in hand. */
+	TupleTableSlot *slot;
+	ResultRelInfo *partition;
+	Destination *destination;
+};
+
+static int
+as_member(AttrNumber attnum)
+{
+	return attnum - FirstLowInvalidHeapAttributeNumber;
+}
+
+static bool
+uses_any(Node *expression, Bitmapset *columns)
+{
+	Bitmapset *used = NULL;
+
+	pull_varattnos(expression, 1, &used);
+	return bms_overlap(used, columns) || (columns != NULL && bms_is_member(as_member(0), used));
+}
+
+/* Partitions have the same names, but not the same numbers. */
+static Bitmapset *
+unknown_columns(const RowCheck *check, Relation table)
+{
+	TupleDesc descriptor = RelationGetDescr(table);
+	Bitmapset *unknown = NULL;
+	ListCell *cell;
+
+	foreach (cell, check->unknown_names)
+		unknown =
+			bms_add_member(unknown, as_member(get_attnum(RelationGetRelid(table), lfirst(cell))));
+	for (AttrNumber attnum = 1; attnum <= descriptor->natts; attnum++)
+		if (TupleDescAttr(descriptor, attnum - 1)->attgenerated &&
+			uses_any(build_column_default(table, attnum), unknown))
+			unknown = bms_add_member(unknown, as_member(attnum));
+	return unknown;
+}
+
+static TupleDesc
+relaxed_descriptor(const RowCheck *check, Relation table)
+{
+	TupleDesc descriptor = CreateTupleDescCopyConstr(RelationGetDescr(table));
+	Bitmapset *unknown = unknown_columns(check, table);
+
+	for (int i = 0; i < descriptor->natts; i++)
+		if (bms_is_member(as_member(i + 1), unknown))
+			TupleDescAttr(descriptor, i)->attnotnull = false;
+
+	for (int i = 0; descriptor->constr != NULL && i < descriptor->constr->num_check; i++)
+	{
+		ConstrCheck *constraint = &descriptor->constr->check[i];
+		Node *condition = stringToNode(constraint->ccbin);
+
+		/* ExecConstraints could not be called again after an error in its own planning. */
+		expression_planner((Expr *) condition);
+		if (uses_any(condition, unknown))
+			constraint->ccbin = nodeToString(makeBoolConst(true, false));
+	}
+	return descriptor;
+}
+
+static Destination *
+find_destination(RowCheck *check, Relation table)
+{
+	bool exists;
+	Destination *destination =
+		hash_search(check->destinations, &RelationGetRelid(table), HASH_ENTER, &exists);
+
+	if (!exists)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(check->estate->es_query_cxt);
+
+		destination->relation = *table;
+		destination->relation.rd_att = relaxed_descriptor(check, table);
+		InitResultRelInfo(&destination->info, &destination->relation, 0, NULL, 0);
+		MemoryContextSwitchTo(caller);
+	}
+	return destination;
+}
+
+/* Whether a partition key, at any level below the table, needs an unknown column. */
+static bool
+has_unknown_key(const RowCheck *check, Relation table)
+{
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(RelationGetRelid(table), AccessShareLock, NULL))
+	{
+		Relation member = relation_open(lfirst_oid(cell), NoLock);
+		bool is_unknown = has_partition_attrs(member, unknown_columns(check, member), NULL);
+
+		relation_close(member, NoLock);
+		if (is_unknown)
+			return true;
+	}
+	return false;
+}
+
+/* Follows plain views down to their table, which is locked as a result. */
+static Oid
+underlying_table(Relation relation)
+{
+	Oid base = view_base_relation(relation);
+
+	if (!OidIsValid(base))
+		return RelationGetRelid(relation);
+	check_stack_depth();
+	relation = relation_open(base, AccessShareLock);
+	base = underlying_table(relation);
+	relation_close(relation, NoLock);
+	return base;
+}
+
+static void
+open_table(RowCheck *check, Oid oid)
+{
+	ParseState *state = make_parsestate(NULL);
+	Relation table = relation_open(oid, AccessShareLock);
+
+	addRangeTableEntryForRelation(state, table, AccessShareLock, NULL, false, false);
+	init_range_table(check->estate, state);
+	check->root = makeNode(ResultRelInfo);
+	InitResultRelInfo(check->root, table, 1, NULL, 0);
+	check->root_slot =
+		ExecInitExtraTupleSlot(check->estate, RelationGetDescr(table), &TTSOpsVirtual);
+}
+
+/* A default that is not volatile is the same for every row. A view's own default comes first. */
+static void
+evaluate_defaults(RowCheck *check, Relation relation)
+{
+	Relation table = check->root->ri_RelationDesc;
+	uint16 width = RelationGetDescr(table)->natts;
+	Expr **defaults = palloc0(width * sizeof(Expr *));
+	ExprContext *context = CreateExprContext(check->estate);
+
+	for (int i = 0; i < width; i++)
+		if (!TupleDescAttr(RelationGetDescr(table), i)->attisdropped &&
+			!TupleDescAttr(RelationGetDescr(table), i)->attgenerated)
+			defaults[i] = column_default(table, i + 1);
+	for (AttrNumber attnum = 1; relation != table && attnum <= relation->rd_att->natts; attnum++)
+	{
+		ColumnFacts facts = column_facts(relation, attnum);
+
+		if (!facts.is_generated && facts.default_value != NULL)
+			defaults[facts.attnum - 1] = column_default(relation, attnum);
+	}
+
+	check->defaults = palloc0(width * sizeof(Datum));
+	check->null_defaults = memset(palloc(width), true, width);
+	for (int i = 0; i < width; i++)
+	{
+		if (defaults[i] == NULL || list_member_int(check->stored, i + 1))
+			continue;
+		if (contain_volatile_functions((Node *) defaults[i]))
+			check->unknown_names =
+				lappend(check->unknown_names, get_attname(RelationGetRelid(table), i + 1, false));
+		else
+			check->defaults[i] = ExecEvalExprSwitchContext(ExecInitExpr(defaults[i], NULL), context,
+														   &check->null_defaults[i]);
+	}
+}
+
+static void
+prepare_partitions(RowCheck *check)
+{
+	Relation table = check->root->ri_RelationDesc;
+
+	check->checks_partition =
+		table->rd_rel->relispartition &&
+		!uses_any((Node *) RelationGetPartitionQual(table), unknown_columns(check, table));
+	if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE ||
+		check->checks_partition != table->rd_rel->relispartition || has_unknown_key(check, table))
+		return;
+
+	/* Routing expects to be inside a ModifyTable node. */
+	check->modify = makeNode(ModifyTableState);
+	check->modify->ps.state = check->estate;
+	check->modify->operation = CMD_INSERT;
+	check->modify->mt_nrels = 1;
+	check->modify->resultRelInfo = check->modify->rootResultRelInfo = check->root;
+	check->routing = ExecSetupPartitionTupleRouting(check->estate, table);
+}
+
+RowCheck *
+row_check_begin(Relation relation, List *attnums)
+{
+	EState *estate = CreateExecutorState();
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+	RowCheck *check = palloc0(sizeof(RowCheck));
+	HASHCTL layout = {
+		.keysize = sizeof(Oid), .entrysize = sizeof(Destination), .hcxt = estate->es_query_cxt};
+	const TupleConstr *constraints;
+	ListCell *cell;
+
+	check->estate = estate;
+	check->owner = CurrentResourceOwner;
+	check->destinations =
+		hash_create("csvparse destinations", 8, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	check->supplied = list_copy(attnums);
+	foreach (cell, attnums)
+		check->stored = lappend_int(check->stored, column_facts(relation, lfirst_int(cell)).attnum);
+
+	open_table(check, underlying_table(relation));
+	evaluate_defaults(check, relation);
+	prepare_partitions(check);
+	check->destination = find_destination(check, check->root->ri_RelationDesc);
+
+	constraints = RelationGetDescr(check->root->ri_RelationDesc)->constr;
+	check->has_expressions = check->checks_partition || check->routing != NULL ||
+							 (constraints != NULL && constraints->num_check > 0);
+	for (int i = 0; i < check->root_slot->tts_tupleDescriptor->natts; i++)
+		if (TupleDescAttr(check->root_slot->tts_tupleDescriptor, i)->attgenerated)
+			check->has_expressions = true;
+	MemoryContextSwitchTo(caller);
+	return check;
+}
+
+static void
+store_row(RowCheck *check, const Datum *values, const bool *nulls)
+{
+	TupleTableSlot *slot = ExecClearTuple(check->root_slot);
+	int width = slot->tts_tupleDescriptor->natts;
+	ListCell *from;
+	ListCell *to;
+
+	memcpy(slot->tts_values, check->defaults, width * sizeof(Datum));
+	memcpy(slot->tts_isnull, check->null_defaults, width * sizeof(bool));
+	forboth (from, check->supplied, to, check->stored)
+	{
+		slot->tts_values[lfirst_int(to) - 1] = values[lfirst_int(from) - 1];
+		slot->tts_isnull[lfirst_int(to) - 1] = nulls[lfirst_int(from) - 1];
+	}
+	check->slot = ExecStoreVirtualTuple(slot);
+}
+
+/* Most rows of a table that has only NOT NULL can do without a subtransaction. */
+static bool
+could_fail(const RowCheck *check)
+{
+	TupleDesc descriptor = check->destination->relation.rd_att;
+
+	for (int i = 0; i < descriptor->natts && !check->has_expressions; i++)
+		if (check->slot->tts_isnull[i] && TupleDescAttr(descriptor, i)->attnotnull)
+			return true;
+	return check->has_expressions;
+}
+
+static void
+find_partition(void *argument)
+{
+	RowCheck *check = argument;
+	ResourceOwner subtransaction = CurrentResourceOwner;
+	TupleConversionMap *map;
+
+	/* The partitions that this opens must outlast the subtransaction. */
+	CurrentResourceOwner = check->owner;
+	MemoryContextSwitchTo(check->estate->es_query_cxt);
+	check->partition =
+		ExecFindPartition(check->modify, check->root, check->routing, check->slot, check->estate);
+	map = root_to_partition_map(check->partition, check->estate);
+	if (map != NULL)
+		check->slot = execute_attr_map_slot(map->attrMap, check->slot,
+											check->partition->ri_PartitionTupleSlot);
+	CurrentResourceOwner = subtransaction;
+}
+
+static void
+check_constraints(void *argument)
+{
+	RowCheck *check = argument;
+	ResultRelInfo *info = &check->destination->info;
+	const TupleConstr *constraints = RelationGetDescr(info->ri_RelationDesc)->constr;
+
+	check->slot->tts_tableOid = check->destination->oid;
+	if (constraints != NULL && constraints->has_generated_stored)
+		ExecComputeStoredGenerated(info, check->estate, check->slot, CMD_INSERT);
+	if (constraints != NULL)
+		ExecConstraints(info, check->slot, check->estate);
+	if (check->checks_partition && check->routing == NULL)
+		ExecPartitionCheck(check->root, check->slot, check->estate, true);
+}
+
+static void
+name_column(ErrorData *error, Oid table)
+{
+	Oid constraint;
+	int member;
+
+	if (error->sqlerrcode == ERRCODE_CHECK_VIOLATION && error->constraint_name != NULL &&
+		bms_get_singleton_member(
+			get_relation_constraint_attnos(table, error->constraint_name, true, &constraint),
+			&member) &&
+		member >= as_member(1))
+		error->column_name = get_attname(table, member + FirstLowInvalidHeapAttributeNumber, false);
+}
+
+ErrorData *
+row_check(RowCheck *check, const Datum *values, const bool *nulls)
+{
+	ErrorData *error = NULL;
+
+	ResetPerTupleExprContext(check->estate);
+	store_row(check, values, nulls);
+	if (!could_fail(check))
+		return NULL;
+
+	if (check->routing != NULL && (error = guard_call(find_partition, check)) == NULL)
+		check->destination = find_destination(check, check->partition->ri_RelationDesc);
+	if (error == NULL && (error = guard_call(check_constraints, check)) != NULL)
+		name_column(error, check->destination->oid);
+
+	if (error != NULL && !error_blames_data(error->sqlerrcode))
+		ReThrowError(error);
+	return error;
+}
+
+void
+row_check_end(RowCheck *check)
+{
+	ExecResetTupleTable(check->estate->es_tupleTable, false);
+	if (check->routing != NULL)
+		ExecCleanupTupleRouting(check->modify, check->routing);
+	ExecCloseRangeTableRelations(check->estate);
+	relation_close(check->root->ri_RelationDesc, NoLock);
+	FreeExecutorState(check->estate);
+}
