@@ -17,6 +17,13 @@ charset_needs_conversion(void)
 	return GetDatabaseEncoding() != PG_UTF8 && GetDatabaseEncoding() != PG_SQL_ASCII;
 }
 
+/* For an option that is compared with scanned bytes. */
+char *
+charset_to_utf8(const char *text)
+{
+	return pg_server_to_any(text, strlen(text), PG_UTF8);
+}
+
 /*
  * PostgreSQL's check runs to the end of a text even if the first byte is bad, which would make a
  * text of many bad bytes take quadratic time. So it gets pieces that double in size.

@@ -8,6 +8,7 @@
 #include "lib/stringinfo.h"
 
 extern bool charset_needs_conversion(void);
+extern char *charset_to_utf8(const char *text);
 extern size_t charset_usable_prefix(const char *text, size_t length);
 extern size_t charset_append(StringInfo result, const char *text, size_t length);
 

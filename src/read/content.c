@@ -9,6 +9,7 @@
 #include "utils/resowner.h"
 
 #include "read/content.h"
+#include "read/unpack.h"
 
 #define DRAIN_SIZE (64 * 1024)
 
@@ -80,11 +81,14 @@ Source *
 content_open(Source *source, const Options *options)
 {
 	Digester *digester = source->digester;
+	MemoryContext caller;
 
 	if (source->content != NULL)
 		return source->content;
 
-	source->content = source;
+	caller = MemoryContextSwitchTo(GetMemoryChunkContext(source));
+	source->content = unpack_source(source, options);
+	MemoryContextSwitchTo(caller);
 	if (digester != NULL)
 	{
 		digester->content = source->content;

@@ -7,14 +7,8 @@
 #include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 
+#include "read/charset.h"
 #include "read/settings.h"
-
-/* Options are compared with data that is scanned as UTF-8. */
-static char *
-settings_utf8(const char *text)
-{
-	return pg_server_to_any(text, strlen(text), PG_UTF8);
-}
 
 static Token
 make_token(OptionId id, const char *bytes, int length)
@@ -41,7 +35,7 @@ token_option(const Options *options, OptionId id)
 {
 	static const char escapes[] = "tnr0\\";
 	static const char escaped[] = "\t\n\r\0\\";
-	const char *text = settings_utf8(option_string(options, id, ""));
+	const char *text = charset_to_utf8(option_string(options, id, ""));
 	int size = strlen(text);
 	char *bytes = palloc(size + 1);
 	int length = 0;
@@ -191,7 +185,7 @@ settings_create(const Options *options, bool is_typed)
 	settings->ignore_extra_fields = option_is(options, OPT_EXTRA_FIELDS, "ignore");
 	if (option_given(options, OPT_COMMENT))
 	{
-		const char *prefix = settings_utf8(option_string(options, OPT_COMMENT, ""));
+		const char *prefix = charset_to_utf8(option_string(options, OPT_COMMENT, ""));
 
 		settings->comment = make_token(OPT_COMMENT, prefix, strlen(prefix));
 	}

@@ -29,11 +29,8 @@ PG_FUNCTION_INFO_V1(csvparse_csv_file);
 /* Interrupts are checked between reads of this size. */
 #define MAX_READ_SIZE (1024 * 1024)
 
-typedef struct MemorySource
-{
-	Source base;
-	const char *data;
-} MemorySource;
+/* Enough to tell the kind of a file: a tar archive has its mark at 257. */
+#define HEAD_SIZE 512
 
 typedef struct FileSource
 {
@@ -50,6 +47,12 @@ source_read(Source *source, char *buffer, size_t size)
 {
 	size_t filled = 0;
 
+	if (source->consumed < source->head_length)
+	{
+		filled = Min(size, source->head_length - source->consumed);
+		memcpy(buffer, source->head + source->consumed, filled);
+		source->consumed += filled;
+	}
 	while (filled < size && !source->has_ended)
 	{
 		size_t length;
@@ -63,43 +66,65 @@ source_read(Source *source, char *buffer, size_t size)
 	return filled;
 }
 
+/* The first bytes of a source from which nothing has been read. They will still be read. */
+const char *
+source_peek(Source *source, size_t *length)
+{
+	Assert(source->consumed == 0);
+	if (source->bytes != NULL)
+	{
+		*length = Min(source->size, HEAD_SIZE);
+		return source->bytes;
+	}
+	if (source->head == NULL)
+	{
+		source->head = palloc(HEAD_SIZE);
+		source->head_length = source_read(source, source->head, HEAD_SIZE);
+		source->consumed = 0;
+	}
+	*length = source->head_length;
+	return source->head;
+}
+
 static size_t
 read_memory(Source *source, char *buffer, size_t size)
 {
 	size = Min(size, source->size - source->consumed);
-	memcpy(buffer, ((MemorySource *) source)->data + source->consumed, size);
+	memcpy(buffer, source->bytes + source->consumed, size);
 	return size;
+}
+
+static Source *
+source_from_memory(SourceKind kind, const char *name, const char *data, size_t length)
+{
+	Source *source = palloc(sizeof(Source));
+
+	*source = (Source){read_memory, kind, name, length, .bytes = data};
+	return source;
 }
 
 /* Part of another source's content, under that one's name. The bytes are not copied. */
 Source *
 source_from_sample(const Source *whole, const char *data, size_t length)
 {
-	MemorySource *source = palloc(sizeof(MemorySource));
-
-	source->base = (Source){read_memory, whole->kind, whole->name, length};
-	source->data = data;
-	return &source->base;
+	return source_from_memory(whole->kind, whole->name, data, length);
 }
 
 static Source *
 source_from_value(SourceKind kind, Datum value)
 {
 	struct varlena *bytes = PG_DETOAST_DATUM_PACKED(value);
-	MemorySource *source = palloc(sizeof(MemorySource));
-
-	source->base = (Source){read_memory, kind, kind == SOURCE_TEXT ? "text" : "bytea",
-							VARSIZE_ANY_EXHDR(bytes)};
-	source->data = VARDATA_ANY(bytes);
+	const char *data = VARDATA_ANY(bytes);
+	size_t length = VARSIZE_ANY_EXHDR(bytes);
 
 	/* Everything is scanned as UTF-8. */
 	if (kind == SOURCE_TEXT && charset_needs_conversion())
 	{
-		source->data = pg_server_to_any(source->data, source->base.size, PG_UTF8);
-		if (source->data != VARDATA_ANY(bytes))
-			source->base.size = strlen(source->data);
+		data = pg_server_to_any(data, length, PG_UTF8);
+		if (data != VARDATA_ANY(bytes))
+			length = strlen(data);
 	}
-	return &source->base;
+	return source_from_memory(kind, kind == SOURCE_TEXT ? "text" : "bytea", data, length);
 }
 
 /* A blocking read of a named pipe could not be cancelled. */
@@ -176,6 +201,12 @@ read_file(Source *source, char *buffer, size_t size)
 	return length;
 }
 
+static int
+reopen_file(Source *source)
+{
+	return fcntl(((FileSource *) source)->descriptor, F_DUPFD_CLOEXEC, 0);
+}
+
 static void
 close_file(void *argument)
 {
@@ -203,21 +234,28 @@ source_readable_size(const char *path)
 	return status.st_size;
 }
 
-Source *
-source_from_file(const char *path)
+void
+source_require_privilege(void)
 {
-	FileSource *source = palloc(sizeof(FileSource));
-	struct stat status;
-
 	if (!may_read_files())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to read files on the server"),
 				errhint("Run GRANT pg_read_server_files TO %s, or send the file from the client "
 						"with \\copy ... (format csvparse).",
 						quote_identifier(GetUserNameFromId(GetUserId(), false))));
+}
+
+Source *
+source_from_file(const char *path)
+{
+	FileSource *source = palloc(sizeof(FileSource));
+	struct stat status;
+
+	source_require_privilege();
 
 	/* A transient file would be closed under an open cursor by ROLLBACK TO SAVEPOINT. */
-	source->base = (Source){read_file, SOURCE_FILE, pstrdup(path), UNKNOWN_SIZE};
+	source->base =
+		(Source){read_file, SOURCE_FILE, pstrdup(path), UNKNOWN_SIZE, .reopen = reopen_file};
 	source->descriptor = BasicOpenFile(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (source->descriptor < 0)
 		ereport(ERROR, errcode_for_file_access(), errmsg("could not open file \"%s\": %m", path),
@@ -235,13 +273,26 @@ source_from_file(const char *path)
 }
 
 void
-source_seek(Source *file, int64 offset)
+source_seek(Source *source, int64 offset)
 {
-	if (lseek(((FileSource *) file)->descriptor, offset, SEEK_SET) < 0)
+	Assert(source->size != UNKNOWN_SIZE);
+	if (source->read == read_file &&
+		lseek(((FileSource *) source)->descriptor, offset, SEEK_SET) < 0)
 		ereport(ERROR, errcode_for_file_access(),
-				errmsg("could not seek in file \"%s\": %m", file->name));
-	file->consumed = offset;
-	file->has_ended = false;
+				errmsg("could not seek in file \"%s\": %m", source->name));
+	source->consumed = offset;
+	source->has_ended = false;
+	source->head = NULL;
+	source->head_length = 0;
+}
+
+/* Makes a source as it was when it was opened. Whatever was reading it must not go on. */
+void
+source_rewind(Source *source)
+{
+	source_seek(source, 0);
+	source->content = NULL;
+	source->digester = NULL;
 }
 
 /* As an SQL function, this would take a fifth of a small load to inline. */

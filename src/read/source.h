@@ -29,6 +29,14 @@ typedef struct Source
 	int64 version; /* of a file: differs once it is replaced or written to */
 	bool has_ended;
 
+	/* A source of known size has its bytes in memory, or can open a new descriptor for them. */
+	const char *bytes;
+	int (*reopen)(struct Source *source);
+
+	/* The first bytes, once source_peek has taken them from "read". */
+	char *head;
+	size_t head_length;
+
 	/* For content.c. */
 	struct Source *content;
 	struct Digester *digester;
@@ -39,11 +47,17 @@ extern Source *source_from_argument(FunctionCallInfo fcinfo, int argument);
 extern Source *source_from_file(const char *path);
 extern Source *source_from_client(int columns);
 extern Source *source_from_sample(const Source *whole, const char *data, size_t length);
+extern Source *source_make_rewindable(Source *source);
+
+extern size_t source_read(Source *source, char *buffer, size_t size);
+extern const char *source_peek(Source *source, size_t *length);
+extern void source_seek(Source *source, int64 offset);
+extern void source_rewind(Source *source);
+
 extern void source_check_unchanged(const Source *source);
 extern void source_report_change(const Source *file) __attribute__((noreturn));
+extern void source_require_privilege(void);
 extern char *source_path(Datum csv_file);
 extern int64 source_readable_size(const char *path);
-extern void source_seek(Source *file, int64 offset);
-extern size_t source_read(Source *source, char *buffer, size_t size);
 
 #endif

@@ -126,8 +126,9 @@ split_enter(Split *split, uint64 chunk, Records *records)
 	Position end = past_the_end;
 
 	/* What a blank line means in a file of one column depends on all that follows. */
-	bool is_divisible = split_suits(records->settings) && records->source->size != UNKNOWN_SIZE &&
-						records->blank_lines == BLANKS_ARE_SKIPPED;
+	bool is_divisible =
+		split_suits(records->settings) && records->window.source == records->source &&
+		records->source->size != UNKNOWN_SIZE && records->blank_lines == BLANKS_ARE_SKIPPED;
 
 	if (chunk == 0)
 	{

@@ -1,0 +1,275 @@
+/*
+ * archive_zip.c
+ *	  Reading one member of a zip archive.
+ */
+#include "postgres.h"
+
+#include <fnmatch.h>
+#include <unistd.h>
+#include <zip.h>
+
+#include "miscadmin.h"
+#include "storage/fd.h"
+
+#include "read/archive.h"
+#include "read/charset.h"
+
+#define LISTED_MEMBERS 20
+#define LISTED_NAME_LENGTH 200
+
+typedef struct ZipSource
+{
+	Source base;
+	Archive archive;
+	zip_t *zip;
+	zip_file_t *member;
+	zip_uint64_t member_size;
+	bool has_descriptor;
+	MemoryContextCallback closer;
+} ZipSource;
+
+/* Some of an archive's members. */
+typedef struct Selection
+{
+	int64 count;
+	zip_uint64_t last;
+	StringInfoData names;
+} Selection;
+
+static void
+report_error(const ZipSource *zip, zip_error_t *error)
+{
+	int code = zip_error_code_zip(error);
+	char *cause = pstrdup(zip_error_strerror(error));
+
+	source_check_unchanged(zip->archive.source);
+	if (code == ZIP_ER_MEMORY)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	if (code == ZIP_ER_NOPASSWD || code == ZIP_ER_ENCRNOTSUPP || code == ZIP_ER_COMPNOTSUPP ||
+		code == ZIP_ER_MULTIDISK)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s is a zip archive that %s", zip->archive.label,
+					   code == ZIP_ER_COMPNOTSUPP ? "uses an unknown method of compression"
+					   : code == ZIP_ER_MULTIDISK ? "is split into several files"
+												  : "needs a password"),
+				errhint("Unpack it first."));
+
+	/* It starts as a zip archive, so what it lacks is the directory at its end. */
+	archive_report_damage(&zip->archive, "zip", code == ZIP_ER_NOZIP ? NULL : cause);
+}
+
+static void
+close_zip(void *argument)
+{
+	ZipSource *zip = argument;
+
+	if (zip->member != NULL)
+		zip_fclose(zip->member);
+	if (zip->zip != NULL)
+		zip_discard(zip->zip);
+	if (zip->has_descriptor)
+		ReleaseExternalFD();
+}
+
+static void
+open_in_memory(ZipSource *zip, const Source *source, zip_error_t *error)
+{
+	zip_source_t *bytes = zip_source_buffer_create(source->bytes, source->size, 0, error);
+
+	if (bytes != NULL && (zip->zip = zip_open_from_source(bytes, ZIP_RDONLY, error)) == NULL)
+		zip_source_free(bytes);
+}
+
+static void
+open_on_disk(ZipSource *zip, Source *source, zip_error_t *error)
+{
+	int descriptor;
+	int code;
+
+	ReserveExternalFD();
+	zip->has_descriptor = true;
+	descriptor = source->reopen(source);
+	if (descriptor < 0)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not open %s: %m", zip->archive.label));
+
+	zip->zip = zip_fdopen(descriptor, 0, &code);
+	if (zip->zip == NULL)
+	{
+		zip_error_set(error, code, errno);
+		close(descriptor);
+	}
+}
+
+static void
+open_archive(ZipSource *zip)
+{
+	/* The directory is at the end, so a stream must be kept until all of it has come. */
+	Source *source = source_make_rewindable(zip->archive.source);
+	zip_error_t error;
+
+	zip_error_init(&error);
+	if (source->bytes != NULL)
+		open_in_memory(zip, source, &error);
+	else
+		open_on_disk(zip, source, &error);
+	if (zip->zip == NULL)
+		report_error(zip, &error);
+}
+
+static bool
+has_member(const ZipSource *zip, const char *name)
+{
+	return zip_name_locate(zip->zip, name, 0) >= 0;
+}
+
+static void
+refuse_workbook(const ZipSource *zip)
+{
+	bool is_excel = has_member(zip, "xl/workbook.xml") || has_member(zip, "xl/workbook.bin");
+
+	if (is_excel || (has_member(zip, "mimetype") && has_member(zip, "content.xml")))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("%s is %s workbook", zip->archive.label,
+					   is_excel ? "an Excel" : "an OpenDocument"),
+				errhint(HINT_WORKBOOK));
+}
+
+static const char *
+base_name(const char *name)
+{
+	const char *slash = strrchr(name, '/');
+
+	return slash != NULL ? slash + 1 : name;
+}
+
+/* Folders are members too, and macOS adds some of its own. */
+static bool
+is_file(const char *name)
+{
+	return base_name(name)[0] != '\0' && strncmp(name, "__MACOSX/", strlen("__MACOSX/")) != 0 &&
+		   strcmp(base_name(name), ".DS_Store") != 0;
+}
+
+static bool
+has_name(const char *pattern, const char *name)
+{
+	return strcmp(pattern, name) == 0;
+}
+
+static bool
+fits_pattern(const char *pattern, const char *name)
+{
+	return fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, base_name(name), 0) == 0;
+}
+
+static Selection
+select_members(const ZipSource *zip, bool (*test)(const char *, const char *), const char *pattern)
+{
+	Selection found = {0};
+
+	initStringInfo(&found.names);
+	for (zip_int64_t i = 0; i < zip_get_num_entries(zip->zip, 0); i++)
+	{
+		const char *name = zip_get_name(zip->zip, i, ZIP_FL_ENC_GUESS);
+
+		CHECK_FOR_INTERRUPTS();
+		if (name == NULL)
+			report_error(zip, zip_get_error(zip->zip));
+		if (!is_file(name) || !test(pattern, name))
+			continue;
+
+		found.last = i;
+		if (++found.count <= LISTED_MEMBERS)
+		{
+			appendStringInfoString(&found.names, found.count > 1 ? ", \"" : "\"");
+			charset_append(&found.names, name, strnlen(name, LISTED_NAME_LENGTH));
+			appendStringInfoChar(&found.names, '"');
+		}
+	}
+	if (found.count > LISTED_MEMBERS)
+		appendStringInfo(&found.names, " and " INT64_FORMAT " more", found.count - LISTED_MEMBERS);
+	return found;
+}
+
+static void
+report_no_member(const ZipSource *zip)
+{
+	Selection all = select_members(zip, fits_pattern, "*");
+
+	if (all.count == 0)
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("%s is a zip archive with no files in it", zip->archive.label));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("%s has no member that matches \"%s\"", zip->archive.label, zip->archive.member),
+			errdetail("Its members are %s.", all.names.data),
+			errhint("Set the option \"member\" to one of them."));
+}
+
+static zip_uint64_t
+choose_member(const ZipSource *zip)
+{
+	const char *member = zip->archive.member;
+	const char *pattern = member != NULL ? charset_to_utf8(member) : "*";
+	Selection found = {0};
+
+	/* A name may hold a character that means something else in a pattern. */
+	if (member != NULL)
+		found = select_members(zip, has_name, pattern);
+	if (found.count == 0)
+		found = select_members(zip, fits_pattern, pattern);
+
+	if (found.count == 0)
+		report_no_member(zip);
+	if (found.count > 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				member != NULL ? errmsg("%s has %lld members that match \"%s\"", zip->archive.label,
+										(long long) found.count, member)
+							   : errmsg("%s is a zip archive of %lld files", zip->archive.label,
+										(long long) found.count),
+				errdetail("They are %s.", found.names.data),
+				errhint("Set the option \"member\" to the one to read."));
+	return found.last;
+}
+
+static size_t
+read_member(Source *source, char *buffer, size_t size)
+{
+	ZipSource *zip = (ZipSource *) source;
+	Source *packed = zip->archive.source;
+	zip_int64_t length = zip_fread(zip->member, buffer, size);
+	zip_uint64_t done = source->consumed + length;
+
+	if (length < 0)
+		report_error(zip, zip_file_get_error(zip->member));
+	source_check_unchanged(packed);
+	if (done > zip->member_size || (length == 0 && done < zip->member_size))
+		archive_report_damage(&zip->archive, "zip", "a member's size is not as listed");
+
+	/* libzip does the reading, so progress is told in proportion. */
+	if (packed->size != UNKNOWN_SIZE && done > 0)
+		packed->consumed = packed->size * ((double) done / zip->member_size);
+	return length;
+}
+
+Source *
+zip_member_open(const Archive *archive)
+{
+	ZipSource *zip = palloc0(sizeof(ZipSource));
+	zip_uint64_t index;
+	zip_stat_t status;
+
+	zip->base = (Source){read_member, archive->source->kind, archive->source->name, UNKNOWN_SIZE};
+	zip->archive = *archive;
+	zip->closer = (MemoryContextCallback){close_zip, zip};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, &zip->closer);
+
+	open_archive(zip);
+	refuse_workbook(zip);
+	index = choose_member(zip);
+	if (zip_stat_index(zip->zip, index, 0, &status) < 0 ||
+		(zip->member = zip_fopen_index(zip->zip, index, 0)) == NULL)
+		report_error(zip, zip_get_error(zip->zip));
+	zip->member_size = status.size;
+	return &zip->base;
+}

@@ -1,0 +1,15 @@
+/*
+ * unpack.h
+ *	  Reading a compressed source as the file that it holds.
+ */
+#ifndef CSVPARSE_UNPACK_H
+#define CSVPARSE_UNPACK_H
+
+#include "options.h"
+#include "read/source.h"
+
+/* Returns a source that is not compressed as it is. */
+extern Source *unpack_source(Source *source, const Options *options);
+extern bool source_is_compressed(Source *source);
+
+#endif
