@@ -18,7 +18,7 @@
 #include "utils/guc.h"
 #include "utils/rel.h"
 
-#include "load/load.h"
+#include "job/copy_hook.h"
 #include "query/scan_node.h"
 #include "query/support.h"
 #include "read/window.h"

@@ -12,9 +12,11 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "query/rows.h"
 #include "query/scan_node.h"
+#include "read/unpack.h"
 
 static bool
 ignores_order(const Aggref *aggregate)
@@ -45,6 +47,22 @@ query_ignores_order(PlannerInfo *root)
 	return true;
 }
 
+/* A compressed file can be read only from its start. */
+static int64
+plain_file_size(const char *path)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse probe", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	int64 size = source_readable_size(path);
+
+	if (size > 0 && source_is_compressed(source_from_file(path)))
+		size = 0;
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return size;
+}
+
 /* The size of the file, or 0 unless the call is known now to be one that workers can share. */
 static int64
 shareable_size(FuncExpr *call)
@@ -58,7 +76,7 @@ shareable_size(FuncExpr *call)
 			options_parse(DatumGetJsonbP(options->constvalue), OPTIONS_READ | OPTIONS_TYPED),
 			true)))
 		return 0;
-	return source_readable_size(source_path(file->constvalue));
+	return plain_file_size(source_path(file->constvalue));
 }
 
 /*

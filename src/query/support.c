@@ -16,10 +16,14 @@
 
 #include "query/rows.h"
 #include "query/support.h"
+#include "read/unpack.h"
 
 PG_FUNCTION_INFO_V1(csvparse_reader_support);
 
 #define ESTIMATE_SAMPLE_SIZE (32 * 1024)
+
+/* A guess, because unpacking a sample could fail where only the query may. */
+#define COMPRESSED_BYTES_PER_ROW 20
 
 /*
  * Among a plan's dependencies, this marks it as one that may start subtransactions. No other part
@@ -72,7 +76,9 @@ estimate_rows(SupportRequestRows *request)
 		request->root, list_nth(arguments, rows_source_argument(rows_function(request->funcid))));
 
 	if (source != NULL)
-		request->rows = clamp_row_est(estimate_lines(source));
+		request->rows = clamp_row_est(source_is_compressed(source)
+										  ? (double) source->size / COMPRESSED_BYTES_PER_ROW
+										  : estimate_lines(source));
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 	return source != NULL;

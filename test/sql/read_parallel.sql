@@ -58,6 +58,11 @@ SELECT count(*), sum(id) = 400000::bigint * 400001 / 2 FROM :file;
 COPY (SELECT nullif(i % 5, 0) AS id FROM generate_series(1, 400001) AS i) TO :'path' (FORMAT csv, HEADER);
 SELECT count(*), count(id) FROM parse_csv_as(NULL::record, csv_file(:'path')) AS r(id int);
 
+-- A compressed file is not shared.
+\set pack 'gzip -1 >' :path
+COPY original TO PROGRAM :'pack' (FORMAT csv, HEADER);
+EXPLAIN (COSTS OFF) SELECT :digest FROM :file;
+
 -- Skipping a bad value takes a subtransaction. That holds wherever the query has a Gather, and also
 -- for the statement that loads the library.
 CREATE TABLE numbers AS SELECT n FROM generate_series(1, 10000) AS n;

@@ -1,19 +1,19 @@
 CREATE FUNCTION @extschema@.load_csv(
     target_table regclass, csv_data text, options jsonb = '{}')
 RETURNS TABLE (loaded bigint, rejected bigint)
-AS 'MODULE_PATHNAME', 'csvparse_load_csv'
+AS 'MODULE_PATHNAME', 'csvparse_load'
 LANGUAGE c ROWS 1;
 
 CREATE FUNCTION @extschema@.load_csv(
     target_table regclass, csv_data bytea, options jsonb = '{}')
 RETURNS TABLE (loaded bigint, rejected bigint)
-AS 'MODULE_PATHNAME', 'csvparse_load_csv'
+AS 'MODULE_PATHNAME', 'csvparse_load'
 LANGUAGE c ROWS 1;
 
 CREATE FUNCTION @extschema@.load_csv(
     target_table regclass, csv_data @extschema@.csv_file, options jsonb = '{}')
 RETURNS TABLE (loaded bigint, rejected bigint)
-AS 'MODULE_PATHNAME', 'csvparse_load_csv'
+AS 'MODULE_PATHNAME', 'csvparse_load'
 LANGUAGE c ROWS 1;
 
 COMMENT ON FUNCTION @extschema@.load_csv(regclass, text, jsonb)

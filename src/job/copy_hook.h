@@ -1,0 +1,10 @@
+/*
+ * copy_hook.h
+ *	  Taking over COPY ... (FORMAT csvparse).
+ */
+#ifndef CSVPARSE_COPY_HOOK_H
+#define CSVPARSE_COPY_HOOK_H
+
+extern void copy_hook_install(void);
+
+#endif

@@ -1,0 +1,125 @@
+/*
+ * job.c
+ *	  One source into one table: appended, replacing or upserted, and logged.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "job/job.h"
+#include "job/replace.h"
+#include "load/load.h"
+#include "schema/relation.h"
+
+static const char *const mode_names[] = {"append", "replace", "upsert"};
+
+static void
+require_upsert_mode(const Options *options)
+{
+	for (OptionId id = 0; id < NUM_OPTIONS; id++)
+		if (option_given(options, id) && ((id >= OPT_KEY && id <= OPT_DML_INDICATOR) ||
+										  (id >= OPT_OPERATIONS && id <= OPT_HISTORY)))
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("option \"%s\" applies only to an upsert", option_name(id)),
+					errhint("Set the option \"mode\" to \"upsert\"."));
+}
+
+Job
+job_define(Oid target, const Options *options)
+{
+	Job job = {target, options, MODE_APPEND};
+
+	for (JobMode mode = 0; mode < lengthof(mode_names); mode++)
+		if (option_is(options, OPT_MODE, mode_names[mode]))
+			job.mode = mode;
+	if (job.mode != MODE_UPSERT)
+		require_upsert_mode(options);
+	else
+		option_reject(OPT_MODE, "Use upsert_from_csv.");
+	if (!OidIsValid(target))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("the target table must not be null"));
+	if (get_rel_name(target) == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("relation with OID %u does not exist", target));
+	return job;
+}
+
+static const char *
+name_of(const Job *job, const Source *source)
+{
+	return option_string(job->options, OPT_SOURCE_NAME, source != NULL ? source->name : "NULL");
+}
+
+LogEntry *
+job_begin_log(const Job *job, const char *source_name)
+{
+	if (!option_given(job->options, OPT_LOG_TABLE))
+		return NULL;
+	return log_begin(job->options, relation_sql_name(job->target), source_name);
+}
+
+static Jsonb *
+counts_to_jsonb(const LoadCounts *counts)
+{
+	char *json = psprintf("{\"loaded\": " UINT64_FORMAT ", \"rejected\": " UINT64_FORMAT "}",
+						  counts->loaded, counts->rejected);
+
+	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
+}
+
+static JobResult
+run_load(const Job *job, Source *source, LogEntry *entry)
+{
+	LoadCounts counts = {0};
+	Relation target;
+
+	if (job->mode == MODE_REPLACE)
+		replace_empty_table(job->target);
+	target = table_open(job->target, RowExclusiveLock);
+	if (source != NULL)
+		counts = load_source(
+			&(LoadRequest){target, target, job->attnums, settings_create(job->options, true)},
+			source);
+	table_close(target, NoLock);
+
+	if (job->mode == MODE_REPLACE && counts.loaded == 0 &&
+		(source == NULL || option_count(job->options, OPT_EXPECT_ROWS, -1) != 0))
+		replace_refuse_no_rows(job->target, name_of(job, source), counts.rejected);
+	if (entry != NULL)
+		log_loaded(entry, counts_to_jsonb(&counts));
+	return (JobResult){counts.loaded, counts.rejected};
+}
+
+static bool
+is_snapshot(const Job *job)
+{
+	return job->mode == MODE_REPLACE || option_bool(job->options, OPT_DELETE_MISSING, false);
+}
+
+JobResult
+job_run_logged(const Job *job, Source *source, LogEntry *entry)
+{
+	if (entry != NULL && source != NULL)
+	{
+		char *original;
+
+		source = log_digest(entry, source, job->options);
+		original = is_snapshot(job) ? log_find_snapshot(entry, job->later_sources)
+									: log_find_content(entry);
+		if (original != NULL)
+		{
+			log_skipped(entry, original, job->is_quiet);
+			return (JobResult){.is_skipped = true};
+		}
+	}
+	return run_load(job, source, entry);
+}
+
+JobResult
+job_run(const Job *job, Source *source)
+{
+	return job_run_logged(job, source, job_begin_log(job, name_of(job, source)));
+}

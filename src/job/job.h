@@ -1,0 +1,50 @@
+/*
+ * job.h
+ *	  One source into one table: appended, replacing or upserted, and logged.
+ */
+#ifndef CSVPARSE_JOB_JOB_H
+#define CSVPARSE_JOB_JOB_H
+
+#include "job/log.h"
+
+/* What load_csv, COPY FROM and load_files all take. */
+#define JOB_OPTIONS                                                                                \
+	(OPTIONS_READ | OPTIONS_TYPED | OPTIONS_LOAD | OPTIONS_UPSERT | OPTIONS_MODE | OPTIONS_LOG)
+
+typedef enum JobMode
+{
+	MODE_APPEND,
+	MODE_REPLACE,
+	MODE_UPSERT
+} JobMode;
+
+typedef struct Job
+{
+	Oid target;
+	const Options *options;
+	JobMode mode;
+	List *attnums; /* the columns that the source may fill, or NIL for all */
+
+	/* For one of a folder's files. */
+	bool is_quiet;
+	List *later_sources;
+} Job;
+
+typedef struct JobResult
+{
+	uint64 written;
+	uint64 rejected;
+	bool is_skipped;
+} JobResult;
+
+/* Checks that the options suit the mode. */
+extern Job job_define(Oid target, const Options *options);
+
+/* The source is NULL for SQL's NULL. */
+extern JobResult job_run(const Job *job, Source *source);
+
+/* The same in two steps, for a caller that logs a failure. Without a log, the entry is NULL. */
+extern LogEntry *job_begin_log(const Job *job, const char *source_name);
+extern JobResult job_run_logged(const Job *job, Source *source, LogEntry *entry);
+
+#endif
