@@ -1,6 +1,6 @@
 /*
  * attempts.c
- *	  Running one statement of a bulk write until it succeeds or there is no point in going on.
+ *	  Calling the routine with one batch until it succeeds or there is no point in going on.
  *
  * PL/pgSQL could not do this. It cannot catch an error in COMMIT, which is where a serializable
  * transaction often fails.
@@ -18,7 +18,6 @@
 typedef struct Attempt
 {
 	const BulkJob *job;
-	const char *sql;
 	ArrayType *rows;
 	Deadline deadline;
 } Attempt;
@@ -31,7 +30,7 @@ execute_in_time(void *argument)
 	attempt->deadline = deadline_start(attempt->job->batch_timeout);
 	PG_TRY();
 	{
-		job_execute(attempt->job, attempt->sql, attempt->rows);
+		bulk_job_call(attempt->job, attempt->rows);
 	}
 	PG_FINALLY();
 	{
@@ -47,9 +46,9 @@ execute_in_time(void *argument)
 	}
 }
 
-/* Returns the error, if there was one, with the statement's work undone. */
+/* Returns the error, if there was one, with the call's work undone. */
 static ErrorData *
-try_statement(Attempt *attempt)
+try_call(Attempt *attempt)
 {
 	ErrorData *error = guard_call(execute_in_time, attempt);
 
@@ -85,7 +84,7 @@ try_commit(void)
 static ErrorData *
 make_attempt(Attempt *attempt)
 {
-	ErrorData *error = try_statement(attempt);
+	ErrorData *error = try_call(attempt);
 
 	if (!attempt->job->commits)
 		return error;
@@ -106,9 +105,9 @@ is_transient(const BulkJob *job, const ErrorData *error)
 
 /* Commits the work if the job commits. Counts in *attempts, for the sake of the final error. */
 void
-execute_with_retries(const BulkJob *job, const char *sql, ArrayType *rows, int64 *attempts)
+call_with_retries(const BulkJob *job, ArrayType *rows, int64 *attempts)
 {
-	Attempt attempt = {job, sql, rows};
+	Attempt attempt = {job, rows};
 	double delay = job->retry_delay;
 	ErrorData *error;
 

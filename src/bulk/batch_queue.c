@@ -13,16 +13,13 @@
 #include "access/htup_details.h"
 #include "commands/tablespace.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/wait_event.h"
 
 #include "bulk/batch_queue.h"
+#include "bulk/unique_keys.h"
 #include "compat.h"
 
 #define ARRAY_HEADER_SIZE ARR_OVERHEAD_NONULLS(1)
-
-/* A table does not care where batches end, so its batches are kept this small. */
-#define TABLE_BATCH_BYTES (8 * 1024 * 1024)
 
 #define TOUCH_AHEAD_BYTES (512 * 1024)
 #define LARGEST_PAGE_BYTES (64 * 1024)
@@ -47,20 +44,6 @@ batch_queue_create(const BulkJob *job)
 }
 
 static void
-check_keys(const BulkJob *job, ArrayType *rows)
-{
-	int level = NewGUCNestLevel();
-	ListCell *cell;
-
-	/* The checks hold index expressions that were printed under this path. */
-	set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-					  GUC_ACTION_SAVE, true, 0, false);
-	foreach (cell, job->key_checks)
-		job_execute(job, lfirst(cell), rows);
-	AtEOXact_GUC(true, level);
-}
-
-static void
 finish_array(BatchQueue *queue)
 {
 	ArrayType *array = (ArrayType *) queue->array.data;
@@ -76,9 +59,7 @@ finish_array(BatchQueue *queue)
 		ARR_LBOUND(array)[0] = 1;
 	}
 	queue->count++;
-
-	if (queue->job->key_checks != NIL)
-		check_keys(queue->job, array);
+	check_unique_keys(array);
 }
 
 static void
@@ -98,26 +79,19 @@ write_array(BatchQueue *queue)
 	queue->position += array->len;
 }
 
-static bool
-array_is_full(const BatchQueue *queue)
-{
-	const BulkJob *job = queue->job;
-
-	return (job->batch_size > 0 && queue->array_rows == job->batch_size) ||
-		   (job->is_table && queue->array.len >= TABLE_BATCH_BYTES);
-}
-
 static void
 report_oversize(const BatchQueue *queue)
 {
 	Datum limit = DirectFunctionCall1(pg_size_pretty, Int64GetDatum(queue->job->max_call_size));
 
-	ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-			errmsg("the rows for one call exceed max_call_size (%s)", TextDatumGetCString(limit)),
-			errdetail("Row %d of batch %lld is the first that does not fit.", queue->array_rows + 1,
-					  (long long) queue->count + 1),
-			errhint("Raise \"max_call_size\", or if the procedure may be called more than once, "
-					"set \"batch_size\" (writeBatchSize in copy_activity)."));
+	ereport(
+		ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+		errmsg("the rows for one call exceed max_call_size (%s)", TextDatumGetCString(limit)),
+		errdetail("Row %d of batch %lld is the first that does not fit.", queue->array_rows + 1,
+				  (long long) queue->count + 1),
+		errhint(
+			"Raise the option \"max_call_size\", or if the procedure may be called more than once, "
+			"set \"batch_size\"."));
 }
 
 /* The kernel supplies many pages at once much faster than one for each fault. */
@@ -138,13 +112,14 @@ touch_ahead(BatchQueue *queue)
 }
 
 void
-batch_queue_add_row(BatchQueue *queue, HeapTupleHeader row, int length)
+batch_queue_add_row(BatchQueue *queue, HeapTupleHeader row)
 {
 	StringInfo array = &queue->array;
+	int length = HeapTupleHeaderGetDatumLength(row);
 	int padded = DOUBLEALIGN(length);
 	char *copy;
 
-	if (array_is_full(queue))
+	if (queue->job->batch_size > 0 && queue->array_rows == queue->job->batch_size)
 	{
 		finish_array(queue);
 		write_array(queue);

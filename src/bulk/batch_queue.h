@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_BATCH_QUEUE_H
 #define CSVPARSE_BATCH_QUEUE_H
 
+#include "access/htup.h"
 #include "lib/stringinfo.h"
 #include "storage/fd.h"
 
@@ -24,7 +25,7 @@ typedef struct BatchQueue
 } BatchQueue;
 
 extern BatchQueue *batch_queue_create(const BulkJob *job);
-extern void batch_queue_add_row(BatchQueue *queue, HeapTupleHeader row, int length);
+extern void batch_queue_add_row(BatchQueue *queue, HeapTupleHeader row);
 extern void batch_queue_complete(BatchQueue *queue);
 extern ArrayType *batch_queue_next(BatchQueue *queue);
 extern void batch_queue_close(BatchQueue *queue);

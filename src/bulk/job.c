@@ -1,151 +1,174 @@
 /*
  * job.c
- *	  What the rules in sql/bulk have decided about one bulk write.
+ *	  One bulk write, resolved against the catalog: what it calls, and under which options.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "executor/executor.h"
+#include "catalog/pg_proc.h"
 #include "executor/spi.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
 
+#include "bulk/arguments.h"
 #include "bulk/job.h"
 #include "bulk/type_layout.h"
-#include "compat.h"
-#include "convert/cast.h"
+#include "guard.h"
 
-/* A NULL reads as zero. */
-static Datum
-field(HeapTupleHeader record, const char *name)
+#define MEGABYTE ((int64) 1024 * 1024)
+#define DEFAULT_CALL_SIZE (128 * MEGABYTE)
+#define DEFAULT_ATTEMPTS 4
+#define DEFAULT_RETRY_DELAY 1
+#define MAX_SECONDS 1e9
+
+/* An option's number, with or without a unit. */
+typedef struct Quantity
 {
-	bool isnull;
-	Datum value = GetAttributeByName(record, name, &isnull);
+	char *text;
+	double value;
+} Quantity;
 
-	return isnull ? (Datum) 0 : value;
-}
-
-static char *
-text_field(HeapTupleHeader record, const char *name)
+static void
+parse_seconds(void *argument)
 {
-	Datum value = field(record, name);
+	Quantity *quantity = argument;
+	Datum interval = DirectFunctionCall3(interval_in, CStringGetDatum(quantity->text),
+										 ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 
-	return value ? TextDatumGetCString(value) : NULL;
-}
-
-/* Pointers to the elements of an array of text or of records, without its NULLs. */
-static List *
-list_field(HeapTupleHeader record, const char *name)
-{
-	Datum array = field(record, name);
-	ArrayIterator iterator;
-	List *elements = NIL;
-	Datum element;
-	bool isnull;
-
-	if (!array)
-		return NIL;
-	iterator = array_create_iterator(DatumGetArrayTypePCopy(array), 0, NULL);
-	while (array_iterate(iterator, &element, &isnull))
-		if (!isnull)
-			elements = lappend(elements, DatumGetPointer(element));
-	return elements;
-}
-
-static const Spelling *
-spelling_from(const Options *options)
-{
-	return spelling_create(settings_create(options, true), ',');
-}
-
-/* JSON has its own way with numbers and NULL, whatever the source's text does. */
-static const Spelling *
-argument_spelling(const Options *options)
-{
-	Options *kept = palloc0(sizeof(Options));
-
-	kept->values[OPT_DATE_ORDER] = options->values[OPT_DATE_ORDER];
-	kept->values[OPT_TIME_ZONE] = options->values[OPT_TIME_ZONE];
-	kept->values[OPT_BINARY] = options->values[OPT_BINARY];
-	return spelling_from(kept);
+	quantity->value =
+		DatumGetFloat8(DirectFunctionCall2(interval_part, CStringGetTextDatum("epoch"), interval));
 }
 
 static void
-argument_context(void *name)
+parse_bytes(void *argument)
 {
-	errcontext("parameter \"%s\"", (char *) name);
+	Quantity *quantity = argument;
+
+	quantity->value =
+		DatumGetInt64(DirectFunctionCall1(pg_size_bytes, CStringGetTextDatum(quantity->text)));
+}
+
+/* Returns -1 for a value that cannot be read. */
+static double
+option_quantity(const Options *options, OptionId id, void (*parse)(void *), double otherwise)
+{
+	Quantity quantity = {option_string(options, id, NULL), -1};
+	ErrorData *error;
+
+	if (!option_given(options, id))
+		return otherwise;
+	if (quantity.text == NULL)
+		quantity.text = numeric_normalize(options->values[id]->val.numeric);
+	error = guard_call(parse, &quantity);
+	if (error != NULL && !error_blames_data(error->sqlerrcode))
+		ReThrowError(error);
+	return quantity.value;
+}
+
+static double
+option_seconds(const Options *options, OptionId id, double otherwise)
+{
+	double seconds = option_quantity(options, id, parse_seconds, otherwise);
+
+	if (seconds < 0 || seconds > MAX_SECONDS)
+		option_reject(id, "It takes a number of seconds, or a time such as \"250ms\", \"5min\" or "
+						  "\"00:30:00\".");
+	return seconds;
+}
+
+static int64
+option_call_size(const Options *options)
+{
+	double bytes = option_quantity(options, OPT_MAX_CALL_SIZE, parse_bytes, DEFAULT_CALL_SIZE);
+
+	if (bytes < 1 || bytes > 1024 * MEGABYTE)
+		option_reject(OPT_MAX_CALL_SIZE,
+					  "It takes a number of bytes or a size such as \"256MB\", up to \"1GB\".");
+
+	/* An array and the headers around it must stay below 1GB. */
+	return Min((int64) bytes, 1023 * MEGABYTE);
 }
 
 static void
-bind_argument(ParamExternData *parameter, HeapTupleHeader argument, const Spelling *spelling,
-			  ExprContext *econtext)
+read_options(BulkJob *job, const Options *options)
 {
-	ErrorContextCallback context = {error_context_stack, argument_context,
-									text_field(argument, "name")};
-	Datum value = field(argument, "value");
-
-	error_context_stack = &context;
-	parameter->ptype = DatumGetObjectId(field(argument, "type"));
-	parameter->pflags = PARAM_FLAG_CONST;
-	parameter->isnull = !value;
-	parameter->value = cast_apply(cast_create_reading(TEXTOID, -1, parameter->ptype, -1, spelling),
-								  econtext, value, &parameter->isnull);
-	error_context_stack = context.previous;
+	job->batch_size = option_count(options, OPT_BATCH_SIZE, 0);
+	job->max_call_size = option_call_size(options);
+	job->before = option_string(options, OPT_BEFORE, NULL);
+	job->after = option_string(options, OPT_AFTER, NULL);
+	job->commits = option_is(options, OPT_COMMIT, "batch");
+	job->attempts = option_count(options, OPT_ATTEMPTS, DEFAULT_ATTEMPTS);
+	job->retry_delay = option_seconds(options, OPT_RETRY_DELAY, DEFAULT_RETRY_DELAY);
+	job->batch_timeout = option_seconds(options, OPT_BATCH_TIMEOUT, 0);
 }
 
-static ParamListInfo
-bind_arguments(Oid row_type, List *arguments, const Spelling *spelling)
+/* The rows are $1, and the values from "parameters" follow. */
+static void
+build_call(BulkJob *job, const Overload *overload, Jsonb *parameters, const Options *options)
 {
-	ParamListInfo list = makeParamList(1 + list_length(arguments));
-	ExprContext *econtext = CreateStandaloneExprContext();
-	ListCell *cell;
+	const Routine *routine = overload->routine;
+	ParamListInfo arguments = makeParamList(routine->count);
+	bool goes_by_name = false;
+	const char *separator = "";
+	StringInfoData sql;
 
 	/* The rows are not marked constant, or the planner would copy them into the plan. */
-	list->params[0] = (ParamExternData){.ptype = get_array_type(row_type), .isnull = true};
-	foreach (cell, arguments)
-		bind_argument(&list->params[1 + foreach_current_index(cell)],
-					  DatumGetHeapTupleHeader(PointerGetDatum(lfirst(cell))), spelling, econtext);
-	FreeExprContext(econtext, true);
-	return list;
+	arguments->numParams = 1;
+	arguments->params[0] =
+		(ParamExternData){.ptype = routine->parameters[overload->rows_index].type};
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "%s %s(", routine->is_procedure ? "CALL" : "SELECT", routine->name);
+	for (int i = 0; i < routine->count; i++)
+	{
+		const RoutineParameter *parameter = &routine->parameters[i];
+
+		/* After one that is left to its default, arguments cannot go by position. */
+		if (i != overload->rows_index && parameter->mode != PROARGMODE_OUT && !overload->keys[i])
+		{
+			goes_by_name = true;
+			continue;
+		}
+		appendStringInfo(&sql, "%s%s", separator,
+						 parameter->mode == PROARGMODE_VARIADIC ? "VARIADIC " : "");
+		separator = ", ";
+		if (goes_by_name)
+			appendStringInfo(&sql, "%s => ", quote_identifier(parameter->name));
+
+		if (overload->keys[i] != NULL)
+		{
+			arguments->params[arguments->numParams++] =
+				argument_read(parameters, overload->keys[i], parameter->type, options);
+			appendStringInfo(&sql, "$%d", arguments->numParams);
+		}
+		else
+			appendStringInfoString(&sql, i == overload->rows_index ? "$1" : "NULL");
+	}
+	appendStringInfoChar(&sql, ')');
+	job->statement = sql.data;
+	job->arguments = arguments;
 }
 
 BulkJob *
-job_create(HeapTupleHeader sink, HeapTupleHeader settings)
+bulk_job_create(const RoutineRequest *request, const Options *options)
 {
 	BulkJob *job = palloc0(sizeof(BulkJob));
-	Datum spelling = field(settings, "spelling");
-	Options *options = options_parse(spelling ? DatumGetJsonbPCopy(spelling) : NULL, OPTIONS_BULK);
-	ListCell *cell;
+	Overload overload = overload_choose(request, option_string(options, OPT_TABLE_TYPE, NULL));
+	const Routine *routine = overload.routine;
 
-	job->row_type = DatumGetObjectId(field(sink, "row_type"));
-	job->is_table = DatumGetBool(field(sink, "is_table"));
-	job->statement = text_field(sink, "statement");
-	job->final_statement = text_field(sink, "final_statement");
-	if (job->statement == NULL || !OidIsValid(get_typ_typrelid(job->row_type)))
-		elog(ERROR, "a sink needs a statement and a composite type");
-	job->arguments =
-		bind_arguments(job->row_type, list_field(sink, "arguments"), argument_spelling(options));
+	job->routine_name = routine->name;
+	job->row_type = routine->parameters[overload.rows_index].row_type;
 	job->layouts = list_make1(type_layout_record(job->row_type));
-	for (int i = 1; i < job->arguments->numParams; i++)
-		job->layouts = lappend(job->layouts, type_layout_record(job->arguments->params[i].ptype));
-	job->key_checks = list_field(sink, "key_checks");
-	foreach (cell, job->key_checks)
-		lfirst(cell) = text_to_cstring(lfirst(cell));
+	for (int i = 0; i < routine->count; i++)
+		if (overload.keys[i] != NULL)
+			job->layouts = lappend(job->layouts, type_layout_record(routine->parameters[i].type));
 
-	job->spelling = spelling_from(options);
-	job->batch_size = DatumGetInt64(field(settings, "batch_size"));
-	job->max_call_size = DatumGetInt64(field(settings, "max_call_size"));
-	job->before = text_field(settings, "before");
-	job->after = text_field(settings, "after");
-	job->commits = DatumGetBool(field(settings, "commits"));
-	job->attempts = DatumGetInt64(field(settings, "attempts"));
-	job->retry_delay = DatumGetFloat8(field(settings, "retry_delay"));
-	job->batch_timeout = DatumGetFloat8(field(settings, "batch_timeout"));
+	read_options(job, options);
+	build_call(job, &overload, request->parameters, options);
 	return job;
 }
 
 void
-job_check_types(const BulkJob *job)
+bulk_job_check_types(const BulkJob *job)
 {
 	ListCell *cell;
 
@@ -153,25 +176,17 @@ job_check_types(const BulkJob *job)
 		type_layout_check(lfirst(cell));
 }
 
-/* Runs SQL for its effect. If there are rows, it gets them and the arguments as parameters. */
+/* The connection is its own and atomic, so that the routine cannot commit. */
 void
-job_execute(const BulkJob *job, const char *sql, ArrayType *rows)
+bulk_job_call(const BulkJob *job, ArrayType *rows)
 {
-	SPIExecuteOptions options = {.params = rows ? job->arguments : NULL, .dest = None_Receiver};
-	int status;
+	SPIExecuteOptions options = {.params = job->arguments, .dest = None_Receiver};
 
-	if (rows != NULL)
-		job_check_types(job);
+	Assert(ARR_ELEMTYPE(rows) == job->row_type);
+	bulk_job_check_types(job);
 	job->arguments->params[0].value = PointerGetDatum(rows);
-	job->arguments->params[0].isnull = rows == NULL;
-
-	/* A connection of its own, because the source's query may be running on the caller's. */
 	SPI_connect();
-	status = SPI_execute_extended(sql, &options);
+	if (SPI_execute_extended(job->statement, &options) < 0)
+		elog(ERROR, "could not run \"%s\"", job->statement);
 	SPI_finish();
-
-	if (status < 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a script cannot control transactions or copy to or from the client"),
-				errhint("The option \"commit\" decides when a bulk write commits."));
 }

@@ -1,6 +1,6 @@
 /*
  * row_builder.c
- *	  Making a value of the table type from a row of the source.
+ *	  Making a value of the table type from each row of a stream.
  *
  * PostgreSQL's row types know nothing of their table's defaults and constraints, whereas a table
  * type on SQL Server enforces them. So a row is built here as INSERT would build it.
@@ -8,78 +8,48 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "executor/executor.h"
-#include "executor/spi.h"
 #include "funcapi.h"
-#include "miscadmin.h"
-#include "parser/parse_relation.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 
 #include "bulk/row_builder.h"
 #include "compat.h"
-#include "convert/cast.h"
 #include "schema/column.h"
 
-typedef enum FillKind
+/* A column that the source lacks, and its default or generation expression. */
+typedef struct Computed
 {
-	FILL_NULL,
-	FILL_AS_IS,
-	FILL_CAST,
-	FILL_DEFAULT,
-	FILL_GENERATED
-} FillKind;
-
-/* How one attribute gets its value. */
-typedef struct Filler
-{
-	FillKind kind;
-	bool is_varlena;
-	int source_index;
-	Cast *cast;
+	int index;
 	ExprState *expression;
-} Filler;
+} Computed;
 
-struct RowBuilder
+typedef struct RowBuilder
 {
+	RowStream *stream;
+	BatchQueue *queue;
 	Relation relation;
 	EState *estate;
-	ResultRelInfo *constraints; /* NULL if there are none to check */
 	TupleTableSlot *slot;
-	Filler *fillers;
-	bool has_generated;
+	List *varlenas;				/* indexes of columns */
+	List *computed;				/* the generated columns come last */
+	ResultRelInfo *constraints; /* NULL if there are none to check */
+} RowBuilder;
 
-	/* For the context of errors. */
-	int64 row_number;
-	int attribute;
-};
-
-#define NO_ATTRIBUTE (-1)
-
-static void
-row_context(void *argument)
+/* No lock is kept: two callers would deadlock in a procedure that truncates this table. */
+void
+bind_row_type(RowStream *stream, Oid row_type)
 {
-	RowBuilder *builder = argument;
-	const char *column;
+	Relation relation = relation_open(get_typ_typrelid(row_type), AccessShareLock);
+	Shape *shape = shape_from_table(relation, NIL, stream->settings->options);
 
-	if (builder->attribute == NO_ATTRIBUTE)
-	{
-		errcontext("source row %lld", (long long) builder->row_number);
-		return;
-	}
-
-	column = NameStr(*attnumAttName(builder->relation, builder->attribute + 1));
-	if (builder->row_number == 0)
-		errcontext("column \"%s\"", column);
-	else
-		errcontext("source row %lld, column \"%s\"", (long long) builder->row_number, column);
+	relation_close(relation, AccessShareLock);
+	stream->is_read_only = true;
+	stream_bind(stream, shape);
 }
 
 /* An identity column's default checks no privilege, because it expects INSERT to have done so. */
 static void
-require_identity_rights(Relation relation)
+require_identity_privilege(Relation relation)
 {
 	Oid table = RelationGetRelid(relation);
 	Oid user = GetUserId();
@@ -94,168 +64,124 @@ require_identity_rights(Relation relation)
 						quote_identifier(GetUserNameFromId(user, false))));
 }
 
-static ExprState *
-prepare_default(RowBuilder *builder, Form_pg_attribute attribute)
-{
-	if (attribute->attidentity)
-		require_identity_rights(builder->relation);
-	return ExecInitExpr(column_default(builder->relation, attribute->attnum), NULL);
-}
-
 static void
-prepare_filler(RowBuilder *builder, const BulkJob *job, TupleDesc source, Filler *filler)
+prepare_column(RowBuilder *builder, Form_pg_attribute attribute)
 {
-	Form_pg_attribute to = TupleDescAttr(RelationGetDescr(builder->relation), builder->attribute);
+	int index = attribute->attnum - 1;
+	Computed *computed;
+	Expr *expression;
 
-	if (to->attisdropped)
+	if (attribute->attlen == -1)
+		builder->varlenas = lappend_int(builder->varlenas, index);
+	if (builder->stream->is_supplied[index] ||
+		(expression = column_default(builder->relation, attribute->attnum)) == NULL)
 		return;
 
-	filler->is_varlena = to->attlen == -1;
-	filler->source_index = SPI_fnumber(source, NameStr(to->attname)) - 1;
-	if (filler->source_index >= 0)
-	{
-		Form_pg_attribute from = TupleDescAttr(source, filler->source_index);
-
-		filler->cast = cast_create_reading(from->atttypid, from->atttypmod, to->atttypid,
-										   to->atttypmod, job->spelling);
-		filler->kind = filler->cast->reader || filler->cast->assignment ? FILL_CAST : FILL_AS_IS;
-	}
-	else if (!job->is_table)
-	{
-		filler->expression = prepare_default(builder, to);
-		if (filler->expression != NULL)
-			filler->kind = to->attgenerated ? FILL_GENERATED : FILL_DEFAULT;
-	}
+	if (attribute->attidentity)
+		require_identity_privilege(builder->relation);
+	computed = palloc(sizeof(Computed));
+	*computed = (Computed){index, ExecInitExpr(expression, NULL)};
+	builder->computed = lappend(builder->computed, computed);
 }
 
-/* The source's columns bear the names of the attributes that they are for. */
-RowBuilder *
-row_builder_begin(const BulkJob *job, TupleDesc source)
+static void
+prepare_columns(RowBuilder *builder, bool generated)
 {
-	RowBuilder *builder = palloc0(sizeof(RowBuilder));
-	ErrorContextCallback context = {error_context_stack, row_context, builder};
-	TupleDesc descriptor;
+	TupleDesc descriptor = RelationGetDescr(builder->relation);
 
-	builder->relation = relation_open(get_typ_typrelid(job->row_type), AccessShareLock);
-	descriptor = RelationGetDescr(builder->relation);
-	builder->estate = CreateExecutorState();
-	builder->slot = ExecInitExtraTupleSlot(builder->estate, descriptor, &TTSOpsVirtual);
-	builder->slot->tts_tableOid = RelationGetRelid(builder->relation);
-	builder->fillers = palloc0(descriptor->natts * sizeof(Filler));
-
-	error_context_stack = &context;
 	for (int i = 0; i < descriptor->natts; i++)
 	{
-		Filler *filler = &builder->fillers[i];
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
 
-		builder->attribute = i;
-		prepare_filler(builder, job, source, filler);
-		builder->has_generated |= filler->kind == FILL_GENERATED;
+		if (!attribute->attisdropped && (attribute->attgenerated != '\0') == generated)
+			prepare_column(builder, attribute);
 	}
-	error_context_stack = context.previous;
-
-	if (!job->is_table && descriptor->constr != NULL)
-	{
-		builder->constraints = makeNode(ResultRelInfo);
-		InitResultRelInfo(builder->constraints, builder->relation, 0, NULL, 0);
-	}
-	return builder;
 }
 
 static void
-fill_from_source(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
+fill_slot(RowBuilder *builder)
 {
-	TupleTableSlot *slot = builder->slot;
-	int count = slot->tts_tupleDescriptor->natts;
-	Datum *values = slot->tts_values;
-	bool *nulls = slot->tts_isnull;
+	TupleTableSlot *slot = ExecClearTuple(builder->slot);
+	int width = slot->tts_tupleDescriptor->natts;
+	ListCell *cell;
 
-	ExecClearTuple(slot);
-	slot_getallattrs(source);
-	for (int i = 0; i < count; i++)
-	{
-		const Filler *filler = &builder->fillers[i];
-
-		builder->attribute = i;
-		nulls[i] = true;
-		if (likely(filler->kind == FILL_AS_IS || filler->kind == FILL_CAST))
-		{
-			values[i] = source->tts_values[filler->source_index];
-			nulls[i] = source->tts_isnull[filler->source_index];
-		}
-		if (filler->kind == FILL_CAST)
-			values[i] = cast_apply(filler->cast, econtext, values[i], &nulls[i]);
-		else if (filler->kind == FILL_DEFAULT)
-			values[i] = ExecEvalExpr(filler->expression, econtext, &nulls[i]);
-
-		/* A batch is measured by what the procedure will have to unpack. */
-		if (filler->is_varlena && !nulls[i])
-			values[i] = PointerGetDatum(PG_DETOAST_DATUM_PACKED(values[i]));
-	}
+	memcpy(slot->tts_values, builder->stream->values, width * sizeof(Datum));
+	memcpy(slot->tts_isnull, builder->stream->nulls, width * sizeof(bool));
 	ExecStoreVirtualTuple(slot);
-}
-
-static void
-fill_generated(RowBuilder *builder, ExprContext *econtext)
-{
-	TupleTableSlot *slot = builder->slot;
-
-	econtext->ecxt_scantuple = slot;
-	for (int i = 0; i < slot->tts_tupleDescriptor->natts; i++)
+	foreach (cell, builder->computed)
 	{
-		builder->attribute = i;
-		if (builder->fillers[i].kind == FILL_GENERATED)
-			slot->tts_values[i] =
-				ExecEvalExpr(builder->fillers[i].expression, econtext, &slot->tts_isnull[i]);
+		const Computed *computed = lfirst(cell);
+
+		slot->tts_values[computed->index] =
+			ExecEvalExpr(computed->expression, builder->estate->es_per_tuple_exprcontext,
+						 &slot->tts_isnull[computed->index]);
 	}
+
+	/* A batch is measured by what the procedure will have to unpack. */
+	foreach (cell, builder->varlenas)
+		if (!slot->tts_isnull[lfirst_int(cell)])
+			slot->tts_values[lfirst_int(cell)] =
+				PointerGetDatum(PG_DETOAST_DATUM_PACKED(slot->tts_values[lfirst_int(cell)]));
 }
 
 static void
-check_constraints(RowBuilder *builder, TupleTableSlot *slot)
+row_context(void *argument)
 {
-	builder->attribute = NO_ATTRIBUTE;
-	if (builder->constraints != NULL)
-		ExecConstraints(builder->constraints, slot, builder->estate);
+	const RowStream *stream = argument;
+
+	stream_errcontext(stream, stream->position);
 }
 
-static Datum
-form_row(RowBuilder *builder, TupleTableSlot *source, ExprContext *econtext)
+static void
+build_row(RowStream *stream, void *argument)
 {
+	RowBuilder *builder = argument;
 	TupleTableSlot *slot = builder->slot;
+	ErrorContextCallback context = {error_context_stack, row_context, stream};
 
-	fill_from_source(builder, source, econtext);
-	if (builder->has_generated)
-		fill_generated(builder, econtext);
-	check_constraints(builder, slot);
-	return HeapTupleGetDatum(
-		heap_form_tuple(slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull));
-}
-
-void
-row_builder_add(RowBuilder *builder, TupleTableSlot *source, BatchQueue *queue)
-{
-	ErrorContextCallback context = {error_context_stack, row_context, builder};
-	ExprContext *econtext = GetPerTupleExprContext(builder->estate);
-	MemoryContext caller;
-	HeapTupleHeader row;
-
-	builder->row_number++;
-	ResetExprContext(econtext);
-	caller = MemoryContextSwitchTo(econtext->ecxt_per_tuple_memory);
 	error_context_stack = &context;
-	row = DatumGetHeapTupleHeader(form_row(builder, source, econtext));
+	fill_slot(builder);
+	if (builder->constraints != NULL)
+	{
+		ExecConstraints(builder->constraints, slot, builder->estate);
+		ResetPerTupleExprContext(builder->estate);
+	}
 	error_context_stack = context.previous;
-	MemoryContextSwitchTo(caller);
 
-	batch_queue_add_row(queue, row, HeapTupleHeaderGetDatumLength(row));
+	batch_queue_add_row(builder->queue,
+						DatumGetHeapTupleHeader(HeapTupleGetDatum(heap_form_tuple(
+							slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull))));
 }
 
 void
-row_builder_end(RowBuilder *builder)
+build_rows(RowStream *stream, BatchQueue *queue)
 {
-	ExecResetTupleTable(builder->estate->es_tupleTable, false);
-	FreeExecutorState(builder->estate);
+	Relation relation = relation_open(get_typ_typrelid(queue->job->row_type), AccessShareLock);
+	RowBuilder builder = {stream, queue, relation, CreateExecutorState()};
 
-	/* Two callers that kept the lock would deadlock in a procedure that truncates this table. */
-	relation_close(builder->relation, AccessShareLock);
+	/* Only under the lock does the check hold until the last row is built. */
+	bulk_job_check_types(queue->job);
+	Assert(stream->shape->row_width == RelationGetNumberOfAttributes(relation));
+
+	builder.slot = ExecInitExtraTupleSlot(builder.estate, relation->rd_att, &TTSOpsVirtual);
+	builder.slot->tts_tableOid = RelationGetRelid(relation);
+	GetPerTupleExprContext(builder.estate)->ecxt_scantuple = builder.slot;
+	if (!stream->has_no_header)
+	{
+		prepare_columns(&builder, false);
+		prepare_columns(&builder, true);
+	}
+	if (relation->rd_att->constr != NULL)
+	{
+		builder.constraints = makeNode(ResultRelInfo);
+		InitResultRelInfo(builder.constraints, relation, 0, NULL, 0);
+	}
+
+	stream_read(stream, build_row, &builder);
+	stream_finish(stream);
+	batch_queue_complete(queue);
+
+	ExecResetTupleTable(builder.estate->es_tupleTable, false);
+	FreeExecutorState(builder.estate);
+	relation_close(relation, AccessShareLock);
 }

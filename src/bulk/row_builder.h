@@ -1,18 +1,16 @@
 /*
  * row_builder.h
- *	  Making a value of the table type from a row of the source.
+ *	  Making a value of the table type from each row of a stream.
  */
 #ifndef CSVPARSE_ROW_BUILDER_H
 #define CSVPARSE_ROW_BUILDER_H
 
-#include "executor/tuptable.h"
-
 #include "bulk/batch_queue.h"
+#include "stream/stream.h"
 
-typedef struct RowBuilder RowBuilder;
+extern void bind_row_type(RowStream *stream, Oid row_type);
 
-extern RowBuilder *row_builder_begin(const BulkJob *job, TupleDesc source);
-extern void row_builder_add(RowBuilder *builder, TupleTableSlot *source, BatchQueue *queue);
-extern void row_builder_end(RowBuilder *builder);
+/* Reads the stream to its end. */
+extern void build_rows(RowStream *stream, BatchQueue *queue);
 
 #endif

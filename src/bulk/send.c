@@ -4,24 +4,26 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "executor/spi.h"
-#include "funcapi.h"
-#include "utils/builtins.h"
+#include "utils/memutils.h"
 
 #include "bulk/attempts.h"
-#include "bulk/query.h"
+#include "bulk/row_builder.h"
+#include "bulk/send.h"
 #include "guard.h"
+#include "stream/named.h"
 
-PG_FUNCTION_INFO_V1(csvparse_send_rows);
-
-typedef struct Progress
+typedef struct BulkWrite
 {
+	const BulkJob *job;
+	BatchQueue *queue;
+	RowStream *stream;
+	MemoryContext stream_context;
+
 	int64 batch; /* the one being sent, from 1; else 0 */
-	int64 batch_rows;
 	int64 attempts;
 	int64 rows_sent;
-} Progress;
+} BulkWrite;
 
 static void
 script_context(void *option)
@@ -30,72 +32,97 @@ script_context(void *option)
 }
 
 static void
-run_script(const BulkJob *job, char *option, const char *sql)
+run_script(char *option, const char *sql)
 {
 	ErrorContextCallback context = {error_context_stack, script_context, option};
 
 	if (sql == NULL)
 		return;
 	error_context_stack = &context;
-	job_execute(job, sql, NULL);
+	SPI_connect();
+	if (SPI_execute_extended(sql, &(SPIExecuteOptions){.dest = None_Receiver}) < 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a script cannot control transactions or copy to or from the client"),
+				errhint("The option \"commit\" decides when a bulk write commits."));
+	SPI_finish();
 	error_context_stack = context.previous;
 }
 
 static void
-send_batches(const BulkJob *job, BatchQueue *queue, Progress *progress)
+open_stream(BulkWrite *write, const BulkRequest *request)
 {
-	for (progress->batch = 1; progress->batch <= queue->count; progress->batch++)
-	{
-		ArrayType *rows = batch_queue_next(queue);
+	MemoryContext caller;
 
-		progress->batch_rows = ArrayGetNItems(ARR_NDIM(rows), ARR_DIMS(rows));
-		execute_with_retries(job, job->statement, rows, &progress->attempts);
-		progress->rows_sent += progress->batch_rows;
-		progress->attempts = 0;
-	}
-	progress->batch = 0;
+	write->stream_context =
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse stream", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(write->stream_context);
+	write->stream = request->source ? stream_from_source(request->source, request->options)
+									: stream_from_text(request->query, request->options);
+	bind_row_type(write->stream, write->job->row_type);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Nothing of the stream is left when the first batch commits. */
+static void
+read_stream(BulkWrite *write)
+{
+	MemoryContext caller = MemoryContextSwitchTo(write->stream_context);
+
+	build_rows(write->stream, write->queue);
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(write->stream_context);
 }
 
 static void
-run_job(const char *query, ParamExternData parameter, BatchQueue *queue, Progress *progress)
+send_batches(BulkWrite *write)
 {
-	const BulkJob *job = queue->job;
+	for (write->batch = 1; write->batch <= write->queue->count; write->batch++)
+	{
+		ArrayType *rows = batch_queue_next(write->queue);
 
-	run_script(job, "before", job->before);
-	job_check_types(job);
-	query_fill_batches(query, parameter, queue);
+		call_with_retries(write->job, rows, &write->attempts);
+		write->rows_sent += ArrayGetNItems(ARR_NDIM(rows), ARR_DIMS(rows));
+		write->attempts = 0;
+	}
+	write->batch = 0;
+}
+
+static void
+run_job(BulkWrite *write)
+{
+	const BulkJob *job = write->job;
+
+	run_script("before", job->before);
+	read_stream(write);
 
 	/* Otherwise a second attempt at the first batch would roll back the script. */
 	if (job->commits)
 		SPI_commit_and_chain();
+	send_batches(write);
 
-	send_batches(job, queue, progress);
-	if (job->final_statement != NULL)
-		execute_with_retries(job, job->final_statement, NULL, &progress->attempts);
-
-	run_script(job, "after", job->after);
+	run_script("after", job->after);
 	if (job->commits)
 		SPI_commit_and_chain();
 }
 
 /* Adds where the job stopped and what is left of it, and keeps the rest of the error. */
 static void
-add_progress(ErrorData *error, const BatchQueue *queue, const Progress *progress)
+add_progress(ErrorData *error, const BulkWrite *write)
 {
-	long long standing = queue->job->commits ? progress->rows_sent : 0;
+	long long standing = write->job->commits ? write->rows_sent : 0;
 	StringInfoData detail;
 
-	if (progress->batch == 0 && progress->attempts <= 1 && !queue->job->commits)
+	if (write->batch == 0 && !write->job->commits)
 		return;
 
 	initStringInfo(&detail);
 	if (error->detail != NULL)
 		appendStringInfo(&detail, "%s\n", error->detail);
-	if (progress->batch > 0)
-		appendStringInfo(&detail, "Batch %lld of %lld failed. ", (long long) progress->batch,
-						 (long long) queue->count);
-	if (progress->attempts > 1)
-		appendStringInfo(&detail, "%lld attempts were made. ", (long long) progress->attempts);
+	if (write->batch > 0)
+		appendStringInfo(&detail, "Batch %lld of %lld failed. ", (long long) write->batch,
+						 (long long) write->queue->count);
+	if (write->attempts > 1)
+		appendStringInfo(&detail, "%lld attempts were made. ", (long long) write->attempts);
 	if (standing == 0)
 		appendStringInfoString(&detail, "No rows stand.");
 	else
@@ -105,73 +132,54 @@ add_progress(ErrorData *error, const BatchQueue *queue, const Progress *progress
 						 standing);
 	error->detail = detail.data;
 
-	if (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && !queue->job->commits)
+	if (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && !write->job->commits)
 		error->hint = pstrdup("Run the transaction again, or set the option \"commit\" to "
 							  "\"batch\", under which a batch is tried again in a new one.");
 }
 
 static void
-run_job_or_explain(const char *query, ParamExternData parameter, BatchQueue *queue,
-				   Progress *progress)
+run_job_or_explain(BulkWrite *write)
 {
 	MemoryContext context = CurrentMemoryContext;
 
 	PG_TRY();
 	{
-		run_job(query, parameter, queue, progress);
+		run_job(write);
 	}
 	PG_CATCH();
 	{
 		ErrorData *error = take_error(context);
 
-		batch_queue_close(queue);
-		add_progress(error, queue, progress);
+		batch_queue_close(write->queue);
+		add_progress(error, write);
 		ReThrowError(error);
 	}
 	PG_END_TRY();
-	batch_queue_close(queue);
+	batch_queue_close(write->queue);
 }
 
-static bool
-may_commit(FunctionCallInfo fcinfo)
+/* Returns the number of rows that were sent. */
+int64
+bulk_write(const BulkRequest *request)
 {
-	return fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
-		   !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction();
-}
+	BulkWrite write = {0};
 
-/* send_rows(query, query_parameter, sink, settings, OUT row_count, OUT call_count) */
-Datum
-csvparse_send_rows(PG_FUNCTION_ARGS)
-{
-	ParamExternData parameter = {
-		.value = PG_GETARG_DATUM(1),
-		.isnull = PG_ARGISNULL(1),
-		.ptype = get_fn_expr_argtype(fcinfo->flinfo, 1),
-	};
-	Progress progress = {0};
-	BulkJob *job;
-	BatchQueue *queue;
-	TupleDesc result;
-	Datum counts[2];
-	bool nulls[2] = {false, false};
-
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(2) || PG_ARGISNULL(3))
-		elog(ERROR, "query, sink and settings must not be null");
-
-	SPI_connect_ext(may_commit(fcinfo) ? SPI_OPT_NONATOMIC : 0);
-	job = job_create(PG_GETARG_HEAPTUPLEHEADER(2), PG_GETARG_HEAPTUPLEHEADER(3));
-	if (job->commits && !may_commit(fcinfo))
+	/* All that is allocated from here on goes with the connection, and outlasts commits. */
+	SPI_connect_ext(request->may_commit ? SPI_OPT_NONATOMIC : 0);
+	write.job = bulk_job_create(&request->routine, request->options);
+	if (write.job->commits && !request->may_commit)
 		ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_TERMINATION),
 				errmsg("cannot commit each batch inside a transaction block"),
-				errdetail("A function or a block with an EXCEPTION clause counts as one."),
+				errdetail("COPY, a function or a block with an EXCEPTION clause counts as one."),
 				errhint("Call with autocommit on, or set the option \"commit\" to \"end\"."));
 
-	queue = batch_queue_create(job);
-	run_job_or_explain(text_to_cstring(PG_GETARG_TEXT_PP(0)), parameter, queue, &progress);
-	counts[0] = Int64GetDatum(progress.rows_sent);
-	counts[1] = Int64GetDatum(queue->count);
+	write.queue = batch_queue_create(write.job);
+	open_stream(&write, request);
+	run_job_or_explain(&write);
+	ereport(NOTICE,
+			errmsg("sent %lld %s to %s in %lld %s", (long long) write.rows_sent,
+				   write.rows_sent == 1 ? "row" : "rows", write.job->routine_name,
+				   (long long) write.queue->count, write.queue->count == 1 ? "call" : "calls"));
 	SPI_finish();
-
-	get_call_result_type(fcinfo, NULL, &result);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(result), counts, nulls));
+	return write.rows_sent;
 }

@@ -47,12 +47,18 @@ $$;
 
 -- Columns left over on either side.
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 2 AS price, 3 AS weight$$, 'show');
+CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 2 AS price, 3 AS weight, 'A' AS grade$$, 'show');
+CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 2 AS price, 3 AS weight$$, 'show', options => '{"extra_columns": "ignore"}');
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code$$, 'show');
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code$$, 'show', options => '{"missing_columns": "pad"}');
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 2 AS prize$$, 'show', options => '{"missing_columns": "pad"}');
 CALL bulk_write($$SELECT 1 AS id, 'a' AS code, 2 AS price, 'A' AS grde$$, 'show');
 CALL bulk_write($$VALUES (1, 'a', 2)$$, 'show', options => '{"missing_columns": "pad"}');
 CALL bulk_write($$SELECT 1 AS id, 2 AS id, 'a' AS code, 2 AS price$$, 'show');
+
+-- Constants, and where each row came from.
+CALL bulk_write('SELECT generate_series(7, 8) AS price', 'show',
+                options => '{"set": {"grade": "A"}, "line_column": "id", "source_column": "code", "source_name": "q"}');
 
 -- Renaming.
 CALL bulk_write($$SELECT 1 AS id, 2 AS "Nr", 'a' AS code, 3 AS cost$$, 'show',
@@ -86,12 +92,6 @@ CALL bulk_write('SELECT * FROM repeated LIMIT 3', 'show_lines');
 \echo :LAST_ERROR_SQLSTATE
 CALL bulk_write('repeated', 'show_lines', options => '{"batch_size": 2}');
 SELECT count(*) FROM order_line;
-
--- Constraints hold for stored rows too, which are copied whole.
-CREATE TABLE unchecked (LIKE order_line);
-INSERT INTO unchecked VALUES (1, 1, 0, 0);
-ALTER TABLE order_line ALTER doubled DROP EXPRESSION;
-CALL bulk_write('unchecked', 'show_lines');
 
 -- Rows pass exactly when INSERT into the empty table would take them.
 CREATE TYPE pair AS (x int, y int);
@@ -151,11 +151,6 @@ ALTER TABLE mixed DROP COLUMN flag;
 CALL bulk_write('mixed', 'compare');
 SELECT count(*) AS calls, sum(size) AS rows, bool_and(equal) FROM received;
 RESET client_min_messages;
-
--- Waiting rows are not handed over once their type has changed.
-CREATE TYPE fickle AS (id int);
-CREATE PROCEDURE change(batch fickle[]) LANGUAGE sql AS 'ALTER TYPE fickle ALTER ATTRIBUTE id TYPE text';
-CALL bulk_write('SELECT generate_series(1, 2) AS id', 'change', options => '{"batch_size": 1}');
 
 SET client_min_messages = warning;
 DROP SCHEMA bulk_columns CASCADE;

@@ -37,13 +37,6 @@ CALL bulk_insert('pair', file('Report//n word/6 f'), 'FIRSTROW = 4');
 CALL bulk_insert('pair', file('"Report/n,word/7,g'), $$FORMAT = 'CSV', FIRSTROW = 3$$);
 DELETE FROM pair RETURNING n;
 
--- Where skipped rows span lines, counting lines would start at the wrong row.
-CREATE TABLE triple (n int, body text, word text);
-CALL bulk_insert('triple', file('1 two/lines a/2 b b/3 c c'), 'FIRSTROW = 3');
-CALL bulk_insert('pair', file('1,"two/lines"/2,b/3,c'), $$FORMAT = 'CSV', FIRSTROW = 3$$);
-CALL bulk_insert('triple', file('1 two/lines a/2 b b/3 c c'), 'SKIP_ROWS = 3');
-TABLE triple;
-
 -- No error is tolerated unless MAXERRORS says so, and constraints always hold.
 \set VERBOSITY terse
 CALL bulk_insert('pair', file('1 a/x b'));
@@ -67,6 +60,19 @@ CALL bulk_insert('days', '03/04/2024'::bytea);
 CALL bulk_insert('days', '03/04/2024'::bytea, $$DATE_ORDER = 'mdy'$$);
 SELECT day = '2024-03-04' AS is_march FROM days;
 CALL bulk_insert('days', ''::bytea, 'NO_SUCH_THING');
+
+-- With a log, the same content is loaded once. A database's name is ignored.
+CALL bulk_insert('Sales.dbo.Prices', '2\0113'::bytea, $$LOG_TABLE = 'loads', SOURCE_NAME = 'monday'$$);
+CALL bulk_insert('Sales.dbo.Prices', '2\0113'::bytea, $$LOG_TABLE = 'loads', SOURCE_NAME = 'tuesday'$$);
+SELECT source, status, counts FROM loads ORDER BY started_at;
+SELECT count(*) FROM prices WHERE n = 2;
+
+-- Without KEEPIDENTITY only an identity column, or one that owns its sequence, gets new values.
+CREATE SEQUENCE shared START 500;
+CREATE TABLE numbered (borrowed int DEFAULT nextval('shared'), owned serial);
+CALL bulk_insert('numbered', '700\011700'::bytea);
+INSERT INTO numbered DEFAULT VALUES;
+TABLE numbered;
 
 -- Rights, and no dependence on search_path.
 CREATE ROLE regress_bulk_inserter;

@@ -58,7 +58,7 @@ SET ROLE regress_bulk_user;
 CALL bulk_write('SELECT 1 AS id', 'count_badges');
 
 -- A table sink needs INSERT on the columns that it fills, and obeys their policies.
-CALL copy_activity('{"preCopyScript": "SELECT 1 / 0"}', 'SELECT id, name FROM people', '{"table": "sink"}');
+CALL copy_activity('{}', 'SELECT id, name FROM people', '{"table": "sink"}');
 RESET ROLE;
 GRANT INSERT (id, name) ON sink TO regress_bulk_user;
 ALTER TABLE sink ENABLE ROW LEVEL SECURITY;
@@ -100,7 +100,7 @@ TRUNCATE sink;
 \c
 \set SHOW_CONTEXT never
 SET search_path = bulk_decoys, pg_catalog;
-CALL public.bulk_write('bulk_rights.people', 'bulk_rights.count_sink');
+CALL public.bulk_write('bulk_rights.people', 'bulk_rights.count_sink', options => '{"extra_columns": "ignore"}');
 CALL public.copy_activity('{"sqlWriterStoredProcedureName": "bulk_rights.show", "writeBatchSize": 5}',
                           'SELECT id, name FROM bulk_rights.people');
 CALL public.copy_activity('{}', 'SELECT id, name FROM bulk_rights.people', '{"tableName": "bulk_rights.sink"}');

@@ -49,8 +49,9 @@ TABLE marketing;
 CREATE FUNCTION sink(more jsonb = '{}') RETURNS jsonb LANGUAGE sql
 RETURN '{"sqlWriterStoredProcedureName": "spOverwriteMarketing", "storedProcedureParameters": {"category": "c"}}' || more;
 
--- writeBatchSize holds, with a warning only if it makes several calls.
-CALL copy_activity(sink('{"writeBatchSize": "3"}'), 'feed');
+-- writeBatchSize does not split the rows, so a procedure that deletes and inserts loses none. The option does.
+CALL copy_activity(sink(), 'feed', options => '{"batch_size": 2, "commit": "batch"}');
+TABLE marketing;
 CALL copy_activity(sink('{"writeBatchSize": 2, "preCopyScript": "TRUNCATE TABLE dbo.Marketing; DELETE FROM [Marketing];"}'), 'feed');
 TABLE marketing;
 
@@ -104,12 +105,13 @@ CALL copy_activity(sink('{"storedProcedureParameters": {"category": {"value": "@
 CALL copy_activity(sink('{"sqlWriterCleanupScript": "$$Text.Format(''delete {0}'', WindowStart)"}'), 'feed');
 CALL copy_activity(sink('{"preCopyScript": "TRUNCATE TABLE @{item().name}"}'), 'feed');
 CALL copy_activity(jsonb_build_object('sink', sink(), 'enableSkipIncompatibleRow', true), 'feed');
-CALL copy_activity(jsonb_build_object('sink', sink(), 'source', '{"additionalColumns": [{"name": "x"}]}'::jsonb), 'feed');
 
 -- So is what makes no sense.
 CALL copy_activity(sink('{"type": "BlobSink"}'), 'feed');
 CALL copy_activity(sink('{"writeBehavior": "upsert"}'), 'feed');
-CALL copy_activity(sink('{"writeBatchSize": "many"}'), 'feed');
+CALL copy_activity(sink('{"sinkRetryCount": "many"}'), 'feed');
+CALL copy_activity(sink(), 'feed', options => '{"batchsize": 2}');
+CALL copy_activity(sink(), 'feed', options => '[]');
 CALL copy_activity(sink('{"writeBatchTimeout": 30}'), 'feed');
 CALL copy_activity('{"sqlWriterTableType": "MarketingType"}', 'feed', '{"table": "marketing"}');
 CALL copy_activity('{"type": "Lookup", "typeProperties": {}}', 'feed');

@@ -28,18 +28,6 @@ BEGIN
 END
 $$;
 
--- Data Factory would evaluate these, so taken as they stand they would be wrong.
-CREATE FUNCTION csvparse_internal.refuse_expressions(value jsonb, place text) RETURNS void
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT csvparse_internal.refuse_property(
-               format('the expression %s in %s', item, place),
-               'Put its value into the JSON, for example with jsonb_set.')
-    FROM jsonb_path_query(value, 'strict $.**') AS item
-    WHERE jsonb_typeof(item) = 'string' AND item #>> '{}' ~ $re$^@\w+\(|^@@|@\{|^\$\$\w$re$
-       OR csvparse_internal.member(item, 'type') #>> '{}' ILIKE 'expression'
-$$;
-
 -- The used properties of an object, spelled as listed. Any other must be listed as harmless.
 CREATE FUNCTION csvparse_internal.properties(object jsonb, place text, used text[], harmless text[])
 RETURNS jsonb
@@ -63,8 +51,8 @@ BEGIN
             PERFORM csvparse_internal.refuse_property(
                 format('"%s" in %s', entry.key, place),
                 coalesce(csvparse_internal.suggestion(entry.key, known),
-                         'It could change the result. Remove it, and do its work in the source '
-                         'query or the procedure.'));
+                         'It could change the result. Do its work in the source query or with the '
+                         'argument "options", and remove it.'));
         ELSIF entry.claim <= cardinality(used) THEN
             result := result || jsonb_build_object(known[entry.claim], object -> entry.key);
         END IF;
@@ -74,7 +62,7 @@ END
 $$;
 
 -- The typeProperties of a whole activity. They, or only the sink, may be given instead.
-CREATE FUNCTION csvparse_internal.copy_properties(activity jsonb) RETURNS jsonb
+CREATE FUNCTION csvparse_internal.copy_properties(activity jsonb, options jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -104,33 +92,62 @@ BEGIN
         '{enableStaging, stagingSettings, parallelCopies, dataIntegrationUnits,
           cloudDataMovementUnits, validateDataConsistency, logSettings, logStorageSettings,
           redirectIncompatibleRowSettings, skipErrorFile}');
-    IF lower(copy ->> 'enableSkipIncompatibleRow') <> 'false' THEN
+    IF lower(copy ->> 'enableSkipIncompatibleRow') <> 'false'
+       AND options ->> 'reject_table' IS NULL THEN
         PERFORM csvparse_internal.refuse_property(
-            '"enableSkipIncompatibleRow"',
-            'Load a staging table with the option "reject_table" of load_csv first.');
-    ELSIF csvparse_internal.member(copy -> 'source', 'additionalColumns') <> '[]' THEN
-        PERFORM csvparse_internal.refuse_property(
-            '"additionalColumns" in the source',
-            'Remove it, and select those columns in the source query.');
+            '"enableSkipIncompatibleRow" without a place for the rows that it skips',
+            'Set the option "reject_table", or remove the property to stop at a bad row.');
     END IF;
     RETURN copy;
 END
 $$;
 
-CREATE FUNCTION csvparse_internal.sink_properties(copy jsonb) RETURNS jsonb
+-- The context, with what dataset() refers to: the parameters that the activity gives its output.
+CREATE FUNCTION csvparse_internal.with_dataset_parameters(
+    context jsonb, activity jsonb, dataset jsonb)
+RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    declared jsonb := csvparse_internal.member(
+        coalesce(csvparse_internal.member(dataset, 'properties'), dataset), 'parameters');
+    given jsonb := csvparse_internal.member(
+        csvparse_internal.member(activity, 'outputs') -> 0, 'parameters');
+    defaults jsonb;
+BEGIN
+    IF jsonb_typeof(context) <> 'object' THEN
+        PERFORM csvparse_internal.reject_property('the context', 'a JSON object');
+    ELSIF jsonb_typeof(declared) = 'object' THEN
+        SELECT jsonb_object_agg(key, preset) INTO defaults
+        FROM jsonb_each(declared), csvparse_internal.member(value, 'defaultValue') AS preset
+        WHERE preset IS NOT NULL AND csvparse_internal.member(given, key) IS NULL;
+    END IF;
+    RETURN coalesce(context, '{}')
+           || jsonb_build_object('dataset', coalesce(defaults, '{}') || coalesce(given, '{}'));
+END
+$$;
+
+-- Its expressions are evaluated, but for those in the scripts.
+CREATE FUNCTION csvparse_internal.sink_properties(copy jsonb, context jsonb) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     sink jsonb := csvparse_internal.properties(
         coalesce(copy -> 'sink', 'null'), 'the sink',
         '{type, sqlWriterStoredProcedureName, sqlWriterTableType, storedProcedureParameters,
-          storedProcedureTableTypeParameterName, writeBatchSize, writeBatchTimeout, preCopyScript,
+          storedProcedureTableTypeParameterName, writeBatchTimeout, preCopyScript,
           sqlWriterCleanupScript, writeBehavior, upsertSettings, tableOption,
           sinkRetryCount, sinkRetryWait}',
-        '{maxConcurrentConnections, disableMetricsCollection, sqlWriterUseTableLock}');
-    behavior text := lower(sink ->> 'writeBehavior');
+        '{writeBatchSize, maxConcurrentConnections, disableMetricsCollection,
+          sqlWriterUseTableLock}');
+    behavior text;
 BEGIN
-    PERFORM csvparse_internal.refuse_expressions(value, key) FROM jsonb_each(sink);
+    SELECT coalesce(jsonb_object_agg(key, result), '{}') INTO sink
+    FROM jsonb_each(sink),
+         coalesce(CASE WHEN key LIKE '%Script' THEN value END,
+                  csvparse_internal.evaluate_json(value, context)) AS result
+    WHERE result NOT IN ('null', '""');
+    behavior := lower(sink ->> 'writeBehavior');
 
     IF lower(sink ->> 'type') NOT IN ('sqlsink', 'azuresqlsink', 'sqlserversink', 'sqlmisink') THEN
         PERFORM csvparse_internal.reject_property(
@@ -156,20 +173,21 @@ END
 $$;
 
 -- The name of a dataset's table, or NULL. The dataset may be whole, or any level of it.
-CREATE FUNCTION csvparse_internal.dataset_table(dataset jsonb) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION csvparse_internal.dataset_table(dataset jsonb, context jsonb) RETURNS text
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     properties jsonb := coalesce(csvparse_internal.member(dataset, 'properties'), dataset);
     names jsonb := coalesce(csvparse_internal.member(properties, 'typeProperties'), properties);
 BEGIN
-    PERFORM csvparse_internal.refuse_expressions(names, 'the dataset');
-    IF csvparse_internal.member(names, 'table') IS NULL THEN
-        RETURN csvparse_internal.member(names, 'tableName') #>> '{}';
+    SELECT jsonb_object_agg(
+               key, csvparse_internal.evaluate_json(csvparse_internal.member(names, key), context))
+    INTO names FROM unnest('{schema, table, tableName}'::text[]) AS key;
+    IF coalesce(names ->> 'table', '') = '' THEN
+        RETURN nullif(names ->> 'tableName', '');
     END IF;
-    RETURN concat(
-        quote_ident(nullif(csvparse_internal.member(names, 'schema') #>> '{}', '')) || '.',
-        quote_ident(csvparse_internal.member(names, 'table') #>> '{}'));
+    RETURN concat(quote_ident(nullif(nullif(names -> 'schema', '[]') #>> '{}', '')) || '.',
+                  quote_ident(names ->> 'table'));
 END
 $$;
 
@@ -202,18 +220,14 @@ BEGIN
 END
 $$;
 
--- The sink as options of bulk_write.
-CREATE FUNCTION csvparse_internal.sink_options(sink jsonb, caller_path name[]) RETURNS jsonb
+-- The sink as options of bulk_write. writeBatchSize is not among them: it tunes Data Factory, and
+-- a procedure that deletes before it inserts would keep only the last batch.
+CREATE FUNCTION csvparse_internal.routine_options(sink jsonb) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT csvparse_internal.check_options(jsonb_build_object(
+    SELECT jsonb_build_object(
         'table_type', sink ->> 'sqlWriterTableType',
-        'batch_size', csvparse_internal.sink_count(sink, 'writeBatchSize'),
         'batch_timeout', csvparse_internal.sink_timespan(sink, 'writeBatchTimeout'),
         'attempts', csvparse_internal.sink_count(sink, 'sinkRetryCount') + 1,
-        'retry_delay', csvparse_internal.sink_timespan(sink, 'sinkRetryWait'),
-        'before', (SELECT string_agg(csvparse_internal.port_script(sink ->> key, caller_path),
-                                     E'\n;')
-                   FROM unnest('{preCopyScript, sqlWriterCleanupScript}'::text[]) AS key)
-    ), 'bulk')
+        'retry_delay', csvparse_internal.sink_timespan(sink, 'sinkRetryWait'))
 $$;

@@ -1,0 +1,61 @@
+/*
+ * statements.c
+ *	  The T-SQL statements that load scripts and pre-copy scripts have in common.
+ */
+#include "postgres.h"
+
+#include "executor/spi.h"
+#include "lib/stringinfo.h"
+
+#include "migrate/statements.h"
+
+bool
+take_idle_statement(Lexer *lexer)
+{
+	return lexer_take(lexer, ";") || lexer_take(lexer, "SET NOCOUNT ON") ||
+		   lexer_take(lexer, "SET NOCOUNT OFF");
+}
+
+/* What follows PRINT. */
+char *
+read_printed_text(Lexer *lexer)
+{
+	static const char hint[] = "PRINT takes strings, which + may join.";
+	bool is_enclosed = lexer_take(lexer, "(");
+	StringInfoData text;
+
+	initStringInfo(&text);
+	do
+	{
+		if (lexer->kind != LEXEME_STRING)
+			lexer_fail(lexer, hint);
+		appendStringInfoString(&text, lexer_take_value(lexer, LEXEME_STRING));
+	} while (lexer_take(lexer, "+"));
+
+	if (is_enclosed && !lexer_take(lexer, ")"))
+		lexer_fail(lexer, hint);
+	return text.data;
+}
+
+/* Returns the number of rows that the statement returned or changed. */
+uint64
+run_sql(const char *sql)
+{
+	uint64 rows;
+
+	SPI_connect();
+	if (SPI_execute(sql, false, 0) < 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a script cannot control transactions or copy to or from the client"),
+				errhint("Remove that statement. The whole call is one transaction."));
+	rows = SPI_processed;
+	SPI_finish();
+	return rows;
+}
+
+/* SQL Server starts an identity column again, and other files may rely on those numbers. */
+void
+truncate_as_tsql(const char *tables)
+{
+	run_sql(psprintf("TRUNCATE %s RESTART IDENTITY", tables));
+}

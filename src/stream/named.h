@@ -1,0 +1,12 @@
+/*
+ * named.h
+ *	  The stream for an argument that is the name of a table or view, or else a query.
+ */
+#ifndef CSVPARSE_STREAM_NAMED_H
+#define CSVPARSE_STREAM_NAMED_H
+
+#include "stream/stream.h"
+
+extern RowStream *stream_from_text(const char *source, const Options *options);
+
+#endif

@@ -1,0 +1,39 @@
+/*
+ * object_name.h
+ *	  Finding tables and routines by the names that T-SQL and Data Factory give them.
+ */
+#ifndef CSVPARSE_TSQL_OBJECT_NAME_H
+#define CSVPARSE_TSQL_OBJECT_NAME_H
+
+#include "nodes/pg_list.h"
+
+#include "tsql/lexer.h"
+
+/* database.schema.object, with NULL for a part that is left out. */
+typedef struct ObjectName
+{
+	const char *text;
+	const char *database; /* must be the current one, so clear it to ignore it */
+	const char *schema;
+	const char *object;
+} ObjectName;
+
+/* These return NULL if there is no name. */
+extern ObjectName *object_name_read(Lexer *lexer);
+extern ObjectName *object_name_try_parse(const char *text);
+
+extern ObjectName *object_name_parse(const char *text);
+
+/* The schemas to search, in order. The system's are pg_catalog and the temporary one. */
+extern List *object_name_schemas(const ObjectName *name, bool with_system, bool missing_ok);
+extern List *user_schemas(void);
+
+/* Tables and views are found under the current search_path, and are not locked. */
+extern Oid object_name_find_table(const ObjectName *name, bool missing_ok);
+extern Oid find_table_in_schemas(const char *name, List *schemas);
+
+/* The candidate that a name stands for, or NULL. */
+extern char *matching_name(const char *name, List *candidates);
+extern int errhint_spelling(const char *name, List *candidates);
+
+#endif

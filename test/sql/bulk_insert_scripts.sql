@@ -1,0 +1,72 @@
+\pset null (null)
+CREATE SCHEMA bulk_scripts;
+SET search_path = bulk_scripts, public;
+CREATE TABLE customer (id int GENERATED ALWAYS AS IDENTITY, name text);
+CREATE TABLE order_line (customer_id int, quantity int);
+INSERT INTO customer (name) VALUES ('old');
+
+SELECT current_setting('data_directory') AS folder \gset
+\set path :folder '/Script Customers.csv'
+COPY (VALUES (70, 'Lee, Ann'), (71, 'Bo')) TO :'path' (FORMAT csv, HEADER);
+\set path :folder '/script_lines.txt'
+COPY (VALUES (1, 5), (2, 6)) TO :'path';
+
+-- A script as pasted. TRUNCATE starts the identity again, as the second file expects.
+CALL run_bulk_insert(U&'\FEFF' || $$/* Nightly load /* of both files */ */
+USE [Sales DW]
+GO
+SET NOCOUNT ON;
+PRINT N'Loading ' + 'it''s customers'
+truncate table SalesDW.dbo.Customer
+BULK INSERT [SalesDW].[dbo].[Customer] FROM 'D:\Feeds\SCRIPT CUSTOMERS.CSV' -- from the vendor
+WITH (FORMAT = 'CSV', FIRSTROW = 2, DATA_SOURCE = 'blobs');
+go
+PRINT ('lines');;
+BULK INSERT SalesDW..OrderLine FROM "$(DataPath)script_lines.txt"
+BULK INSERT order_line FROM '$(DataPath)Script_Lines.txt' WITH (LASTROW = 1)
+$$, :'folder');
+SELECT name, sum(quantity) FROM customer JOIN order_line ON customer_id = id GROUP BY name ORDER BY name;
+
+-- Without a directory, paths are the server's own.
+CALL run_bulk_insert('TRUNCATE TABLE order_line; BULK INSERT order_line FROM ''script_lines.txt''');
+CALL run_bulk_insert('-- nothing');
+
+-- The whole script is checked before any of it runs.
+CREATE PROCEDURE after_print(script text, directory text = NULL) LANGUAGE sql
+AS $$ CALL run_bulk_insert(E'PRINT ''started''\n' || script, directory) $$;
+CALL run_bulk_insert(E'PRINT ''started''\n\nDELETE FROM customer');
+\echo :LAST_ERROR_SQLSTATE
+\set SHOW_CONTEXT never
+CALL after_print('SET DATEFORMAT dmy');
+CALL after_print('GO 2');
+CALL after_print('PRINT @message');
+CALL after_print('TRUNCATE TABLE customer WITH (PARTITIONS (1))');
+CALL after_print('TRUNCATE TABLE #customer');
+CALL after_print('TRUNCATE TABLE custmer');
+CALL after_print('BULK INSERT customer FROM @path');
+CALL after_print('BULK INSERT customer FROM ''script_lines.txt'' /* open');
+CALL after_print('BULK INSERT customer FROM ''script_lines.txt'' WITH (FIELDTERMINATOR = ''\n'')');
+CALL after_print('BULK INSERT customer FROM ''script_lines.txt'' WITH (DATA_SOURCE = ''blobs'')');
+CALL after_print('BULK INSERT customer FROM ''D:\Feeds\script_lines.txt''');
+CALL after_print('BULK INSERT customer FROM ''D:\Feeds\absent.txt''', '.');
+CALL after_print('BULK INSERT customer FROM ''..''', '.');
+CALL after_print('BULK INSERT order_line FROM ''2023\script_lines.txt'' BULK INSERT order_line FROM ''2024\script_lines.txt''', '.');
+CALL after_print('TRUNCATE TABLE OrderLine BULK INSERT order_line FROM ''script_lines.txt'' WITH (LOG_TABLE = ''loads'')');
+CALL after_print('', 'absent');
+CALL run_bulk_insert(NULL);
+
+-- A bad row names its file and the statement, and nothing of the script stands.
+\set SHOW_CONTEXT errors
+CALL run_bulk_insert($$TRUNCATE TABLE order_line
+                       BULK INSERT order_line FROM 'Script Customers.csv' WITH (FORMAT = 'CSV', FIRSTROW = 2)$$, '.');
+SELECT count(*) FROM order_line;
+
+-- Not even the names of the server's files are shown without the privilege.
+CREATE ROLE regress_script_runner;
+SET ROLE regress_script_runner;
+CALL run_bulk_insert('', '.');
+RESET ROLE;
+
+SET client_min_messages = warning;
+DROP SCHEMA bulk_scripts CASCADE;
+DROP ROLE regress_script_runner;
