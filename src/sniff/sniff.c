@@ -1,98 +1,111 @@
 /*
  * sniff.c
- *	  sniff_csv, and the names that it gives to columns.
+ *	  sniff_csv: proposing options and columns for a file that has no table yet.
+ *
+ * The syntax and the header are chosen on a sample. Then every record is read once, for the widths
+ * and the types. Each step adds to the options what it finds, and leaves those that were given.
  */
 #include "postgres.h"
 
-#include "catalog/heap.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "mb/pg_wchar.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "sniff/sniff.h"
+#include "compat.h"
+#include "read/content.h"
+#include "sniff/choose.h"
+#include "sniff/columns.h"
+#include "sniff/notices.h"
 
 PG_FUNCTION_INFO_V1(csvparse_sniff_csv);
 
-/* Leaves room for a suffix that makes a name unique. */
-#define MAX_STEM_LENGTH (NAMEDATALEN - 8)
-
-/* "Order Date" and "OrderDate" become order_date. */
-static char *
-snake_case(const char *heading)
+static void
+reject_options_by_column(const Options *options)
 {
-	StringInfoData name;
-	bool is_new_word = false;
+	static const OptionId by_column[] = {OPT_COLUMNS, OPT_FORMATS, OPT_SOURCE_COLUMN,
+										 OPT_LINE_COLUMN};
 
-	initStringInfo(&name);
-	for (const unsigned char *c = (const unsigned char *) heading; *c && name.len < NAMEDATALEN;
-		 c++)
-	{
-		if (!IS_HIGHBIT_SET(*c) && !isalnum(*c))
-		{
-			is_new_word = true;
-			continue;
-		}
-		if (name.len > 0 &&
-			(is_new_word || (*c >= 'A' && *c <= 'Z' && c[-1] >= 'a' && c[-1] <= 'z')))
-			appendStringInfoChar(&name, '_');
-		appendStringInfoChar(&name, pg_ascii_tolower(*c));
-		is_new_word = false;
-	}
-	if (name.len >= NAMEDATALEN)
-		name.data[pg_mbcliplen(name.data, name.len, MAX_STEM_LENGTH)] = '\0';
-	return name.data;
+	for (int i = 0; i < lengthof(by_column); i++)
+		if (option_given(options, by_column[i]))
+			option_reject(by_column[i], "The columns are what sniff_csv proposes. Leave the option "
+										"out, and add it to the proposal.");
 }
 
-static bool
-is_taken(const char *name, char **names, int count)
+static void
+skip_to_line(Options *options, int64 line)
 {
-	CHECK_FOR_INTERRUPTS();
-	for (int i = 0; i < count; i++)
-		if (strcmp(names[i], name) == 0)
-			return true;
-	return SystemAttributeByName(name) != NULL;
+	option_set_json(options, OPT_SKIP_ROWS, psprintf(INT64_FORMAT, line - 1));
 }
 
-static char **
-column_names(const Names *header, int width)
+/* A reader takes one line for the header, so the rows above its last are skipped as titles are. */
+static void
+propose_head(const Candidate *chosen, Options *options)
 {
-	char **names = palloc(width * sizeof(char *));
+	const Trial *trial = chosen->trial;
+	const Head *head = &chosen->head;
+	int first_read = head->titles + Max(head->rows - 1, 0);
 
-	for (int i = 0; i < width; i++)
+	if (!option_given(options, OPT_HEADER))
+		option_set_json(options, OPT_HEADER, head->rows > 0 ? "true" : "false");
+	if (first_read > 0 || (head->rows > 0 && trial->lines[0].number > trial->first_number))
+		skip_to_line(options, trial->lines[first_read].number);
+}
+
+/* Opens the whole source, and moves past the header. */
+static Records *
+open_body(Sample *sample, const Candidate *chosen, const Options *proposed)
+{
+	Options *options = memcpy(palloc(sizeof(Options)), proposed, sizeof(Options));
+	Records *records =
+		records_open(sample_replay_and_continue(sample), settings_create(options, true));
+
+	records_set_quiet(records, true);
+	if (chosen->head.rows > 0)
+		records_skip_header(records);
+	return records;
+}
+
+static void
+propose_padding(const Records *records, const Body *body, Options *options)
+{
+	if (body->fewest >= body->width)
+		return;
+	if (option_is(options, OPT_MISSING_FIELDS, "error"))
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("a record has only %d of %d fields", body->fewest, body->width),
+				errhint("Leave out the option \"missing_fields\"."),
+				records_errcontext(records, body->shorter.first_line));
+	option_set_string(options, OPT_MISSING_FIELDS, "pad");
+}
+
+/* The option would take a header such as "#id,name" for a comment too, and so it is skipped. */
+static void
+propose_comment(const Candidate *chosen, Options *options)
+{
+	const Line *after_head = &chosen->trial->lines[chosen->head.titles + chosen->head.rows];
+
+	option_set_string(options, OPT_COMMENT, COMMENT_PREFIX);
+	if (chosen->head.rows > 0 && after_head[-1].may_be_comment)
 	{
-		char *stem = snake_case(header && i < header->count ? names_get(header, i) : "");
-
-		if (stem[0] == '\0')
-			stem = psprintf("column%d", i + 1);
-		names[i] = stem;
-		for (int suffix = 2; is_taken(names[i], names, i); suffix++)
-			names[i] = psprintf("%.*s_%d", pg_mbcliplen(stem, strlen(stem), MAX_STEM_LENGTH), stem,
-								suffix);
+		skip_to_line(options, after_head[-1].number + after_head[-1].inner_lines + 1);
+		option_set_json(options, OPT_HEADER, "false");
 	}
-	return names;
 }
 
 /* Where the header would not lead a reader to these names, the options must list them. */
 static void
-propose_columns(const Names *header, char **names, int width, Options *options)
+propose_columns(const Candidate *chosen, char **names, int width, Options *options)
 {
-	int *claims = palloc(header->count * sizeof(int));
-	bool is_clear = width <= header->count;
 	List *list = NIL;
 
-	names_match(header, names_create(names, width), TIE_TAKES_FIRST, claims);
-	for (int i = 0; i < width; i++)
-	{
-		is_clear =
-			is_clear && claims[i] == i && strcmp(snake_case(names_get(header, i)), names[i]) == 0;
-		list = lappend(list, names[i]);
-	}
-	if (is_clear)
+	if (chosen->head.rows == 0 ||
+		(option_bool(options, OPT_HEADER, false) && columns_match_header(chosen, names, width)))
 		return;
-	option_set_string(options, OPT_HEADER, "skip");
+	for (int i = 0; i < width; i++)
+		list = lappend(list, names[i]);
 	option_set_strings(options, OPT_COLUMNS, list);
+	if (option_bool(options, OPT_HEADER, false))
+		option_set_string(options, OPT_HEADER, "skip");
 }
 
 static void
@@ -106,7 +119,7 @@ return_proposal(ReturnSetInfo *result, const Options *options, char **names, con
 	initStringInfo(&definitions);
 	for (int i = 0; i < width; i++)
 	{
-		const char *type = format_type_be(OidIsValid(types[i]) ? types[i] : TEXTOID);
+		const char *type = format_type_be(types[i]);
 
 		name_texts[i] = CStringGetTextDatum(names[i]);
 		type_texts[i] = CStringGetTextDatum(type);
@@ -124,54 +137,42 @@ return_proposal(ReturnSetInfo *result, const Options *options, char **names, con
 		(bool[4]){false});
 }
 
-static Records *
-open_records(FunctionCallInfo fcinfo, const Options *options)
-{
-	return records_open(source_from_argument(fcinfo, 0), settings_create(options, true));
-}
-
 Datum
 csvparse_sniff_csv(PG_FUNCTION_ARGS)
 {
-	Options *options =
+	Options *given =
 		options_parse(PG_ARGISNULL(1) ? NULL : PG_GETARG_JSONB_P(1), OPTIONS_READ | OPTIONS_TYPED);
+	Options options;
+	Sample *sample;
+	Candidate *chosen;
 	Records *records;
-	Names *header;
+	TypeFinder *finder;
+	Body body;
 	char **names;
 	Oid *types;
-	int width;
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
 	if (PG_ARGISNULL(0))
 		return (Datum) 0;
-	if (option_given(options, OPT_COLUMNS))
-		option_reject(OPT_COLUMNS,
-					  "The columns are what sniff_csv proposes. Leave the option out.");
+	reject_options_by_column(given);
 
-	records = open_records(fcinfo, options);
-	if (!option_given(options, OPT_DIALECT) && records->source->size != UNKNOWN_SIZE &&
-		sniff_is_sqlcmd(records))
-	{
-		option_set_string(options, OPT_DIALECT, "sqlcmd");
-		records = open_records(fcinfo, options);
-	}
+	sample = sample_create(content_open(source_from_argument(fcinfo, 0), given));
+	chosen = choose_candidate(sample, given);
+	options = chosen->trial->options;
+	propose_head(chosen, &options);
 
-	width = sniff_layout(records, options, &header);
-	if (width > MaxHeapAttributeNumber)
-		ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
-				errmsg("the file has %d columns, and a table at most %d", width,
-					   MaxHeapAttributeNumber),
-				errhint("Read it with parse_csv_fields."));
-	types = sniff_types(records, width, options);
+	records = open_body(sample, chosen, &options);
+	finder = types_begin(records);
+	body = body_read(records, chosen, finder);
+	propose_padding(records, &body, &options);
+	if (body.comments.count > 0)
+		propose_comment(chosen, &options);
+	notices_on_head(chosen, given);
+	notices_on_body(chosen, &body, given);
 
-	/* A delimiter at the end of every line makes no column. */
-	while (width > 1 && !OidIsValid(types[width - 1]) && header != NULL &&
-		   (width > header->count || names_get(header, width - 1)[0] == '\0'))
-		width--;
-
-	names = column_names(header, width);
-	if (header != NULL)
-		propose_columns(header, names, width, options);
-	return_proposal((ReturnSetInfo *) fcinfo->resultinfo, options, names, types, width);
+	names = columns_name(chosen, body.width);
+	propose_columns(chosen, names, body.width, &options);
+	types = types_finish(finder, names, body.width, &options);
+	return_proposal((ReturnSetInfo *) fcinfo->resultinfo, &options, names, types, body.width);
 	return (Datum) 0;
 }

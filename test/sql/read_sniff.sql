@@ -19,9 +19,29 @@ CREATE TEMP TABLE files AS SELECT about, pg_temp.bytes(data) AS data FROM (VALUE
 SELECT about, options, column_definitions FROM files, sniff_csv(data);
 
 -- Every proposal reads its file.
+SET client_min_messages = warning;
 SELECT about, pg_temp.typed(column_definitions, data, options) FROM files, sniff_csv(data);
 
 -- Options that are given stand, and an encoding is never guessed.
 SELECT * FROM sniff_csv(E'2023,2024\n03/04/2024,1', '{"header": true, "date_order": "mdy"}');
 SELECT * FROM sniff_csv(pg_temp.bytes('a\nit\222s'));
 SELECT * FROM sniff_csv('');
+SELECT * FROM sniff_csv('a', '{"line_column": "line"}');
+SELECT * FROM sniff_csv(pg_temp.bytes('\377\376a\000;\000b\000\n\0001\000;\000x\000'), '{"encoding": "UTF-16"}');
+SELECT * FROM sniff_csv(E'a,b\n1,2\n3,4\nx,y', '{"max_rows": 2}');
+SELECT * FROM sniff_csv(E'a,b\n1,2\nx,y,z\n3,4', '{"on_error": "ignore"}');
+SELECT * FROM sniff_csv(E'a,b\n1,2\n3\n4,5', '{"missing_fields": "error"}');
+
+-- What comes long after the sample still counts.
+CREATE TEMP TABLE long AS SELECT E'id,name\n' || repeat(E'1,"bolt, hex"\n', 700000) AS data;
+SELECT options, column_definitions
+FROM long, unnest(ARRAY['2.5,nut', '2', '2,nut,red', E'# a note\n2,nut']) AS last, sniff_csv(data || last);
+SELECT options FROM long, sniff_csv(data || '2,"a "big" one"');
+
+-- A stray quote is still found after the records that are looked at closely.
+SELECT options FROM long, sniff_csv(left(data, 8 + 14 * 5000) || '2,"a "big" one"');
+
+-- A record may be longer than the sample.
+SELECT options, column_definitions
+FROM unnest(ARRAY[E'id;doc\n1;"', E'id;doc\n1;x\n2;"']) AS first,
+     sniff_csv(first || repeat(E'a,b\n', 2500000) || E'"\n3;y');

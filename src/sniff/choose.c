@@ -1,0 +1,426 @@
+/*
+ * choose.c
+ *	  Choosing the options under which the sample reads best.
+ *
+ * Each delimiter is tried with the usual quoting, and then with each other quoting for which that
+ * trial showed a cause. The best score wins, and on a tie the more usual candidate, which is tried
+ * first. No option that was given is varied.
+ */
+#include "postgres.h"
+
+#include "utils/json.h"
+#include "utils/memutils.h"
+
+#include "sniff/choose.h"
+
+/* Two delimiters whose scores are closer than this can't be told apart. */
+#define TIE_MARGIN 0.02
+
+/* What a rare delimiter must reach, because its character is common in text. */
+#define RARE_REGULARITY 0.9
+
+/* Below this, the lines of a single column are mostly full of delimiters. */
+#define LEAST_SINGLE_COLUMN_SCORE 0.3
+
+/* So many lines may stand above those that give a dialect away. */
+#define MAX_MESSAGES 5
+
+typedef struct Delimiter
+{
+	const char *text;
+	bool is_rare;
+} Delimiter;
+
+/* Tab comes second, as the delimiter of a single column whose values hold commas. */
+static const Delimiter delimiters[] = {
+	{","},		 {"\t"},	   {";"},		  {"|"},		 {"\x1F"},
+	{"\x01"},	 {"||", true}, {"|~|", true}, {"~|~", true}, {"~", true},
+	{"^", true}, {"#", true},  {"::", true},  {":", true},	 {" ", true},
+};
+
+typedef struct Chooser
+{
+	Sample *sample;
+	const Options *given;
+} Chooser;
+
+static Candidate *
+try_options(const Chooser *chooser, const Options *options)
+{
+	Trial *trial = trial_run(chooser->sample, options);
+	MemoryContext caller = MemoryContextSwitchTo(trial->context);
+	Candidate *candidate = palloc0(sizeof(Candidate));
+
+	candidate->trial = trial;
+	candidate->profile = profile_create(trial);
+	candidate->head = head_find(trial, candidate->profile, chooser->given);
+	score_candidate(candidate);
+	MemoryContextSwitchTo(caller);
+	return candidate;
+}
+
+/* Frees the other. */
+static Candidate *
+keep_better(Candidate *usual, Candidate *other)
+{
+	bool other_wins = other->score > usual->score;
+
+	MemoryContextDelete((other_wins ? usual : other)->trial->context);
+	return other_wins ? other : usual;
+}
+
+/* The better of a candidate and of some options with one more, whose value is given as JSON. */
+static Candidate *
+try_variant(const Chooser *chooser, Candidate *best, Options options, OptionId id, const char *json)
+{
+	if (option_given(chooser->given, id))
+		return best;
+	option_set_json(&options, id, json);
+	return keep_better(best, try_options(chooser, &options));
+}
+
+typedef bool CellTest(const Cell *cell);
+
+static bool
+any_cell(const Candidate *candidate, CellTest *test)
+{
+	const Trial *trial = candidate->trial;
+
+	for (const Line *line = trial->lines; line < trial->lines + trial->count; line++)
+		for (int i = 0; i < line->reach; i++)
+			if (!line->cells[i].is_quoted && line->cells[i].kind != KIND_EMPTY &&
+				test(&line->cells[i]))
+				return true;
+	return false;
+}
+
+static bool
+starts_with_apostrophe(const Cell *cell)
+{
+	return cell->text[0] == '\'';
+}
+
+static bool
+ends_with_backslash(const Cell *cell)
+{
+	return cell->text[strlen(cell->text) - 1] == '\\';
+}
+
+static bool
+is_quote_after_space(const Cell *cell)
+{
+	return cell->follows_space && cell->text[0] == '"';
+}
+
+/* Whether a space follows every delimiter of a line. */
+static bool
+is_spaced(const Line *line)
+{
+	for (int i = 1; i < line->reach; i++)
+		if (!line->cells[i].follows_space)
+			return false;
+	return line->reach > 1;
+}
+
+static bool
+may_need_trim(const Candidate *candidate)
+{
+	const Trial *trial = candidate->trial;
+
+	return trial->count > 0 && (is_spaced(&trial->lines[candidate->head.titles]) ||
+								any_cell(candidate, is_quote_after_space));
+}
+
+/* Tries the other ways to write a quote inside a quoted field. */
+static Candidate *
+try_inner_quotes(const Chooser *chooser, Candidate *best)
+{
+	Options options = best->trial->options;
+
+	if (trial_faults(best->trial) > 0)
+		best = try_variant(chooser, best, options, OPT_ESCAPE, "\"\\\\\"");
+	if (trial_faults(best->trial) > 0)
+		best = try_variant(chooser, best, best->trial->options, OPT_STRAY_QUOTES, "\"keep\"");
+	return best;
+}
+
+static Candidate *
+try_quotings(const Chooser *chooser, Candidate *best)
+{
+	Options options;
+	bool had_faults;
+
+	if (may_need_trim(best))
+		best = try_variant(chooser, best, best->trial->options, OPT_TRIM, "true");
+	options = best->trial->options;
+	had_faults = best->trial->faults > 0;
+	best = try_inner_quotes(chooser, best);
+	if (option_given(chooser->given, OPT_QUOTE))
+		return best;
+
+	if (any_cell(best, starts_with_apostrophe) || best->trial->error != NULL)
+	{
+		Options single = options;
+
+		option_set_string(&single, OPT_QUOTE, "'");
+		best = keep_better(best, try_inner_quotes(chooser, try_options(chooser, &single)));
+	}
+
+	option_set_string(&options, OPT_QUOTE, "");
+	if (had_faults)
+		best = keep_better(best, try_options(chooser, &options));
+	if (best->regularity < 1 && any_cell(best, ends_with_backslash))
+		best = try_variant(chooser, best, options, OPT_ESCAPE, "\"\\\\\"");
+	return best;
+}
+
+static bool
+has_quoted_column(const Profile *profile)
+{
+	for (int i = 0; profile->rows != NIL && i < profile->width; i++)
+		if (((Line *) linitial(profile->rows))->cells[i].is_quoted)
+			return true;
+	return false;
+}
+
+/*
+ * Names have two words and times have two colons, so a regular width is not enough for a rare
+ * delimiter. It must also bring out values, or many columns.
+ */
+static bool
+is_convincing(const Candidate *candidate, const char *delimiter)
+{
+	const Profile *profile = candidate->profile;
+
+	if (profile->width == 1 || candidate->regularity < RARE_REGULARITY ||
+		(candidate->head.titles > 0 && !candidate->head.is_certain))
+		return false;
+	if (delimiter[0] == ' ' && profile->filled < profile->width - 1)
+		return false;
+	if (profile->typed_columns > 0 || has_quoted_column(profile))
+		return true;
+	return strchr(" :", delimiter[0]) == NULL
+			   ? list_length(profile->rows) > 0
+			   : candidate->head.rows > 0 && candidate->head.is_certain && profile->width > 2;
+}
+
+/* The raw bytes tell, in any encoding that keeps ASCII's codes. For the others, it is tried. */
+static bool
+is_worth_trying(const Chooser *chooser, const Delimiter *delimiter)
+{
+	const StringInfoData *bytes = &chooser->sample->bytes;
+
+	return delimiter->text[0] == '\t' || option_given(chooser->given, OPT_ENCODING) ||
+		   memmem(bytes->data, bytes->len, delimiter->text, strlen(delimiter->text)) != NULL;
+}
+
+static Candidate *
+try_delimiter(const Chooser *chooser, const Delimiter *delimiter)
+{
+	Options options = *chooser->given;
+	Candidate *candidate;
+
+	option_set_string(&options, OPT_DELIMITER, delimiter->text);
+	candidate = try_options(chooser, &options);
+	if (!delimiter->is_rare || candidate->profile->width > 1)
+		candidate = try_quotings(chooser, candidate);
+	if (delimiter->is_rare && !is_convincing(candidate, delimiter->text))
+		candidate->score = 0;
+	return candidate;
+}
+
+static char *
+delimiter_as_json(const Candidate *candidate)
+{
+	StringInfoData json;
+
+	initStringInfo(&json);
+	escape_json(&json, option_string(&candidate->trial->options, OPT_DELIMITER, ""));
+	return json.data;
+}
+
+static bool
+is_tie(const Candidate *one, const Candidate *other)
+{
+	return one->profile->width > 1 && other->profile->width > 1 && one->score > 0 &&
+		   Max(one->score - other->score, other->score - one->score) < TIE_MARGIN;
+}
+
+/* Such as times, which a colon would split. */
+static bool
+is_column_of_values(const Candidate *candidate)
+{
+	return candidate->profile->width == 1 && candidate->profile->typed_columns == 1;
+}
+
+static bool
+has_run_of_spaces(const Line *line)
+{
+	return strstr(line->cells[0].text, "  ") != NULL && !line->cells[0].is_quoted;
+}
+
+/* One column is what is left when no delimiter works, so it needs to look like one. */
+static void
+check_single_column(const Candidate *best)
+{
+	int aligned = 0;
+	ListCell *cell;
+
+	if (best->profile->width > 1 || best->profile->rows == NIL || best->trial->faults > 0)
+		return;
+	foreach (cell, best->profile->rows)
+		aligned += has_run_of_spaces(lfirst(cell));
+	if (best->score < LEAST_SINGLE_COLUMN_SCORE ||
+		aligned > RARE_REGULARITY * list_length(best->profile->rows))
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the lines seem to hold several values, but no delimiter splits them evenly"),
+			errhint("Set the option \"delimiter\", or \"widths\" if spaces align the columns. "
+					"For one column, set \"delimiter\" to a character that the file lacks."));
+}
+
+static Candidate *
+choose_delimiter(const Chooser *chooser)
+{
+	Candidate *best = try_delimiter(chooser, &delimiters[0]);
+	char *tied[2] = {NULL};
+
+	for (const Delimiter *next = &delimiters[1]; next < delimiters + lengthof(delimiters); next++)
+	{
+		Candidate *other;
+
+		if (!is_worth_trying(chooser, next) || (next->is_rare && is_column_of_values(best)))
+			continue;
+		other = try_delimiter(chooser, next);
+		if (!next->is_rare && is_tie(best, other))
+			tied[0] = delimiter_as_json(best), tied[1] = delimiter_as_json(other);
+		else if (other->score > best->score)
+			tied[0] = NULL;
+		best = keep_better(best, other);
+	}
+
+	if (tied[0] != NULL)
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("the file reads equally well with %s and with %s as its delimiter", tied[0],
+					   tied[1]),
+				errhint("Set the option \"delimiter\"."));
+	return best;
+}
+
+/*
+ * The reader may know a dialect by its first lines. That dialect also skips the messages that a
+ * tool prints above them, so it is asked again below each line that is no row of a table.
+ */
+static Candidate *
+try_dialect(const Chooser *chooser, Candidate *best)
+{
+	const Trial *trial = best->trial;
+
+	for (int i = 0; i < Min(trial->count, MAX_MESSAGES + 1); i++)
+	{
+		Options options = *chooser->given;
+		const char *dialect =
+			trial_guess_dialect(chooser->sample, &options, trial->lines[i].number);
+
+		if (dialect != NULL)
+		{
+			Candidate *other;
+
+			option_set_string(&options, OPT_DIALECT, dialect);
+			other = try_options(chooser, &options);
+			if (other->profile->width >=
+				Max(best->profile->width, i > 0 || other->trial->faults > 0 ? 2 : 1))
+				best->score = 0;
+			else
+				other->score = 0;
+			return keep_better(best, other);
+		}
+		if (i >= best->head.titles && trial->lines[i].count > 1)
+			break;
+	}
+	return best;
+}
+
+static const Line *
+first_line_with_break(const Trial *trial)
+{
+	for (int i = 0; i < trial->count; i++)
+		if (trial->lines[i].inner_lines > 0)
+			return &trial->lines[i];
+	return NULL;
+}
+
+/* Whether every line is a row of the usual width, with its numbers and dates in their places. */
+static bool
+is_flawless(const Candidate *candidate)
+{
+	const Trial *trial = candidate->trial;
+	const Profile *profile = candidate->profile;
+
+	if (candidate->regularity < 1 || profile->width < (profile->typed_columns > 0 ? 2 : 3))
+		return false;
+	for (int i = candidate->head.titles + candidate->head.rows; i < trial->count; i++)
+		for (int column = 0; column < profile->width; column++)
+			if (profile_is_broken_by(profile, column, trial->lines[i].cells[column].kind))
+				return false;
+	return true;
+}
+
+/* Two ditto or inch marks in one column make a valid quoted field of the records between them. */
+static void
+check_line_breaks(const Chooser *chooser, const Candidate *best)
+{
+	const Line *line = first_line_with_break(best->trial);
+	Options options = best->trial->options;
+	Candidate *unquoted;
+
+	if (line == NULL || option_given(&options, OPT_QUOTE) || option_given(&options, OPT_ESCAPE))
+		return;
+	option_set_string(&options, OPT_QUOTE, "");
+	unquoted = try_options(chooser, &options);
+	if (unquoted->profile->width == best->profile->width && is_flawless(unquoted) &&
+		unquoted->head.titles == best->head.titles &&
+		unquoted->profile->typed_columns >= best->profile->typed_columns &&
+		first_line_with_break(unquoted->trial) == NULL &&
+		unquoted->trial->lines[unquoted->trial->count - 1].number > line->number)
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the quoted field that starts in line %lld spans lines that look like records",
+				   (long long) line->number),
+			errhint("Set the option \"quote\" to \"\" if they are records, or to \"\\\"\" if "
+					"they are one value."));
+	MemoryContextDelete(unquoted->trial->context);
+}
+
+Candidate *
+choose_candidate(Sample *sample, const Options *given)
+{
+	Chooser chooser = {sample, given};
+	Candidate *best;
+
+	trial_check_text(sample, given);
+	best = try_options(&chooser, given);
+	if (best->trial->knows_delimiter)
+		best = try_quotings(&chooser, best);
+	else
+	{
+		MemoryContextDelete(best->trial->context);
+		best = choose_delimiter(&chooser);
+	}
+	if (!option_given(given, OPT_DIALECT))
+		best = try_dialect(&chooser, best);
+	if (option_given(&best->trial->options, OPT_DELIMITER) && !option_given(given, OPT_DELIMITER))
+		check_single_column(best);
+	check_line_breaks(&chooser, best);
+
+	if (best->trial->count == 0 && best->trial->is_cut_short &&
+		(best->trial->expects_header || !option_given(given, OPT_DELIMITER)))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("found no whole record in the first %d MB", MAX_SAMPLE_MEGABYTES),
+				errhint("Set the option \"delimiter\", and \"header\" to false."));
+
+	/* Any other error is met again when the whole source is read, if it is a real one. */
+	if (best->trial->count == 0 && best->trial->error != NULL)
+		ReThrowError(best->trial->error);
+	return best;
+}

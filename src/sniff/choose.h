@@ -1,0 +1,12 @@
+/*
+ * choose.h
+ *	  Choosing the options under which the sample reads best.
+ */
+#ifndef CSVPARSE_CHOOSE_H
+#define CSVPARSE_CHOOSE_H
+
+#include "sniff/score.h"
+
+extern Candidate *choose_candidate(Sample *sample, const Options *given);
+
+#endif

@@ -1,0 +1,14 @@
+/*
+ * columns.h
+ *	  Naming the columns after the header.
+ */
+#ifndef CSVPARSE_COLUMNS_H
+#define CSVPARSE_COLUMNS_H
+
+#include "sniff/score.h"
+
+extern char **columns_name(const Candidate *chosen, int width);
+extern bool columns_match_header(const Candidate *chosen, char **names, int width);
+extern bool columns_start_unnamed(const Candidate *chosen);
+
+#endif

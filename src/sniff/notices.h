@@ -1,0 +1,13 @@
+/*
+ * notices.h
+ *	  Telling the caller what was skipped or left in doubt, and which option settles it.
+ */
+#ifndef CSVPARSE_NOTICES_H
+#define CSVPARSE_NOTICES_H
+
+#include "sniff/body.h"
+
+extern void notices_on_head(const Candidate *chosen, const Options *given);
+extern void notices_on_body(const Candidate *chosen, const Body *body, const Options *given);
+
+#endif

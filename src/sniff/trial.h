@@ -1,0 +1,62 @@
+/*
+ * trial.h
+ *	  What the reader makes of the sample under one set of options.
+ */
+#ifndef CSVPARSE_TRIAL_H
+#define CSVPARSE_TRIAL_H
+
+#include "options.h"
+#include "sniff/kind.h"
+#include "sniff/sample.h"
+
+#define COMMENT_PREFIX "#"
+
+typedef struct Cell
+{
+	const char *text; /* without spaces around it */
+	Kind kind;
+	bool is_quoted;
+	bool follows_space;
+} Cell;
+
+/* A record that was read. */
+typedef struct Line
+{
+	int64 number; /* of the line on which it starts */
+	int inner_lines;
+	int count;
+	int filled; /* cells that are not empty */
+	int reach;	/* cells up to the last of those */
+	bool may_be_comment;
+	Cell *cells;
+} Line;
+
+typedef struct Trial
+{
+	Options options;
+	MemoryContext context; /* holds the trial and all that is derived from it */
+	ErrorData *error;	   /* if the reader gave up after the lines below */
+	bool knows_delimiter;  /* from the options, or because the file states it */
+	bool expects_header;
+	bool is_cut_short; /* by the end of the sample, which is not that of the source */
+
+	/* The first records. Rows of bare delimiters are left out. */
+	Line *lines;
+	int count;
+	int64 first_number; /* of the first of them, or of such a row above it */
+
+	int faults;		 /* bad records among them */
+	int late_faults; /* and further on in the sample */
+} Trial;
+
+extern Trial *trial_run(Sample *sample, const Options *options);
+extern void trial_check_text(Sample *sample, const Options *given);
+extern const char *trial_guess_dialect(Sample *sample, const Options *given, int64 line);
+
+static inline int
+trial_faults(const Trial *trial)
+{
+	return trial->faults + trial->late_faults + (trial->error != NULL);
+}
+
+#endif
