@@ -5,15 +5,20 @@
 #include "postgres.h"
 
 #include "access/relation.h"
+#include "access/xact.h"
 #include "commands/copy.h"
 #include "tcop/tcopprot.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
+#include "bulk/send.h"
 #include "job/copy.h"
 #include "job/job.h"
+#include "schema/relation.h"
 
 PG_FUNCTION_INFO_V1(csvparse_run_copy);
+
+#define ROUTINE_OPTIONS (BULK_FILE_OPTIONS | OPTIONS_COPY | OPTIONS_LOG)
 
 void
 copy_refuse(const char *feature, const char *hint)
@@ -22,11 +27,20 @@ copy_refuse(const char *feature, const char *hint)
 			errmsg("format csvparse does not support %s", feature), errhint("%s", hint));
 }
 
-static void
-check_statement(const CopyStmt *copy)
+static bool
+has_option(List *definitions, const char *name)
 {
 	ListCell *cell;
 
+	foreach (cell, definitions)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, name) == 0)
+			return true;
+	return false;
+}
+
+static void
+check_statement(const CopyStmt *copy)
+{
 	if (!copy->is_from)
 		copy_refuse("COPY TO", "Use format csv.");
 	if (copy->is_program)
@@ -35,9 +49,8 @@ check_statement(const CopyStmt *copy)
 		copy_refuse("WHERE", "Use INSERT ... SELECT from parse_csv_as.");
 	if (copy->filename == NULL && whereToSendOutput != DestRemote)
 		copy_refuse("STDIN or STDOUT without a client", "Name a file.");
-	foreach (cell, copy->options)
-		if (strcmp(lfirst_node(DefElem, cell)->defname, "freeze") == 0)
-			copy_refuse("FREEZE", "Run VACUUM FREEZE after the load.");
+	if (has_option(copy->options, "freeze"))
+		copy_refuse("FREEZE", "Run VACUUM FREEZE after the load.");
 }
 
 static Source *
@@ -65,6 +78,12 @@ copy_into_table(const CopyStmt *copy, const Options *options)
 	Source *source;
 	JobResult result;
 
+	if (target->rd_rel->relkind == RELKIND_COMPOSITE_TYPE)
+		ereport(
+			ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+			errmsg("\"%s\" is a composite type", RelationGetRelationName(target)),
+			errhint("Name a table, or set the option \"procedure\" to one that takes its rows."));
+
 	/* Two sessions that kept this lock would deadlock on their way to TRUNCATE. */
 	relation_close(target, job.mode == MODE_REPLACE ? RowExclusiveLock : NoLock);
 
@@ -75,13 +94,83 @@ copy_into_table(const CopyStmt *copy, const Options *options)
 	return result.written;
 }
 
+/* One content may well be meant for two regions, so the parameters are part of the target. */
+static char *
+routine_target(const BulkRequest *request)
+{
+	const char *row_type = option_string(request->options, OPT_TABLE_TYPE, NULL);
+	Jsonb *parameters = request->routine.parameters;
+	char *name = overload_choose(&request->routine, row_type).routine->name;
+
+	if (parameters == NULL || JB_ROOT_COUNT(parameters) == 0)
+		return name;
+	return psprintf("%s %s", name, JsonbToCString(NULL, &parameters->root, VARSIZE(parameters)));
+}
+
 static uint64
-run_copy(const CopyCall *call)
+bulk_write_once(BulkRequest *request)
+{
+	const Options *options = request->options;
+	LogEntry *entry;
+	char *original;
+	int64 rows;
+
+	if (option_is(options, OPT_COMMIT, "batch"))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("option \"log_table\" cannot be used with a commit for each batch"),
+				errdetail("After a failure, the batches that stand would be loaded again."),
+				errhint("Set the option \"commit\" to \"end\"."));
+
+	entry = log_begin(options, routine_target(request),
+					  option_string(options, OPT_SOURCE_NAME, request->source->name));
+	request->source = log_digest(entry, request->source, options);
+	if ((original = log_find_content(entry)) != NULL)
+	{
+		log_skipped(entry, original, false);
+		return 0;
+	}
+	rows = bulk_write(request);
+	log_counts(entry, 1, (const char *[]){"loaded"}, &rows);
+	return rows;
+}
+
+static uint64
+copy_into_routine(const CopyStmt *copy, Options *options, bool may_commit)
+{
+	Relation row_type = relation_openrv(copy->relation, AccessShareLock);
+	int width = list_length(CopyGetAttnums(RelationGetDescr(row_type), row_type, NIL));
+	BulkRequest request = {
+		{option_string(options, OPT_PROCEDURE, NULL)}, options, .may_commit = may_commit};
+	Source *source;
+	uint64 rows;
+
+	if (copy->attlist != NIL)
+		copy_refuse("a column list with a procedure", "Use the option \"columns\".");
+	if (option_given(options, OPT_TABLE_TYPE))
+		option_reject(OPT_TABLE_TYPE, "Leave it out: COPY names the row type.");
+	option_set_string(options, OPT_TABLE_TYPE, relation_sql_name(RelationGetRelid(row_type)));
+	relation_close(row_type, NoLock);
+	if (option_given(options, OPT_PARAMETERS))
+		request.routine.parameters = JsonbValueToJsonb(options->values[OPT_PARAMETERS]);
+
+	request.source = source = open_source(copy, width);
+	rows = option_given(options, OPT_LOG_TABLE) ? bulk_write_once(&request) : bulk_write(&request);
+	drain(source);
+	return rows;
+}
+
+static uint64
+run_copy(const CopyCall *call, bool may_commit)
 {
 	const CopyStmt *copy = castNode(CopyStmt, call->statement->utilityStmt);
 	List *definitions = list_delete_ptr(list_copy(copy->options), call->format);
 
 	check_statement(copy);
+	if (has_option(definitions, option_name(OPT_PROCEDURE)))
+		return copy_into_routine(copy, options_from_definitions(definitions, ROUTINE_OPTIONS),
+								 may_commit);
+	if (has_option(definitions, option_name(OPT_PARAMETERS)))
+		option_reject(OPT_PARAMETERS, "It needs the option \"procedure\".");
 	return copy_into_table(copy, options_from_definitions(definitions, JOB_OPTIONS));
 }
 
@@ -96,7 +185,7 @@ csvparse_run_copy(PG_FUNCTION_ARGS)
 
 	if (PG_ARGISNULL(0))
 		elog(ERROR, "run_copy was called without a statement");
-	rows = run_copy(call);
+	rows = run_copy(call, !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction());
 	if (call->completion != NULL)
 		SetQueryCompletion(call->completion, CMDTAG_COPY, rows);
 	MemoryContextSwitchTo(caller);

@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "job/job.h"
@@ -61,15 +60,6 @@ job_begin_log(const Job *job, const char *source_name)
 	return log_begin(job->options, relation_sql_name(job->target), source_name);
 }
 
-static Jsonb *
-counts_to_jsonb(const LoadCounts *counts)
-{
-	char *json = psprintf("{\"loaded\": " UINT64_FORMAT ", \"rejected\": " UINT64_FORMAT "}",
-						  counts->loaded, counts->rejected);
-
-	return DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum(json)));
-}
-
 static JobResult
 run_load(const Job *job, Source *source, LogEntry *entry)
 {
@@ -89,7 +79,8 @@ run_load(const Job *job, Source *source, LogEntry *entry)
 		(source == NULL || option_count(job->options, OPT_EXPECT_ROWS, -1) != 0))
 		replace_refuse_no_rows(job->target, name_of(job, source), counts.rejected);
 	if (entry != NULL)
-		log_loaded(entry, counts_to_jsonb(&counts));
+		log_counts(entry, 2, (const char *[]){"loaded", "rejected"},
+				   (int64[]){counts.loaded, counts.rejected});
 	return (JobResult){counts.loaded, counts.rejected};
 }
 

@@ -37,7 +37,6 @@ typedef enum LogLock
 typedef struct PastLoad
 {
 	MemoryContext context;
-	const ContentDigest *digest;
 	const char *preferred_source;
 
 	char *source; /* NULL if none was found */
@@ -91,8 +90,8 @@ open_table(const char *name)
 		name = quote_qualified_identifier(variable->schemaname, variable->relname);
 		run_utility(psprintf(
 			"CREATE TABLE %1$s (target text, source text, sha256 bytea, bytes bigint, status text, started_at timestamptz, finished_at timestamptz, counts jsonb, message text);"
-			"CREATE INDEX ON %1$s (target, sha256) WHERE status OPERATOR(pg_catalog.=) 'loaded';"
-			"CREATE INDEX ON %1$s (target, finished_at) WHERE status OPERATOR(pg_catalog.=) 'loaded'",
+			"CREATE INDEX ON %1$s (sha256) WHERE status OPERATOR(pg_catalog.=) 'loaded';"
+			"CREATE INDEX ON %1$s (target, finished_at) WHERE status OPERATOR(pg_catalog.=) 'loaded' AND finished_at IS NOT NULL",
 			name));
 		table = RangeVarGetRelid(variable, RowExclusiveLock, false);
 	}
@@ -131,18 +130,23 @@ log_begin(const Options *options, const char *target, const char *source)
 
 /*
  * The content is known before any of it is loaded, so that a repeat fires no trigger, draws from
- * no sequence and breaks no unique key.
+ * no sequence and breaks no unique key. A stream can't be read twice, and an archive is slow to
+ * unpack, so their content waits in a temporary file.
  */
 Source *
 log_digest(LogEntry *entry, Source *source, const Options *options)
 {
+	Source *content;
+	Source *again;
+
 	require_privilege(entry->table, ACL_SELECT, NIL);
-	source = source_make_rewindable(source);
 	content_start_digest(source);
+	content = content_open(source, options);
+	again = content->size == UNKNOWN_SIZE ? source_make_rewindable(content) : source;
 	entry->digest = content_finish_digest(source, options);
 	entry->has_digest = true;
-	source_rewind(source);
-	return source;
+	source_rewind(again);
+	return again;
 }
 
 static Datum
@@ -161,7 +165,7 @@ take_past_load(TupleTableSlot *row, void *argument)
 	if (load->source != NULL && strcmp(source, load->preferred_source) != 0)
 		return;
 	load->source = MemoryContextStrdup(load->context, source);
-	load->finished_at = row->tts_isnull[1] ? DT_NOBEGIN : DatumGetTimestampTz(row->tts_values[1]);
+	load->finished_at = DatumGetTimestampTz(row->tts_values[1]);
 	load->has_same_content = !row->tts_isnull[2] && DatumGetBool(row->tts_values[2]);
 }
 
@@ -170,7 +174,7 @@ static PastLoad
 find_past_load(const LogEntry *entry, const char *clause)
 {
 	ParamListInfo parameters = makeParamList(2);
-	PastLoad load = {CurrentMemoryContext, &entry->digest, entry->source};
+	PastLoad load = {CurrentMemoryContext, entry->source};
 	Statement *query;
 
 	Assert(entry->has_digest);
@@ -209,7 +213,7 @@ log_find_snapshot(LogEntry *entry, List *later_sources)
 	ListCell *cell;
 
 	take_lock(entry, LOCK_TARGET, "", 0, true);
-	latest = find_past_load(entry, "ORDER BY finished_at DESC LIMIT 1");
+	latest = find_past_load(entry, "AND finished_at IS NOT NULL ORDER BY finished_at DESC LIMIT 1");
 	if (latest.source == NULL)
 		return NULL;
 	entry->previous_finish = latest.finished_at;
@@ -233,7 +237,9 @@ static void
 write_entry(const LogEntry *entry, const char *status, Jsonb *counts, const char *message)
 {
 	/* The latest load is told by this time, so it must rise even if the clock is set back. */
-	TimestampTz now = Max(GetCurrentTimestamp(), entry->previous_finish + 1);
+	TimestampTz now = GetCurrentTimestamp();
+	TimestampTz finish =
+		TIMESTAMP_NOT_FINITE(entry->previous_finish) ? now : Max(now, entry->previous_finish + 1);
 	NullableDatum row[lengthof(columns)] = {
 		{CStringGetTextDatum(entry->target)},
 		{CStringGetTextDatum(entry->source)},
@@ -241,7 +247,7 @@ write_entry(const LogEntry *entry, const char *status, Jsonb *counts, const char
 		{Int64GetDatum(entry->digest.bytes), !entry->has_digest},
 		{CStringGetTextDatum(status)},
 		{TimestampTzGetDatum(entry->started_at)},
-		{TimestampTzGetDatum(now)},
+		{TimestampTzGetDatum(finish)},
 		{PointerGetDatum(counts), counts == NULL},
 		{message != NULL ? CStringGetTextDatum(message) : 0, message == NULL},
 	};
@@ -262,6 +268,23 @@ void
 log_loaded(const LogEntry *entry, Jsonb *counts)
 {
 	write_entry(entry, "loaded", counts, NULL);
+}
+
+void
+log_counts(const LogEntry *entry, int count, const char *const *names, const int64 *values)
+{
+	JsonbParseState *state = NULL;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (int i = 0; i < count; i++)
+	{
+		JsonbValue name = {jbvString, .val.string = {strlen(names[i]), pstrdup(names[i])}};
+		JsonbValue value = {jbvNumeric, .val.numeric = int64_to_numeric(values[i])};
+
+		pushJsonbValue(&state, WJB_KEY, &name);
+		pushJsonbValue(&state, WJB_VALUE, &value);
+	}
+	log_loaded(entry, JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
 void

@@ -39,6 +39,8 @@ extern char *log_find_snapshot(LogEntry *entry, List *later_sources);
 extern bool log_try_claim(const LogEntry *entry);
 
 extern void log_loaded(const LogEntry *entry, Jsonb *counts);
+extern void log_counts(const LogEntry *entry, int count, const char *const *names,
+					   const int64 *values);
 extern void log_skipped(const LogEntry *entry, const char *original, bool is_quiet);
 extern void log_failed(const LogEntry *entry, const ErrorData *error);
 
