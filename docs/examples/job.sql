@@ -37,3 +37,10 @@ END;
 \set stock `cat stock.csv`
 CALL bulk_write_csv(:'stock', 'replace_stock', '{"site": "north"}');
 TABLE stock;
+
+\echo '5. Stream a compressed file twice, under two names. The log lets its content in once.'
+CREATE TABLE sales (product_id int REFERENCES products, quantity int, file text);
+\copy sales from program 'gzip < sales.csv' (format csvparse, log_table loads, source_name 'monday.csv.gz', source_column file)
+\copy sales from program 'gzip -9 < sales.csv' (format csvparse, log_table loads, source_name 'resent.csv.gz', source_column file)
+TABLE sales;
+SELECT source, status, bytes, counts, message FROM loads ORDER BY finished_at;

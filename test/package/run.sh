@@ -10,11 +10,11 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 # run_demo ROOT EXAMPLES starts a server that has no other csvparse than the one under ROOT.
-# The job stops at an error, and its last step shows the stock.
+# The job stops at an error, and its last step shows a skipped file.
 run_demo() {
     local output
     output=$(INSTALL_FROM=$1 test/with-server.sh "$2/demo.sh")
-    grep -qE '^ north +\| +5 \| +35$' <<<"$output"
+    grep -qE '^ resent.csv.gz +\| skipped ' <<<"$output"
 }
 
 from_clone() {
