@@ -511,6 +511,12 @@ option_counts(const Options *options, OptionId id)
 											: NIL;
 }
 
+bool
+option_applies(OptionId id, int groups)
+{
+	return (specs[id].groups & groups) != 0;
+}
+
 const char *
 option_name(OptionId id)
 {

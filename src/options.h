@@ -110,6 +110,10 @@ typedef enum OptionId
 typedef struct Options
 {
 	JsonbValue *values[NUM_OPTIONS];
+
+	/* What only the WITH list of bulk_insert can say. */
+	bool skips_whole_rows;
+	bool needs_byte_order_mark;
 } Options;
 
 extern Options *options_parse(Jsonb *jsonb, int groups);
@@ -128,6 +132,7 @@ extern List *option_strings(const Options *options, OptionId id, List **keys);
 extern List *option_members(const Options *options, OptionId id, List **keys);
 extern List *option_counts(const Options *options, OptionId id);
 extern char *json_as_text(JsonbValue *value);
+extern bool option_applies(OptionId id, int groups);
 extern const char *option_name(OptionId id);
 extern void option_reject(OptionId id, const char *hint) __attribute__((noreturn));
 
