@@ -17,7 +17,7 @@ CREATE SCHEMA "ETL tools";
 CREATE EXTENSION csvparse SCHEMA "ETL tools";
 
 CREATE TABLE item (id int PRIMARY KEY, name text);
-SELECT "ETL tools".load_csv('item', "ETL tools".csv_file(:'file'), '{"reject_table": "rejects"}');
+SELECT "ETL tools".load_csv('item', "ETL tools".csv_file(:'file'), '{"reject_table": "rejects", "log_table": "loads"}');
 CALL "ETL tools".upsert_from_csv('item', E'id,name\n2,c', options => '{"output_table": "changes"}');
 
 CREATE VIEW five AS SELECT * FROM "ETL tools".parse_csv("ETL tools".csv_file(:'file'), ',', true);
@@ -35,7 +35,8 @@ createdb from_archive
 pg_dump -Fc dumped | pg_restore -d from_archive --exit-on-error
 
 for database in dumped from_script from_archive; do
-    sql "$database" <<'SQL' | diff -u - <(printf '%s\n' '1|1|a|||' '2|x|b|||' '{a,z}' '{c,z}' '4|d' '5|e' '3|x,b' '3|2|1|0')
+    sql "$database" -v file="$file" <<'SQL' | diff -u - <(printf '%s\n' '0|0' '1|1|a|||' '2|x|b|||' '{a,z}' '{c,z}' '4|d' '5|e' '3|x,b' '3|2|1|0')
+SELECT * FROM "ETL tools".load_csv('item', "ETL tools".csv_file(:'file'), '{"log_table": "loads"}');
 TABLE five;
 SELECT fields FROM fields ORDER BY 1;
 TABLE typed;

@@ -4,12 +4,11 @@ Another session holds an uncommitted row with one of the keys, and so keeps the 
 """
 
 import os
-import signal
 import socket
 from pathlib import Path
 
 from psycopg.errors import OperationalError, QueryCanceled
-from support import connect, in_background, proc, value, wait_until
+from support import connect, in_background, kill_backend, proc, value, wait_until
 
 ROWS = 20000
 HELD_KEY = 17500
@@ -34,6 +33,9 @@ WRITES = [
     f"SELECT load_csv('target', {SOURCE})",
     f"""SELECT load_csv('target', {SOURCE}, '{{"reject_table": "rejects"}}')""",
     "COPY target FROM STDIN (FORMAT csvparse)",
+    "COPY target FROM STDIN (FORMAT csvparse, log_table loads)",
+    f"""CALL load_files('target', '{FILE}', '{{"log_table": "loads"}}')""",
+    "COPY target FROM STDIN (FORMAT csvparse, procedure append)",
     f"INSERT INTO target SELECT * FROM parse_csv_as(NULL::target, {SOURCE})",
     "CALL upsert_from_stage('target', 'stage')",
     f"CALL upsert_from_csv('target', {SOURCE})",
@@ -57,14 +59,6 @@ def open_files(writer):
     return [path for path in paths if path == str(FILE) or "pgsql_tmp" in path]
 
 
-def accepts_connections():
-    try:
-        connect().close()
-    except OperationalError:
-        return False
-    return True
-
-
 def cancel(writer):
     writer.cancel()
 
@@ -78,15 +72,6 @@ def drop_client(writer):
     with socket.socket(fileno=os.dup(writer.fileno())) as client:
         client.shutdown(socket.SHUT_RDWR)
     wait_until(lambda: not backend.exists())
-
-
-def kill_backend(writer):
-    with connect() as witness:
-        backend = proc(witness)
-        os.kill(writer.info.backend_pid, signal.SIGKILL)
-        wait_until(lambda: not backend.exists())
-        witness.close()
-    wait_until(accepts_connections)
 
 
 def interrupt(statement, fault):
@@ -126,7 +111,7 @@ def check_sound():
 
 def reset(statement):
     with connect() as connection:
-        connection.execute("DELETE FROM target")
+        connection.execute("DELETE FROM target; DROP TABLE IF EXISTS loads")
         if "upsert" in statement:
             connection.execute(OLD_ROWS)
 

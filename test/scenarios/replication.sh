@@ -52,7 +52,8 @@ TRUNCATE plain;
 SELECT load_csv('plain', file(1, 1000));
 COMMIT;
 SELECT load_csv('plain', file(996, 2000), '{"reject_table": "rejects"}');
-SELECT load_csv('parted', file(1, 2000));
+SELECT load_csv('parted', file(7001, 7100));
+SELECT load_csv('parted', file(1, 2000), '{"mode": "replace"}');
 CALL upsert_from_stage('plain', 'stage', dml_indicator => 'op');
 CALL upsert_from_stage('parted', 'stage', dml_indicator => 'op');
 CALL upsert_from_csv('plain', file(3001, 3100));
@@ -78,3 +79,4 @@ done
 
 # The readers write nothing, so they work on the standby.
 [[ $(sql 5471 -c "SELECT count(*) FROM parse_csv_as(NULL::plain, file(1, 50))") == 50 ]]
+[[ $(sql 5471 -c "SELECT line FROM check_csv(NULL::parted, file(1, 50) || E'\n,1,no id')") == 52 ]]

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -48,6 +49,23 @@ def in_background(function):
 
 def proc(connection):
     return Path("/proc") / str(connection.info.backend_pid)
+
+
+def accepts_connections():
+    try:
+        connect().close()
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+def kill_backend(connection):
+    with connect() as witness:
+        backend = proc(witness)
+        os.kill(connection.info.backend_pid, signal.SIGKILL)
+        wait_until(lambda: not backend.exists())
+        witness.close()
+    wait_until(accepts_connections)
 
 
 def repeated(piece, megabytes=None):
