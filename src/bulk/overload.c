@@ -12,6 +12,7 @@
 #include "bulk/overload.h"
 #include "compat.h"
 #include "names.h"
+#include "tsql/catalog_match.h"
 #include "tsql/object_name.h"
 
 typedef struct Search

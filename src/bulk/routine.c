@@ -19,6 +19,7 @@
 
 #include "bulk/routine.h"
 #include "names.h"
+#include "tsql/catalog_match.h"
 #include "tsql/object_name.h"
 
 #define MAX_SHOWN_ROUTINES 10
@@ -230,7 +231,7 @@ routines_find(const char *procedure_name)
 		overloads = routines_named(
 			downcase_identifier(name->object, strlen(name->object), false, true), schemas);
 	if (overloads == NIL)
-		overloads = routines_named(matching_name(name->object, routine_names(schemas)), schemas);
+		overloads = routines_named(catalog_match(name->object, schemas, routine_names), schemas);
 
 	routines = has_signature ? with_signature(overloads, lexer.start) : overloads;
 	if (routines == NIL)

@@ -3,7 +3,7 @@
  *	  Finding tables and routines by the names that T-SQL and Data Factory give them.
  *
  * A name is tried as it stands and in lower case, which the catalog caches answer. Only then is
- * the catalog scanned for a looser match, such as order_line for [OrderLine].
+ * a looser match looked for.
  */
 #include "postgres.h"
 
@@ -20,6 +20,7 @@
 
 #include "compat.h"
 #include "names.h"
+#include "tsql/catalog_match.h"
 #include "tsql/object_name.h"
 
 PG_FUNCTION_INFO_V1(csvparse_find_table);
@@ -75,16 +76,6 @@ object_name_parse(const char *text)
 	return name;
 }
 
-char *
-matching_name(const char *name, List *candidates)
-{
-	int claim;
-
-	names_match(names_from_list(list_make1(unconstify(char *, name))), names_from_list(candidates),
-				TIE_IS_ERROR, &claim);
-	return claim == NO_MATCH ? NULL : list_nth(candidates, claim);
-}
-
 int
 errhint_spelling(const char *name, List *candidates)
 {
@@ -102,7 +93,7 @@ folded(const char *name)
 }
 
 static List *
-schema_names(void)
+schema_names(List *unused)
 {
 	Relation catalog = table_open(NamespaceRelationId, AccessShareLock);
 	SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
@@ -122,7 +113,7 @@ user_schemas(void)
 	List *schemas = NIL;
 	ListCell *cell;
 
-	foreach (cell, schema_names())
+	foreach (cell, schema_names(NIL))
 		if (strncmp(lfirst(cell), "pg_", 3) != 0 && strcmp(lfirst(cell), "information_schema") != 0)
 			schemas = lappend_oid(schemas, get_namespace_oid(lfirst(cell), true));
 	return schemas;
@@ -136,7 +127,7 @@ find_schema(const char *name)
 
 	if (!OidIsValid(schema))
 		schema = get_namespace_oid(folded(name), true);
-	if (!OidIsValid(schema) && (match = matching_name(name, schema_names())) != NULL)
+	if (!OidIsValid(schema) && (match = catalog_match(name, NIL, schema_names)) != NULL)
 		schema = get_namespace_oid(match, true);
 	return schema;
 }
@@ -197,7 +188,7 @@ object_name_schemas(const ObjectName *name, bool with_system, bool missing_ok)
 		return search_path_schemas(with_system);
 	if (!missing_ok)
 	{
-		List *names = schema_names();
+		List *names = schema_names(NIL);
 
 		ereport(ERROR, errcode(ERRCODE_INVALID_SCHEMA_NAME),
 				errmsg("schema \"%s\" does not exist", name->schema),
@@ -261,7 +252,7 @@ find_table_in_schemas(const char *name, List *schemas)
 	if (!OidIsValid(table))
 		table = table_named(folded(name), schemas);
 	if (!OidIsValid(table))
-		table = table_named(matching_name(name, table_names(schemas)), schemas);
+		table = table_named(catalog_match(name, schemas, table_names), schemas);
 	return table;
 }
 

@@ -32,8 +32,6 @@ extern List *user_schemas(void);
 extern Oid object_name_find_table(const ObjectName *name, bool missing_ok);
 extern Oid find_table_in_schemas(const char *name, List *schemas);
 
-/* The candidate that a name stands for, or NULL. */
-extern char *matching_name(const char *name, List *candidates);
 extern int errhint_spelling(const char *name, List *candidates);
 
 #endif

@@ -1,9 +1,9 @@
-"""The bulk writer, against a hand-written loop and against the receiving routine on its own."""
+"""The bulk writer, against a hand-written loop and the receiving routine; and bulk_insert."""
 
 import json
 from typing import Iterator
 
-from files import TYPED
+from files import TYPED, typed
 from harness import Case
 
 ROWS = 1_000_000
@@ -96,16 +96,32 @@ def from_table(name: str, size: int, routine: str = "keep", target: float = 0.8)
     )
 
 
-def small_calls(rows: int, repeats: int) -> Case:
+def small_calls(rows: int, repeats: int, source: str, routine: str) -> Case:
     """Finding the routine and matching the columns is all the work here."""
     loop = f"DO $$ BEGIN FOR i IN 1..{repeats} LOOP {{}}; END LOOP; END $$"
     return Case(
-        f"bulk_write, {rows} rows x {repeats}",
-        loop.format("CALL bulk_write('bulk_few', 'keep')"),
+        f"bulk_write {source}, {rows} rows x {repeats}",
+        loop.format(f"CALL bulk_write('{source}', '{routine}')"),
         loop.format("PERFORM keep(array_agg(ROW(f.*)::typed_row)) FROM bulk_few AS f"),
         "array_agg",
-        1,
+        0.25,
         [TYPED.setup(), SETUP, f"CREATE TABLE bulk_few AS TABLE bulk_feed LIMIT {rows}"],
+        reset="TRUNCATE bulk_sink",
+        result=TYPED.digest("bulk_sink"),
+    )
+
+
+def small_inserts(rows: int, repeats: int) -> Case:
+    file = typed(f"typed{rows}_", rows)
+    loop = f"DO $$ BEGIN FOR i IN 1..{repeats} LOOP {{}}; END LOOP; END $$"
+    with_list = "FORMAT = ''CSV'', FIRSTROW = 2, TABLOCK"
+    return Case(
+        f"bulk_insert, {rows} rows x {repeats}",
+        loop.format(f"CALL bulk_insert('[dbo].[BulkSink]', '{file.path}', '{with_list}')"),
+        loop.format(f"COPY bulk_sink FROM '{file.path}' (FORMAT csv, HEADER)"),
+        "COPY",
+        0.7,
+        [TYPED.setup(), SETUP, file.setup()],
         reset="TRUNCATE bulk_sink",
         result=TYPED.digest("bulk_sink"),
     )
@@ -118,4 +134,6 @@ def cases() -> Iterator[Case]:
         yield from_table("keyed sink", size, "keep_keyed")
     # Here the writer also checks a key and a constraint, which ready arrays are spared.
     yield from_table("table as type", 20_000, "keep_checked", 0.6)
-    yield small_calls(10, 500)
+    yield small_calls(10, 5000, "bulk_few", "keep")
+    yield small_calls(10, 5000, "[dbo].[BulkFew]", "[dbo].[Keep]")
+    yield small_inserts(10, 5000)

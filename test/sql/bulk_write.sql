@@ -41,6 +41,14 @@ CALL bulk_write('nowhere.feed', 'show');
 CALL bulk_write('other_database.dbo.feed', 'show');
 CALL bulk_write(NULL, 'show');
 
+-- A loose match follows the catalog.
+CREATE VIEW one_store AS SELECT 'first' AS city, '' AS zip, 1 AS staff;
+CALL bulk_write('OneStore', 'show');
+ALTER VIEW one_store RENAME TO "One Store";
+CALL bulk_write('OneStore', 'show');
+CREATE VIEW "ONESTORE" AS SELECT 'closer' AS city, '' AS zip, 1 AS staff;
+CALL bulk_write('OneStore', 'show');
+
 -- Forms of a query.
 CALL bulk_write('TABLE feed;', 'show');
 CALL bulk_write(E'; WITH f AS (TABLE feed) SELECT * FROM f LIMIT 1 -- one\n; -- done', 'show');
