@@ -14,8 +14,9 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "convert/cast.h"
 #include "compat.h"
+#include "convert/cast.h"
+#include "convert/direct.h"
 
 typedef struct TextReader
 {
@@ -51,16 +52,25 @@ cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod)
 	return cast;
 }
 
-/* An assignment rounds a number to fit an integer, where SQL Server would cut it. */
+/* An assignment rounds a number to an integer, drops a time of day, and rounds past year 9999. */
 static Cast *
-refusing_fractions(Cast *cast, Oid from_type, Oid to_type)
+refusing_loss(Cast *cast, Oid from_type, Oid to_type, int32 to_typmod)
 {
 	Oid from = getBaseType(from_type);
-	Oid to = getBaseType(to_type);
+	Oid to = getBaseTypeAndTypmod(to_type, &to_typmod);
+	bool from_timestamp = from == TIMESTAMPOID || from == TIMESTAMPTZOID;
 
-	if ((from == NUMERICOID || from == FLOAT4OID || from == FLOAT8OID) &&
-		(to == INT2OID || to == INT4OID || to == INT8OID))
+	if (((from == NUMERICOID || from == FLOAT4OID || from == FLOAT8OID) &&
+		 (to == INT2OID || to == INT4OID || to == INT8OID)) ||
+		(from_timestamp && to == DATEOID))
 		cast->whole_type = from;
+	if (cast->assignment != NULL && to_typmod >= 0 &&
+		(from_timestamp ? to == TIMESTAMPOID || to == TIMESTAMPTZOID
+						: from == TIMEOID && to == from))
+	{
+		cast->rounded_type = from;
+		cast->precision = to_typmod;
+	}
 	return cast;
 }
 
@@ -75,8 +85,8 @@ cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typm
 
 	if (TypeCategory(from_type) != TYPCATEGORY_STRING || get_typtype(to_type) == TYPTYPE_PSEUDO ||
 		(from_type == to_type && !has_null_spellings))
-		return refusing_fractions(cast_create(from_type, from_typmod, to_type, to_typmod),
-								  from_type, to_type);
+		return refusing_loss(cast_create(from_type, from_typmod, to_type, to_typmod), from_type,
+							 to_type, to_typmod);
 
 	reader = palloc(sizeof(TextReader));
 	reader->to_text = cast_create(from_type, from_typmod, TEXTOID, -1);
@@ -129,6 +139,12 @@ is_whole(Oid type, Datum value)
 {
 	Datum truncated;
 
+	if (type == TIMESTAMPTZOID)
+		return DatumGetTimestampTz(DirectFunctionCall1(
+				   date_timestamptz, DirectFunctionCall1(timestamptz_date, value))) ==
+			   DatumGetTimestampTz(value);
+	if (type == TIMESTAMPOID)
+		return moment_from_timestamp(DatumGetTimestamp(value), NO_OFFSET).time == 0;
 	if (type == FLOAT4OID)
 		return truncf(DatumGetFloat4(value)) == DatumGetFloat4(value);
 	if (type == FLOAT8OID)
@@ -144,6 +160,11 @@ report_fraction(Oid type, Datum value)
 	bool is_varlena;
 
 	getTypeOutputInfo(type, &output, &is_varlena);
+	if (type == TIMESTAMPOID || type == TIMESTAMPTZOID)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("a date would lose the time of day of %s", OidOutputFunctionCall(output, value)),
+			errhint("Declare the column timestamp, or cast the value to date in a source query."));
 	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("%s is not a whole number", OidOutputFunctionCall(output, value)),
 			errhint("Round it in a source query, or declare the column numeric."));
@@ -157,6 +178,11 @@ cast_apply(const Cast *cast, ExprContext *econtext, Datum value, bool *isnull)
 		value = read_text(cast, econtext, value, isnull);
 	if (OidIsValid(cast->whole_type) && !*isnull && !is_whole(cast->whole_type, value))
 		report_fraction(cast->whole_type, value);
+	if (cast->rounded_type == TIMEOID && !*isnull)
+		value = TimeADTGetDatum(round_time(DatumGetTimeADT(value), cast->precision));
+	else if (OidIsValid(cast->rounded_type) && !*isnull &&
+			 !TIMESTAMP_NOT_FINITE(DatumGetTimestamp(value)))
+		value = TimestampGetDatum(round_timestamp(DatumGetTimestamp(value), cast->precision));
 	if (cast->assignment == NULL)
 		return value;
 

@@ -12,9 +12,11 @@
 typedef struct Cast
 {
 	struct TextReader *reader; /* NULL unless the value is first read as a field of a file */
-	Oid whole_type;			   /* the value's, if it must have no fraction */
-	ExprState *assignment;	   /* NULL if the value passes as it is */
-	const char *advice;		   /* if set, the hint for any text that is refused */
+	Oid whole_type;			   /* the value's, if it must have no fraction or time of day */
+	Oid rounded_type;		   /* the value's, if it is a time that is rounded to "precision" */
+	int32 precision;
+	ExprState *assignment; /* NULL if the value passes as it is */
+	const char *advice;	   /* if set, the hint for any text that is refused */
 } Cast;
 
 extern Cast *cast_create(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod);

@@ -5,23 +5,24 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
-#include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 #include "convert/convert.h"
+#include "convert/direct.h"
+#include "convert/input.h"
+#include "convert/respell.h"
 #include "read/records.h"
 
 /* Holds any value of a fixed size, and a short text. */
 #define INITIAL_STORAGE 128
 
-#define EXCERPT_LENGTH 100
-
 /* No number, name or other value of a bounded size takes as much to spell. */
 #define MAX_BOUNDED_LENGTH (1024 * 1024)
 
 static DirectFunction direct_never;
-static RespellFunction respell_nothing;
 
 static const struct
 {
@@ -30,8 +31,8 @@ static const struct
 	RespellFunction *respell;
 } known_types[] = {
 	{TEXTOID, direct_text, respell_nothing},
-	{VARCHAROID, direct_varchar, respell_nothing},
-	{BPCHAROID, direct_bpchar, respell_nothing},
+	{VARCHAROID, direct_varchar, respell_text},
+	{BPCHAROID, direct_bpchar, respell_text},
 	{NAMEOID, direct_never, respell_name},
 	{CHAROID, direct_never, respell_name},
 	{BOOLOID, direct_bool, respell_bool},
@@ -49,7 +50,7 @@ static const struct
 	{TIMETZOID, direct_timetz, respell_datetime},
 	{TIMESTAMPOID, direct_timestamp, respell_datetime},
 	{TIMESTAMPTZOID, direct_timestamptz, respell_datetime},
-	{INTERVALOID, direct_interval, respell_nothing},
+	{INTERVALOID, direct_interval, respell_interval},
 	{INETOID, direct_inet, respell_nothing},
 	{BYTEAOID, direct_bytea, respell_bytea},
 	{XMLOID, direct_never, respell_xml},
@@ -74,13 +75,8 @@ could_mislead(const Converter *converter)
 		case NUMERICOID:
 		case MONEYOID:
 			return spelling->point_may_group || spelling->decimal_separator[0] != '.';
-		case DATEOID:
-			return spelling->date_format.pattern != NULL;
-		case TIMESTAMPOID:
-		case TIMESTAMPTZOID:
-			return spelling->timestamp_format.pattern != NULL;
 		default:
-			return false;
+			return converter->members != NIL && spelling->column_format != NULL;
 	}
 }
 
@@ -104,6 +100,100 @@ converter_init_storage(Converter *converter)
 							 .context = CurrentMemoryContext};
 }
 
+static void init_for_type(Converter *converter, Oid type, int32 typmod, const Spelling *spelling);
+
+static Converter *
+create_inner(Oid type, int32 typmod, const Spelling *spelling)
+{
+	Converter *converter = palloc(sizeof(Converter));
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	init_for_type(converter, type, typmod, spelling_of_members(spelling));
+	return converter;
+}
+
+static bool
+is_date_or_time(Oid type)
+{
+	return type == DATEOID || type == TIMEOID || type == TIMETZOID || type == TIMESTAMPOID ||
+		   type == TIMESTAMPTZOID;
+}
+
+/* Returns NULL for a type that PostgreSQL can be left to read inside a container. */
+static Converter *
+member_converter(Oid type, int32 typmod, const Spelling *spelling)
+{
+	Converter *member = create_inner(type, typmod, spelling);
+
+	return member->members != NIL || is_date_or_time(member->type) || member->type == INTERVALOID ||
+				   member->type == MONEYOID || member->respell == respell_name
+			   ? member
+			   : NULL;
+}
+
+static List *
+attribute_converters(Oid row_type, const Spelling *spelling)
+{
+	TupleDesc row = lookup_rowtype_tupdesc_copy(row_type, -1);
+	List *converters = NIL;
+	bool has_any = false;
+
+	for (int i = 0; i < row->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(row, i);
+
+		if (attribute->attisdropped)
+			continue;
+		converters = lappend(converters,
+							 member_converter(attribute->atttypid, attribute->atttypmod, spelling));
+		has_any |= llast(converters) != NULL;
+	}
+	return has_any ? converters : NIL;
+}
+
+/* Returns NIL unless the type is an array, range or row with a member that needs a converter. */
+static List *
+member_converters(Oid type, int32 typmod, const Spelling *spelling)
+{
+	Oid inner;
+	Converter *member;
+
+	switch (get_typtype(type))
+	{
+		case TYPTYPE_COMPOSITE:
+			return attribute_converters(type, spelling);
+		case TYPTYPE_MULTIRANGE:
+			inner = get_range_subtype(get_multirange_range(type));
+			break;
+		case TYPTYPE_RANGE:
+			inner = get_range_subtype(type);
+			break;
+		default:
+			inner = get_element_type(type);
+	}
+	member = OidIsValid(inner) ? member_converter(inner, typmod, spelling) : NULL;
+	return member != NULL ? list_make1(member) : NIL;
+}
+
+static void
+choose_container_functions(Converter *converter)
+{
+	Oid element = get_element_type(converter->type);
+
+	if (direct_array_reads(element) && get_array_type(element) == converter->type)
+	{
+		converter->element = create_inner(element, converter->typmod, converter->spelling);
+		converter->direct = direct_array;
+	}
+	converter->members = member_converters(converter->type, converter->typmod, converter->spelling);
+	if (converter->members != NIL)
+	{
+		converter->container = get_typtype(converter->type);
+		converter->respell = respell_container;
+	}
+}
+
 static void
 choose_functions(Converter *converter)
 {
@@ -120,16 +210,27 @@ choose_functions(Converter *converter)
 	}
 
 	if (type_is_enum(converter->type))
-		converter->direct = direct_enum, converter->respell = respell_enum;
-	if ((converter->element = direct_array_element(converter)) != NULL)
-		converter->direct = direct_array;
-	if ((converter->contents = container_contents(converter->type)) != 0)
-		converter->respell = respell_container;
+	{
+		converter->direct = direct_enum;
+		converter->respell = respell_enum;
+	}
+	else
+		choose_container_functions(converter);
 }
 
-/* A domain is converted as its base type. Its constraints are the caller's to check. */
-void
-converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling)
+static void
+apply_format(Converter *converter)
+{
+	converter->format = spelling_format(converter->spelling, converter->type);
+	if (converter->format == NULL)
+		return;
+	date_format_check_type(converter->format, converter->type);
+	converter->attempt = direct_formatted;
+	converter->respell = respell_formatted;
+}
+
+static void
+init_for_type(Converter *converter, Oid type, int32 typmod, const Spelling *spelling)
 {
 	bool is_preferred;
 	Oid input;
@@ -150,24 +251,19 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 		converter->scale = money_decimals();
 	choose_functions(converter);
 	converter->attempt = could_mislead(converter) ? direct_never : converter->direct;
+	if (is_date_or_time(type))
+		apply_format(converter);
 }
 
-/* Returns false, with the fault: problem "text" */
-bool
-convert_refuse(Fault *fault, int sqlerrcode, const char *problem, const char *text, uint32 length,
-			   const char *hint)
+/* A domain is converted as its base type. Its constraints are the caller's to check. */
+void
+converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spelling)
 {
-	int shown = pg_mbcliplen(text, length, EXCERPT_LENGTH);
+	init_for_type(converter, type, typmod, spelling);
 
-	return fault_set(fault, sqlerrcode, hint, "%s \"%.*s%s\"", problem, shown, text,
-					 shown < length ? "..." : "");
-}
-
-static bool
-respell_nothing(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
-{
-	return converter->direct(converter, text, length, value) ||
-		   convert_input(converter, input_as_declared, text, length, value, fault);
+	/* This gives an interval its format, and refuses one for a type that holds no dates. */
+	if (converter->format == NULL && converter->members == NIL)
+		apply_format(converter);
 }
 
 static bool
@@ -183,8 +279,53 @@ suggest_null(const Field *field, Fault *fault)
 
 	for (int i = 0; i < lengthof(words); i++)
 		if (is_word(field, words[i]))
-			fault->hint = "If that stands for a missing value, list it in the option \"null\", "
-						  "which applies to unquoted fields.";
+			fault->hint = "If that stands for a missing value, list it in the option \"null\".";
+}
+
+static bool
+could_be_json(const Field *field)
+{
+	return strchr("\"[{", field->data[0]) != NULL ||
+		   isdigit((unsigned char) field->data[field->length - 1]) ||
+		   (islower((unsigned char) field->data[0]) &&
+			(is_word(field, "null") || is_word(field, "true") || is_word(field, "false")));
+}
+
+/* Quotes set a value apart from a spelling of NULL, where the type could have such a value. */
+static bool
+could_be_value(Converter *converter, const Field *field)
+{
+	Datum ignored;
+
+	switch (converter->type)
+	{
+		case JSONOID:
+		case JSONBOID:
+			return could_be_json(field);
+		case BYTEAOID:
+			if (converter->spelling->binary >= BINARY_BASE64)
+				return true;
+			break;
+		case UUIDOID:
+			break;
+		default:
+			if (converter->category == TYPCATEGORY_ENUM || converter->category == TYPCATEGORY_USER)
+				return true;
+	}
+	return converter->direct(converter, field->data, field->length, &ignored);
+}
+
+/* For any type but a string. Some programs quote every field, the missing ones too. */
+static bool
+stands_for_null(Converter *converter, const Field *field)
+{
+	const Settings *settings = converter->spelling->settings;
+
+	if (field->length == 0 || field_is_null(settings, field))
+		return true;
+	return (field->flags & FIELD_QUOTED) &&
+		   field_is_null(settings, &(Field){field->data, field->length}) &&
+		   !could_be_value(converter, field);
 }
 
 /* An input function can't be cancelled, and would quote all of the text in its error. */
@@ -208,7 +349,7 @@ convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
 
 	if (converter->type != BYTEAOID || converter->spelling->binary != BINARY_ESCAPE)
 		field_trim(&field);
-	*is_null = field.length == 0 || field_is_null(converter->spelling->settings, &field);
+	*is_null = stands_for_null(converter, &field);
 	if (*is_null)
 		return true;
 
@@ -225,5 +366,6 @@ convert_declined(Converter *converter, Field field, Datum *value, bool *is_null,
 	else if (converter->respell(converter, field.data, field.length, value, fault))
 		return true;
 	suggest_null(&field, fault);
+	Assert(fault->message != NULL && fault->hint != NULL);
 	return false;
 }

@@ -1,108 +1,336 @@
 /*
  * date_pattern.c
- *	  Rewriting into ISO 8601 what a to_timestamp pattern of nothing but numbers describes.
+ *	  Compiling a pattern of to_timestamp into steps, and refusing one that would misread.
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
+
 #include "convert/date_pattern.h"
 
-/* The only ones that parse_datetime allows unquoted. */
-#define SEPARATORS "-./,':; "
+#define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
 
-#define YEAR_PLACE 0
-#define FRACTION_PLACE 20
+/* Digits of a second past the sixth are read and dropped. */
+#define MAX_FRACTION_DIGITS 18
 
-/* A number and where it goes in the result, or with no width a separator. */
-typedef struct Step
+typedef struct Keyword
 {
-	const char *text;
-	int place;
+	const char *name;
+	StepKind kind;
+	int parts;
 	int width;
-} Step;
+} Keyword;
 
-static const Step numbers[] = {
-	{"YYYY", YEAR_PLACE, 4},
-	{"MM", 5, 2},
-	{"DD", 8, 2},
-	{"HH24", 11, 2},
-	{"MI", 14, 2},
-	{"SS", 17, 2},
-	{"MS", FRACTION_PLACE, 3},
-	{"US", FRACTION_PLACE, 6},
+/* The first that matches is taken, so a keyword comes before any that it starts with. */
+static const Keyword keywords[] = {
+	{"YYYY", STEP_YEAR, PART(YEAR), 4},
+	{"Y,YYY", STEP_RARE, PART(YEAR)},
+	{"YYY", STEP_RARE, PART(YEAR)},
+	{"YY", STEP_YEAR, PART(YEAR), 2},
+	{"Y", STEP_RARE, PART(YEAR)},
+	{"MONTH", STEP_NAME, PART(MONTH)},
+	{"MON", STEP_NAME, PART(MONTH), 3},
+	{"MM", STEP_NUMBER, PART(MONTH), 2},
+	{"DAY", STEP_NAME, PART(WEEKDAY)},
+	{"DY", STEP_NAME, PART(WEEKDAY), 3},
+	{"DDD", STEP_DAY_OF_YEAR, PART(MONTH) | PART(DAY), 3},
+	{"DD", STEP_NUMBER, PART(DAY), 2},
+	{"D", STEP_RARE, PART(WEEKDAY)},
+	{"HH24", STEP_NUMBER, PART(HOUR), 2},
+	{"HH12", STEP_NUMBER, PART(HOUR), 2},
+	{"HH", STEP_NUMBER, PART(HOUR), 2},
+	{"MI", STEP_NUMBER, PART(MINUTE), 2},
+	{"SSSSS", STEP_RARE, PART(HOUR) | PART(MINUTE) | PART(SECOND)},
+	{"SSSS", STEP_RARE, PART(HOUR) | PART(MINUTE) | PART(SECOND)},
+	{"SS", STEP_NUMBER, PART(SECOND), 2},
+	{"MS", STEP_FRACTION, PART(FRACTION), 3},
+	{"US", STEP_FRACTION, PART(FRACTION), 6},
+	{"FF1", STEP_FRACTION, PART(FRACTION), 1},
+	{"FF2", STEP_FRACTION, PART(FRACTION), 2},
+	{"FF3", STEP_FRACTION, PART(FRACTION), 3},
+	{"FF4", STEP_FRACTION, PART(FRACTION), 4},
+	{"FF5", STEP_FRACTION, PART(FRACTION), 5},
+	{"FF6", STEP_FRACTION, PART(FRACTION), 6},
+	{"AM", STEP_NAME, PART(AFTERNOON)},
+	{"PM", STEP_NAME, PART(AFTERNOON)},
+	{"A.M.", STEP_RARE, PART(AFTERNOON)},
+	{"P.M.", STEP_RARE, PART(AFTERNOON)},
+	{"TZH", STEP_OFFSET_HOURS, PART(OFFSET_HOURS), 2},
+	{"TZM", STEP_NUMBER, PART(OFFSET_MINUTES), 2},
+	{"TZ", STEP_RARE, PART(OFFSET_HOURS) | PART(OFFSET_MINUTES)},
+	{"OF", STEP_OFFSET, PART(OFFSET_HOURS) | PART(OFFSET_MINUTES)},
+	{"TH", STEP_ORDINAL},
+	{"IYYY", STEP_RARE, PART(YEAR)},
+	{"IYY", STEP_RARE, PART(YEAR)},
+	{"IY", STEP_RARE, PART(YEAR)},
+	{"IDDD", STEP_RARE, PART(MONTH) | PART(DAY)},
+	{"ID", STEP_RARE, PART(WEEKDAY)},
+	{"IW", STEP_RARE, PART(MONTH) | PART(DAY)},
+	{"I", STEP_RARE, PART(YEAR)},
+	{"WW", STEP_RARE, PART(MONTH) | PART(DAY)},
+	{"W", STEP_RARE, PART(DAY)},
+	{"RM", STEP_RARE, PART(MONTH)},
+	{"J", STEP_RARE, DATE_PARTS},
+	{"AD", STEP_RARE},
+	{"BC", STEP_RARE},
+	{"A.D.", STEP_RARE},
+	{"B.C.", STEP_RARE},
+	{"CC", STEP_RARE},
+	{"Q", STEP_RARE},
+	{"TM", STEP_RARE},
 };
 
-#define DATE_PLACES (1 << YEAR_PLACE | 1 << 5 | 1 << 8)
-
-struct DatePattern
+static bool
+starts_with(const char *text, const char *word)
 {
-	uint32 length; /* of the result */
-	int count;
-	Step steps[FLEXIBLE_ARRAY_MEMBER];
-};
+	return pg_strncasecmp(text, word, strlen(word)) == 0;
+}
 
-static const Step *
-number_at(const char *pattern)
+static const Keyword *
+keyword_at(const char *text)
 {
-	for (const Step *number = numbers; number < numbers + lengthof(numbers); number++)
-		if (pg_strncasecmp(pattern, number->text, strlen(number->text)) == 0)
-			return number;
+	for (int i = 0; i < lengthof(keywords); i++)
+		if (starts_with(text, keywords[i].name))
+			return &keywords[i];
 	return NULL;
 }
 
-DatePattern *
-date_pattern_create(const char *pattern)
+static void
+add_literal(DatePattern *pattern, char literal)
 {
-	DatePattern *result;
-	uint32 places = 0;
-
-	if (pattern == NULL)
-		return NULL;
-	result = palloc0(offsetof(DatePattern, steps) + strlen(pattern) * sizeof(Step));
-	while (*pattern != '\0')
-	{
-		const Step *number = number_at(pattern);
-
-		if (strchr(SEPARATORS, *pattern) != NULL)
-			result->steps[result->count++] = (Step){pattern++};
-		else if (number == NULL || (places & 1 << number->place))
-			return NULL;
-		else
-		{
-			result->steps[result->count++] = *number;
-			places |= 1 << number->place;
-			pattern += strlen(number->text);
-		}
-	}
-	result->length = strlen(places == DATE_PLACES ? "0000-00-00" : DATE_PATTERN_RESULT);
-	return (places & DATE_PLACES) == DATE_PLACES ? result : NULL;
+	pattern->steps[pattern->step_count++] = (PatternStep){STEP_LITERAL, .literal = literal};
 }
 
-/* Whether the result is a real date is not checked. */
-uint32
-date_pattern_rewrite(const DatePattern *pattern, const char *text, char *result)
+/* Returns what follows the closing quote. */
+static const char *
+add_quoted(DatePattern *pattern, const char *text)
 {
-	memcpy(result, DATE_PATTERN_RESULT, sizeof(DATE_PATTERN_RESULT));
-	for (const Step *step = pattern->steps; step < pattern->steps + pattern->count; step++)
+	for (text++; *text != '\0' && *text != '"'; text++)
 	{
-		char *out = result + step->place;
-		int digits = 0;
-
-		if (step->width == 0)
-		{
-			if (*text++ != *step->text)
-				return 0;
-			continue;
-		}
-
-		while (digits < step->width && text[digits] >= '0' && text[digits] <= '9')
-			digits++;
-		if (digits < (step->place == YEAR_PLACE ? step->width : 1))
-			return 0;
-		if (step->place != FRACTION_PLACE)
-			out += step->width - digits;
-		while (digits-- > 0)
-			*out++ = *text++;
+		text += text[0] == '\\' && text[1] != '\0';
+		add_literal(pattern, *text);
 	}
-	result[pattern->length] = '\0';
-	return *text == '\0' ? pattern->length : 0;
+	return text + (*text == '"');
+}
+
+static bool
+is_digits(const PatternStep *step)
+{
+	return step->kind == STEP_NUMBER || step->kind == STEP_YEAR || step->kind == STEP_FRACTION ||
+		   step->kind == STEP_DAY_OF_YEAR || step->kind == STEP_OFFSET_HOURS;
+}
+
+static void
+add_keyword(DatePattern *pattern, const Keyword *keyword, bool is_one_of_many)
+{
+	PatternStep *step = &pattern->steps[pattern->step_count++];
+
+	*step = (PatternStep){keyword->kind, Max(ffs(keyword->parts) - 1, 0), .min_digits = 1,
+						  .max_digits = keyword->width, .is_abbreviated = keyword->width > 0};
+	pattern->parts |= keyword->parts;
+	pattern->is_rare |= keyword->kind == STEP_RARE;
+	pattern->has_short_year |= keyword->kind == STEP_YEAR && keyword->width == 2;
+	pattern->has_twelve_hours |= keyword->parts == PART(HOUR) && strcmp(keyword->name, "HH24") != 0;
+
+	/* Where patterns compete, the length of the year is often all that tells them apart. */
+	if (keyword->kind == STEP_YEAR && is_one_of_many)
+		step->min_digits = keyword->width;
+	else if (keyword->kind == STEP_YEAR)
+		step->max_digits = 4;
+	else if (keyword->kind == STEP_FRACTION)
+		step->max_digits = MAX_FRACTION_DIGITS;
+}
+
+static void
+fix_width(PatternStep *step, int width)
+{
+	step->min_digits = step->max_digits = width;
+}
+
+/* Returns what is wrong, or NULL. */
+static const char *
+add_steps(DatePattern *pattern, const char *text, bool is_one_of_many)
+{
+	const Keyword *previous = NULL;
+
+	while (*text != '\0')
+	{
+		const Keyword *keyword = keyword_at(text);
+		PatternStep *step = &pattern->steps[pattern->step_count];
+
+		if (*text == '"')
+			text = add_quoted(pattern, text);
+		else if (starts_with(text, "FM") || starts_with(text, "FX"))
+			text += 2;
+		else if (keyword == NULL && (IS_LETTER(*text) || *text == '%'))
+			return psprintf("has \"%c\", which is no keyword of to_timestamp", *text);
+		else if (keyword == NULL)
+			add_literal(pattern, *text++);
+		else if (pattern->parts & keyword->parts)
+			return keyword->parts == PART(MONTH) ? "has the month twice, as minutes are \"MI\""
+												 : "has the same part of a date or time twice";
+		else
+		{
+			add_keyword(pattern, keyword, is_one_of_many);
+			text += strlen(keyword->name);
+
+			/* Only their widths separate numbers that are run together. */
+			if (previous != NULL && is_digits(step - 1) && is_digits(step) &&
+				step->kind != STEP_OFFSET_HOURS)
+			{
+				fix_width(step - 1, previous->width);
+				if (step->kind != STEP_FRACTION)
+					fix_width(step, keyword->width);
+			}
+			previous = keyword;
+		}
+	}
+	return NULL;
+}
+
+/* to_timestamp fills in whatever is lacking, which hides a mistaken keyword. */
+static const char *
+missing_part(const DatePattern *pattern)
+{
+	int parts = pattern->parts;
+
+	if (pattern->has_twelve_hours && !(parts & PART(AFTERNOON)))
+		return "has a 12-hour clock but no \"AM\"";
+	if ((parts & PART(HOUR)) && (parts & PART(SECOND)) && !(parts & PART(MINUTE)))
+		return "has no minutes, which are \"MI\"";
+	if ((parts & (PART(MONTH) | PART(DAY))) && !(parts & PART(YEAR)))
+		return "has a month or a day, but no year";
+	if ((parts & PART(DAY)) && !(parts & PART(MONTH)))
+		return "has a day but no month";
+	if ((parts & PART(WEEKDAY)) && !(parts & PART(DAY)))
+		return "has a day of the week but none of the month, which is \"DD\"";
+	if ((parts & PART(YEAR)) && (parts & TIME_PARTS) && !(parts & PART(HOUR)))
+		return "has a time of day but no hour";
+	if ((parts & PART(YEAR)) && !(parts & PART(MONTH)) && strchr(pattern->text, 'Q') != NULL)
+		return "has a quarter, which to_timestamp ignores";
+	if ((parts & PART(OFFSET_MINUTES)) && !(parts & PART(OFFSET_HOURS)))
+		return "has \"TZM\" but no \"TZH\"";
+	return parts & (DATE_PARTS | TIME_PARTS) ? NULL : "has neither a date nor a time";
+}
+
+static bool
+ends_in_utc(const char *text)
+{
+	static const char *const endings[] = {"\"Z\"", "UTC\"", "GMT\""};
+
+	for (int i = 0; i < lengthof(endings); i++)
+		if (strlen(text) > strlen(endings[i]) &&
+			strcmp(text + strlen(text) - strlen(endings[i]), endings[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Returns NULL for a pattern that is refused, and in *problem the rest of "The pattern ...". */
+DatePattern *
+date_pattern_compile(const char *text, bool is_one_of_many, const char **problem)
+{
+	DatePattern *pattern =
+		palloc0(offsetof(DatePattern, steps) + strlen(text) * sizeof(PatternStep));
+
+	pattern->text = text;
+	if ((*problem = add_steps(pattern, text, is_one_of_many)) != NULL ||
+		(*problem = missing_part(pattern)) != NULL)
+		return NULL;
+
+	Assert(pattern->step_count <= strlen(text));
+	pattern->has_twelve_hours |= (pattern->parts & PART(AFTERNOON)) != 0;
+	pattern->is_utc = !(pattern->parts & PART(OFFSET_HOURS)) && ends_in_utc(text);
+	return pattern;
+}
+
+/* What Java, .NET and strftime write, in the order in which it is looked for. */
+static const struct
+{
+	const char *foreign;
+	const char *keyword;
+} translations[] = {
+	{"%Y", "YYYY"},	  {"%y", "YY"},	   {"%m", "MM"},	 {"%d", "DD"},	  {"%e", "DD"},
+	{"%b", "Mon"},	  {"%B", "Month"}, {"%a", "Dy"},	 {"%A", "Day"},	  {"%H", "HH"},
+	{"%I", "HH"},	  {"%M", "MI"},	   {"%S", "SS"},	 {"%f", "US"},	  {"%p", "AM"},
+	{"%z", "OF"},	  {"%j", "DDD"},   {"yyyy", "YYYY"}, {"yy", "YY"},	  {"MMMM", "Month"},
+	{"MMM", "Mon"},	  {"dddd", "Day"}, {"ddd", "Dy"},	 {"EEEE", "Day"}, {"EEE", "Dy"},
+	{"dd", "DD"},	  {"HH24", "HH"},  {"HH12", "HH"},	 {"hh24", "HH"},  {"hh12", "HH"},
+	{"hh", "HH"},	  {"ss", "SS"},	   {"tt", "AM"},	 {"zzz", "OF"},	  {"XXX", "OF"},
+	{"'T'", "\"T\""}, {"'Z'", "OF"},   {"TZH", "TZH"},	 {"TZM", "TZM"},  {"T", "\"T\""},
+	{"mm", "MM"},
+};
+
+/* The same, for letters that are no keyword here. */
+static const char *
+translate_letter(char letter)
+{
+	const char *letters = "MmdHhsaZKX";
+	static const char *const meanings[] = {"MM", "MM", "DD", "HH", "HH",
+										   "SS", "AM", "OF", "OF", "OF"};
+	const char *found = strchr(letters, letter);
+
+	return found != NULL ? meanings[found - letters] : NULL;
+}
+
+/* Passes one element of a foreign pattern, and returns its keyword, or NULL to leave it as it is.
+ */
+static const char *
+translate_element(const char **text)
+{
+	const char *start = *text;
+	const Keyword *keyword = keyword_at(start);
+	size_t fraction = Max(strspn(start, "fF"), strspn(start, "S"));
+
+	if (fraction >= 3 || (fraction > 0 && *start != 'S' && !starts_with(start, "FM")))
+	{
+		*text += fraction + (isdigit((unsigned char) start[fraction]) != 0);
+		return "US";
+	}
+	for (int i = 0; i < lengthof(translations); i++)
+	{
+		if (strncmp(start, translations[i].foreign, strlen(translations[i].foreign)) == 0)
+		{
+			*text += strlen(translations[i].foreign);
+			return translations[i].keyword;
+		}
+	}
+	if (*start == '"' && strchr(start + 1, '"') != NULL)
+		*text = strchr(start + 1, '"') + 1;
+	else if (starts_with(start, "FM"))
+		*text += 2;
+	else if (keyword != NULL && strlen(keyword->name) > 1)
+		*text += strlen(keyword->name);
+	else
+		return translate_letter(*(*text)++);
+	return NULL;
+}
+
+/* Guesses what a refused pattern was meant to be, for a hint. The result may be refused too. */
+char *
+date_pattern_translate(const char *foreign)
+{
+	StringInfoData result;
+	bool follows_hour = false;
+	char *hour;
+
+	initStringInfo(&result);
+	for (const char *text = foreign; *text != '\0';)
+	{
+		const char *start = text;
+		const char *keyword = translate_element(&text);
+
+		if (keyword == NULL)
+			keyword = pnstrdup(start, text - start);
+		if (pg_strcasecmp(keyword, "MM") == 0 && *start != '%' && (follows_hour || *text == ':'))
+			keyword = "MI";
+		if (IS_LETTER(*keyword))
+			follows_hour = strcmp(keyword, "HH") == 0;
+		appendStringInfoString(&result, follows_hour && *keyword == 'H' ? "HH24" : keyword);
+	}
+
+	hour = strstr(result.data, "HH24");
+	if (hour != NULL && (strstr(result.data, "AM") || strstr(result.data, "PM") ||
+						 strstr(result.data, "am") || strstr(result.data, "pm")))
+		memcpy(hour, "HH12", strlen("HH12"));
+	return result.data;
 }

@@ -7,9 +7,8 @@
 #include "catalog/pg_type.h"
 #include "utils/array.h"
 #include "utils/datum.h"
-#include "utils/lsyscache.h"
 
-#include "convert/convert.h"
+#include "convert/direct.h"
 
 #define MAX_ELEMENTS 256
 
@@ -17,23 +16,13 @@
 static const Oid element_types[] = {INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID,
 									BOOLOID, UUIDOID, DATEOID, TEXTOID,	  VARCHAROID};
 
-/* Returns NULL unless the type is an array that direct_array can read. */
-Converter *
-direct_array_element(const Converter *array)
+bool
+direct_array_reads(Oid element_type)
 {
-	Oid type = get_element_type(array->type);
-
 	for (int i = 0; i < lengthof(element_types); i++)
-	{
-		if (element_types[i] == type && get_array_type(type) == array->type)
-		{
-			Converter *element = palloc(sizeof(Converter));
-
-			converter_init(element, type, array->typmod, array->spelling);
-			return element;
-		}
-	}
-	return NULL;
+		if (element_types[i] == element_type)
+			return true;
+	return false;
 }
 
 /* Takes an element that has no escape, and if unquoted no space either. Returns what follows it. */
@@ -61,6 +50,7 @@ direct_array(Converter *converter, const char *text, uint32 length, Datum *value
 	Datum values[MAX_ELEMENTS];
 	int count = 0;
 
+	Assert(direct_array_reads(element->type));
 	if (length < 3 || *text != '{' || *end != '}')
 		return false;
 	do

@@ -1,6 +1,6 @@
 /*
  * direct_datetime.c
- *	  Direct conversion of dates and times that are spelled as in ISO 8601.
+ *	  Direct conversion of dates and times, and fitting them to a column's type.
  */
 #include "postgres.h"
 
@@ -9,26 +9,11 @@
 #include "utils/datetime.h"
 #include "utils/fmgrprotos.h"
 
-#include "convert/convert.h"
-#include "convert/words.h"
+#include "convert/direct.h"
+#include "convert/zones.h"
 
 #define DATE_LENGTH 10
 #define TIME_LENGTH 8
-#define NO_OFFSET PG_INT32_MIN
-
-/* Finding a zone's offset costs more than all the rest, so it is remembered by the day. */
-#define ZONE_CACHE_DAYS 16384
-#define ZONE_CACHE_AFTER_USES 200
-
-typedef struct ZoneCache
-{
-	int uses;
-	struct ZoneDay
-	{
-		uint32 julian_day; /* 0 if unused */
-		int32 offset;	   /* NO_OFFSET on a day when it changes */
-	} * days;
-} ZoneCache;
 
 /* Reads "12-34-56" with any separator, and leaves the numbers in bytes 0, 3 and 6. */
 static inline bool
@@ -98,7 +83,7 @@ read_time(const char *text, uint32 length, TimeADT *time)
 	return digits > 0 ? used : 0;
 }
 
-/* Reads all of Z, +HH, +HHMM or +HH:MM, with or without a space before, as seconds east. */
+/* Reads all of Z, UTC, +HH, +HHMM or +HH:MM, with or without a space before, as seconds east. */
 static inline bool
 read_offset(const char *text, uint32 length, int *offset)
 {
@@ -110,6 +95,8 @@ read_offset(const char *text, uint32 length, int *offset)
 	*offset = 0;
 	if (length == 1)
 		return text[0] == 'Z';
+	if (length == 3 && memcmp(text, "UTC", 3) == 0)
+		return true;
 
 	if (length < 3 || (text[0] != '+' && text[0] != '-') || !read_pair(text + 1, &hours) ||
 		(length != 3 &&
@@ -120,13 +107,13 @@ read_offset(const char *text, uint32 length, int *offset)
 }
 
 static pg_attribute_always_inline bool
-read_timestamp(const char *text, uint32 length, DateADT *date, TimeADT *time, int *offset)
+read_timestamp(const char *text, uint32 length, Moment *moment)
 {
 	uint32 used;
 
-	*time = 0;
-	*offset = NO_OFFSET;
-	if (length < DATE_LENGTH || !read_date(text, date))
+	moment->time = 0;
+	moment->offset = NO_OFFSET;
+	if (length < DATE_LENGTH || !read_date(text, &moment->date))
 		return false;
 	if (length == DATE_LENGTH)
 		return true;
@@ -135,60 +122,175 @@ read_timestamp(const char *text, uint32 length, DateADT *date, TimeADT *time, in
 
 	text += DATE_LENGTH + 1;
 	length -= DATE_LENGTH + 1;
-	used = read_time(text, length, time);
-	return used > 0 && (used == length || read_offset(text + used, length - used, offset));
+	used = read_time(text, length, &moment->time);
+	return used > 0 && (used == length || read_offset(text + used, length - used, &moment->offset));
 }
 
-static int
-zone_offset_at(pg_tz *zone, DateADT date, int second)
+/* Halves go away from zero, as in PostgreSQL. */
+static inline int64
+round_to_unit(int64 microseconds, int64 unit)
 {
-	struct pg_tm tm = {.tm_hour = second / SECS_PER_HOUR,
-					   .tm_min = second / SECS_PER_MINUTE % MINS_PER_HOUR,
-					   .tm_sec = second % SECS_PER_MINUTE};
-
-	j2date(date + POSTGRES_EPOCH_JDATE, &tm.tm_year, &tm.tm_mon, &tm.tm_mday);
-	return -DetermineTimeZoneOffset(&tm, zone);
+	return (microseconds + (microseconds < 0 ? -unit : unit) / 2) / unit * unit;
 }
 
-static int
-zone_offset(Converter *converter, DateADT date, TimeADT time)
+static inline int64
+precision_unit(int32 precision)
 {
-	ZoneCache *cache = converter->zone_cache;
-	uint32 julian_day = date + POSTGRES_EPOCH_JDATE;
-
-	if (cache == NULL)
-		cache = converter->zone_cache =
-			MemoryContextAllocZero(converter->context, sizeof(ZoneCache));
-	if (cache->days == NULL && ++cache->uses > ZONE_CACHE_AFTER_USES)
-		cache->days =
-			MemoryContextAllocZero(converter->context, ZONE_CACHE_DAYS * sizeof(struct ZoneDay));
-
-	if (cache->days != NULL)
-	{
-		struct ZoneDay *day = &cache->days[julian_day % ZONE_CACHE_DAYS];
-
-		if (day->julian_day != julian_day)
-		{
-			day->julian_day = julian_day;
-			day->offset = zone_offset_at(converter->zone, date, 0);
-			if (day->offset != zone_offset_at(converter->zone, date, SECS_PER_DAY - 1))
-				day->offset = NO_OFFSET;
-		}
-		if (day->offset != NO_OFFSET)
-			return day->offset;
-	}
-	return zone_offset_at(converter->zone, date, time / USECS_PER_SEC);
+	Assert(precision >= 0 && precision <= MAX_TIMESTAMP_PRECISION);
+	return powers_of_ten[MAX_TIMESTAMP_PRECISION - precision];
 }
 
-/* Rounds to a declared precision, as the input function would. */
+/* Rounds to a declared precision, but as on SQL Server never up to 24:00. */
+int64
+round_time(int64 time, int32 precision)
+{
+	int64 rounded = round_to_unit(time, precision_unit(precision));
+
+	return rounded == USECS_PER_DAY && rounded > time ? rounded - precision_unit(precision)
+													  : rounded;
+}
+
+/* Likewise never up to the year 10000, which begins on some quarter of an hour in every zone. */
+int64
+round_timestamp(int64 timestamp, int32 precision)
+{
+	int64 rounded = round_to_unit(timestamp, precision_unit(precision));
+
+	if (unlikely(rounded >= (END_OF_COMMON_DATES - 1) * USECS_PER_DAY) &&
+		rounded < (END_OF_COMMON_DATES + 1) * USECS_PER_DAY && rounded > timestamp &&
+		rounded % (15 * USECS_PER_MINUTE) == 0)
+		return rounded - precision_unit(precision);
+	return rounded;
+}
+
+static inline TimeADT
+fitted_time(const Converter *converter, TimeADT time)
+{
+	return converter->typmod < 0 ? time : round_time(time, converter->typmod);
+}
+
 static inline Datum
-with_precision(const Converter *converter, PGFunction round, int64 microseconds)
+fitted_timestamp(const Converter *converter, Timestamp timestamp)
 {
-	if (converter->typmod < 0 ||
-		microseconds % (int64) powers_of_ten[MAX_TIMESTAMP_PRECISION - converter->typmod] == 0)
-		return Int64GetDatum(microseconds);
-	return DirectFunctionCall2(round, Int64GetDatum(microseconds),
-							   Int32GetDatum(converter->typmod));
+	return TimestampGetDatum(converter->typmod < 0 ? timestamp
+												   : round_timestamp(timestamp, converter->typmod));
+}
+
+/* Moves a moment that has an offset to the clocks of the option "time_zone". */
+static pg_noinline bool
+move_to_zone(const Converter *converter, Moment *moment)
+{
+	TimestampTz instant = moment_as_written(*moment) - moment->offset * USECS_PER_SEC;
+	struct pg_tm tm;
+	fsec_t fraction;
+	int west;
+
+	if (timestamp2tm(instant, &west, &tm, &fraction, NULL, converter->spelling->zone) != 0)
+		return false;
+	*moment = moment_from_timestamp(instant - west * USECS_PER_SEC, NO_OFFSET);
+	return true;
+}
+
+/* Exports often give a date a time of midnight, on their own clocks or on those of UTC. */
+static inline bool
+fit_date(const Converter *converter, Moment moment, Datum *value)
+{
+	if (unlikely(moment.time != 0) &&
+		(moment.offset == NO_OFFSET || converter->spelling->zone == NULL ||
+		 !move_to_zone(converter, &moment) || moment.time != 0))
+		return false;
+	*value = DateADTGetDatum(moment.date);
+	return true;
+}
+
+static bool
+fit_timetz(const Converter *converter, Moment moment, Datum *value)
+{
+	TimeTzADT *result = (TimeTzADT *) converter->storage;
+	long east = moment.offset;
+
+	if (moment.offset == NO_OFFSET && !pg_get_timezone_offset(converter->zone, &east))
+		return false;
+	*result = (TimeTzADT){fitted_time(converter, moment.time), -east};
+	*value = TimeTzADTPGetDatum(result);
+	return true;
+}
+
+static inline bool
+fit_timestamp(const Converter *converter, Moment moment, Datum *value)
+{
+	if (moment.offset != NO_OFFSET &&
+		(converter->spelling->zone != NULL ? !move_to_zone(converter, &moment)
+										   : moment.offset != 0))
+		return false;
+	*value = fitted_timestamp(converter, moment_as_written(moment));
+	return true;
+}
+
+static inline bool
+fit_timestamptz(Converter *converter, Moment moment, Datum *value)
+{
+	if (moment.offset == NO_OFFSET)
+	{
+		if (unlikely(converter->zone_cache == NULL))
+			converter->zone_cache = zone_cache_create(converter->zone, converter->context);
+		moment.offset = zone_offset(converter->zone_cache, moment.date, moment.time);
+		if (moment.offset == NO_OFFSET)
+			return false;
+	}
+	*value = fitted_timestamp(converter, moment_as_written(moment) - moment.offset * USECS_PER_SEC);
+	return true;
+}
+
+static bool
+fit_interval(const Converter *converter, int64 microseconds, Datum *value)
+{
+	Interval *result = (Interval *) converter->storage;
+
+	*result = (Interval){.time = microseconds};
+	*value = IntervalPGetDatum(result);
+	if (converter->typmod >= 0)
+		*value = DirectFunctionCall2(interval_scale, *value, Int32GetDatum(converter->typmod));
+	return true;
+}
+
+static bool
+fit_infinity(const Converter *converter, bool is_early, Datum *value)
+{
+	if (converter->type == DATEOID)
+		*value = DateADTGetDatum(is_early ? DATEVAL_NOBEGIN : DATEVAL_NOEND);
+	else
+		*value = TimestampGetDatum(is_early ? DT_NOBEGIN : DT_NOEND);
+	return converter->type == DATEOID || converter->type == TIMESTAMPOID ||
+		   converter->type == TIMESTAMPTZOID;
+}
+
+/* Declines a moment that the converter's type would change. refuse_moment says how. */
+bool
+convert_moment(Converter *converter, Moment moment, Datum *value)
+{
+	if (unlikely(DATE_NOT_FINITE(moment.date)))
+		return fit_infinity(converter, DATE_IS_NOBEGIN(moment.date), value);
+
+	switch (converter->type)
+	{
+		case DATEOID:
+			return fit_date(converter, moment, value);
+		case TIMEOID:
+			*value = TimeADTGetDatum(fitted_time(converter, moment.time));
+			return moment.offset == NO_OFFSET || moment.offset == 0;
+		case TIMETZOID:
+			return fit_timetz(converter, moment, value);
+		case TIMESTAMPOID:
+			return fit_timestamp(converter, moment, value) &&
+				   IS_VALID_TIMESTAMP(DatumGetTimestamp(*value));
+		case TIMESTAMPTZOID:
+			return fit_timestamptz(converter, moment, value) &&
+				   IS_VALID_TIMESTAMP(DatumGetTimestampTz(*value));
+		default:
+			Assert(converter->type == INTERVALOID);
+			return fit_interval(converter, moment.time, value);
+	}
 }
 
 /* Open ends, as PostgreSQL writes them. */
@@ -197,25 +299,18 @@ read_infinity(const Converter *converter, const char *text, uint32 length, Datum
 {
 	bool is_early = text[0] == '-';
 
-	if (converter->type == DATEOID)
-		*value = DateADTGetDatum(is_early ? DATEVAL_NOBEGIN : DATEVAL_NOEND);
-	else
-		*value = TimestampGetDatum(is_early ? DT_NOBEGIN : DT_NOEND);
-	return length == strlen(LATE) + is_early && memcmp(text + is_early, LATE, strlen(LATE)) == 0;
+	return length == strlen(LATE) + is_early && memcmp(text + is_early, LATE, strlen(LATE)) == 0 &&
+		   fit_infinity(converter, is_early, value);
 }
 
 bool
 direct_date(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	DateADT date;
-	TimeADT time;
-	int offset;
+	Moment moment;
 
-	/* Exports often give a date a time of midnight. Any other is for date_in to drop. */
-	if (!read_timestamp(text, length, &date, &time, &offset) || time != 0)
+	if (!read_timestamp(text, length, &moment))
 		return read_infinity(converter, text, length, value);
-	*value = DateADTGetDatum(date);
-	return true;
+	return fit_date(converter, moment, value);
 }
 
 bool
@@ -225,83 +320,57 @@ direct_time(Converter *converter, const char *text, uint32 length, Datum *value)
 
 	if (length == 0 || read_time(text, length, &time) != length)
 		return false;
-	*value = with_precision(converter, time_scale, time);
+	*value = TimeADTGetDatum(fitted_time(converter, time));
 	return true;
 }
 
 bool
 direct_timetz(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	TimeTzADT *result = (TimeTzADT *) converter->storage;
-	uint32 used = read_time(text, length, &result->time);
-	int offset;
+	Moment moment = {0};
+	uint32 used = read_time(text, length, &moment.time);
 
-	if (used == 0 || used == length || !read_offset(text + used, length - used, &offset))
-		return false;
-	result->time = DatumGetTimeADT(with_precision(converter, time_scale, result->time));
-	result->zone = -offset;
-	*value = TimeTzADTPGetDatum(result);
-	return true;
+	return used > 0 && used < length && read_offset(text + used, length - used, &moment.offset) &&
+		   fit_timetz(converter, moment, value);
 }
 
 bool
 direct_timestamp(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	DateADT date;
-	TimeADT time;
-	int offset;
-	Timestamp result;
+	Moment moment;
 
-	if (!read_timestamp(text, length, &date, &time, &offset))
+	if (!read_timestamp(text, length, &moment))
 		return read_infinity(converter, text, length, value);
-	result = date * USECS_PER_DAY + time;
-
-	if (offset != NO_OFFSET && converter->spelling->zone != NULL)
-	{
-		struct pg_tm tm;
-		fsec_t fraction;
-		int west;
-
-		result -= offset * USECS_PER_SEC;
-		if (timestamp2tm(result, &west, &tm, &fraction, NULL, converter->zone) != 0)
-			return false;
-		result -= west * USECS_PER_SEC;
-	}
-	else if (offset != NO_OFFSET && offset != 0)
-		return false;
-
-	*value = with_precision(converter, timestamp_scale, result);
-	return true;
+	return fit_timestamp(converter, moment, value);
 }
 
 bool
 direct_timestamptz(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	DateADT date;
-	TimeADT time;
-	int offset;
+	Moment moment;
 
-	if (!read_timestamp(text, length, &date, &time, &offset))
+	if (!read_timestamp(text, length, &moment))
 		return read_infinity(converter, text, length, value);
-	if (offset == NO_OFFSET)
-		offset = zone_offset(converter, date, time);
-	*value = with_precision(converter, timestamptz_scale,
-							date * USECS_PER_DAY + time - offset * USECS_PER_SEC);
-	return true;
+	return fit_timestamptz(converter, moment, value);
 }
 
 /* Less than a day, as SQL Server's time and .NET's TimeSpan write it. */
 bool
 direct_interval(Converter *converter, const char *text, uint32 length, Datum *value)
 {
-	Interval *result = (Interval *) converter->storage;
 	TimeADT time;
 
-	/* An interval's further digits are rounded, not cut. */
-	if (converter->typmod >= 0 || length - 1 > TIME_LENGTH + MAX_INTERVAL_PRECISION ||
-		read_time(text, length, &time) != length)
-		return false;
-	*result = (Interval){.time = time};
-	*value = IntervalPGetDatum(result);
-	return true;
+	return length > 0 && read_time(text, length, &time) == length &&
+		   fit_interval(converter, time, value);
+}
+
+/* For a column that has a format. */
+bool
+direct_formatted(Converter *converter, const char *text, uint32 length, Datum *value)
+{
+	Moment moment;
+
+	if (date_format_read(converter->format, converter->type, text, length, &moment) != FIT_EXACT)
+		return read_infinity(converter, text, length, value);
+	return convert_moment(converter, moment, value);
 }

@@ -9,8 +9,7 @@
 #include "common/int.h"
 
 #include "compat.h"
-#include "convert/convert.h"
-#include "convert/words.h"
+#include "convert/direct.h"
 
 const uint64 powers_of_ten[MAX_WORD_DIGITS + 1] = {
 	1,
@@ -189,6 +188,7 @@ scale_float(Decimal number, int exponent, bool is_single, Datum *value)
 	int64 quotient;
 	double unit;
 
+	Assert(abs(exponent) <= MAX_WORD_DIGITS);
 	if (FLT_EVAL_METHOD != 0)
 		return false;
 
@@ -340,6 +340,7 @@ direct_numeric(Converter *converter, const char *text, uint32 length, Datum *val
 	header[1] = rest;
 	store_groups(header + 1 + (rest != 0), groups);
 	SET_VARSIZE(converter->storage, VARHDRSZ + (1 + (rest != 0) + count) * sizeof(uint16));
+	Assert(VARSIZE(converter->storage) <= converter->storage_size);
 	*value = PointerGetDatum(converter->storage);
 	return true;
 }

@@ -12,8 +12,7 @@
 #include "utils/varbit.h"
 
 #include "compat.h"
-#include "convert/convert.h"
-#include "convert/words.h"
+#include "convert/direct.h"
 
 /* A copy of a constant size needs no call and no branch. Storage is never smaller. */
 #define SHORT_TEXT 64
@@ -44,6 +43,8 @@ direct_text(Converter *converter, const char *text, uint32 length, Datum *value)
 {
 	char *storage = converter->storage;
 
+	StaticAssertStmt(SHORT_TEXT <= SCAN_PADDING, "the copy must stay within the padding");
+	Assert(converter->storage_size >= VARHDRSZ + SHORT_TEXT);
 	if (length > SHORT_TEXT)
 		return long_text(converter, text, length, value);
 	memcpy(VARDATA(storage), text, SHORT_TEXT);

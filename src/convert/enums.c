@@ -6,7 +6,9 @@
 
 #include "common/hashfn.h"
 
-#include "convert/convert.h"
+#include "convert/direct.h"
+#include "convert/input.h"
+#include "convert/respell.h"
 
 /* A label takes the place of any other with its hash. */
 #define KNOWN_LABELS 64

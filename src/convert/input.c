@@ -4,10 +4,13 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "convert/convert.h"
+#include "convert/input.h"
 #include "guard.h"
+
+#define EXCERPT_LENGTH 100
 
 typedef struct InputCall
 {
@@ -86,4 +89,34 @@ convert_input(Converter *converter, InputFunction *input, const char *text, uint
 		return false;
 	*value = call.value;
 	return true;
+}
+
+static char *
+quoted_excerpt(const char *text, uint32 length)
+{
+	int shown = pg_mbcliplen(text, length, EXCERPT_LENGTH);
+
+	return psprintf("\"%.*s%s\"", shown, text, shown < length ? "..." : "");
+}
+
+/* Returns false, with the fault: problem "text" */
+bool
+convert_refuse(Fault *fault, int sqlerrcode, const char *problem, const char *text, uint32 length,
+			   const char *hint)
+{
+	Assert(hint != NULL);
+	return fault_set(fault, sqlerrcode, hint, "%s %s", problem, quoted_excerpt(text, length));
+}
+
+/* Makes a message about a respelled field quote the field as it stands. Returns false. */
+bool
+convert_requote(Fault *fault, const char *respelled, const char *text, uint32 length)
+{
+	const char *quoted = psprintf("\"%s\"", respelled);
+	const char *place = strstr(fault->message, quoted);
+
+	if (place != NULL)
+		fault->message = psprintf("%.*s%s%s", (int) (place - fault->message), fault->message,
+								  quoted_excerpt(text, length), place + strlen(quoted));
+	return false;
 }

@@ -9,11 +9,7 @@
 #include "miscadmin.h"
 #include "utils/datetime.h"
 
-#include "convert/convert.h"
 #include "convert/iso_rewrite.h"
-
-/* As on SQL Server. */
-#define FIRST_TWO_DIGIT_YEAR 1950
 
 #define IS_DIGIT(c) ((c) >= '0' && (c) <= '9')
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
@@ -24,12 +20,6 @@ typedef struct Part
 	int value;
 	int digits;
 } Part;
-
-int
-iso_full_year(int two_digits)
-{
-	return FIRST_TWO_DIGIT_YEAR + (two_digits + 100 - FIRST_TWO_DIGIT_YEAR % 100) % 100;
-}
 
 /* Passes a word, and returns its kind as a keyword of PostgreSQL's dates. */
 static int
@@ -82,6 +72,7 @@ skip_weekday(const char *text)
 static inline char *
 write_pair(char *out, int value)
 {
+	Assert(value >= 0 && value < 100);
 	out[0] = '0' + value / 10;
 	out[1] = '0' + value % 10;
 	return out + 2;
@@ -124,8 +115,9 @@ split_compact(Part parts[3], int order)
 }
 
 static IsoResult
-rewrite_date(const char **text, int option, char **result)
+rewrite_date(const Spelling *spelling, const char **text, char **result)
 {
+	int option = spelling->date_order;
 	const char *in = skip_weekday(*text);
 	char *out = *result;
 	char separator = 0;
@@ -163,7 +155,7 @@ rewrite_date(const char **text, int option, char **result)
 		return ISO_UNRECOGNIZED;
 
 	if (year.digits == 2)
-		year.value = iso_full_year(year.value);
+		year.value = full_year(year.value, spelling->year_cutoff);
 	out = write_pair(write_pair(out, year.value / 100), year.value % 100);
 	*out++ = '-';
 	out = write_pair(out, month.value);
@@ -229,9 +221,9 @@ rewrite_time(const char **text, char **result)
 }
 
 IsoResult
-iso_rewrite(const char *text, int date_order, char *result, char **end)
+iso_respell(const Spelling *spelling, const char *text, char *result, char **end)
 {
-	IsoResult outcome = rewrite_date(&text, date_order, &result);
+	IsoResult outcome = rewrite_date(spelling, &text, &result);
 
 	if (outcome == ISO_REWRITTEN && (*text == ' ' || *text == ',' || *text == 'T'))
 	{
@@ -243,6 +235,13 @@ iso_rewrite(const char *text, int date_order, char *result, char **end)
 		result++;
 	*end = result;
 	return outcome;
+}
+
+IsoResult
+iso_rewrite(const char *text, int date_order, char *result, char **end)
+{
+	return iso_respell(&(Spelling){.date_order = date_order, .year_cutoff = 2049}, text, result,
+					   end);
 }
 
 /* Cuts every fraction of a second to microseconds, where PostgreSQL would round it. */

@@ -5,6 +5,8 @@
 #ifndef CSVPARSE_ISO_REWRITE_H
 #define CSVPARSE_ISO_REWRITE_H
 
+#include "convert/spelling.h"
+
 /* The most by which a text can grow. */
 #define ISO_GROWTH 32
 
@@ -16,9 +18,9 @@ typedef enum IsoResult
 } IsoResult;
 
 /* Reads a string that ends in a NUL, and writes one, whose end is set in *end. */
+extern IsoResult iso_respell(const Spelling *spelling, const char *text, char *result, char **end);
 extern IsoResult iso_rewrite(const char *text, int date_order, char *result, char **end);
 extern void iso_cut_fractions(char *text);
 extern bool iso_names_month_and_year(const char *text);
-extern int iso_full_year(int two_digits);
 
 #endif

@@ -1,134 +1,172 @@
 /*
  * respell_container.c
- *	  Arrays, ranges and rows that hold dates.
+ *	  Arrays, ranges and rows that hold dates, or other values that PostgreSQL could misread.
  *
- * Their dates are not respelled, but are refused where PostgreSQL could misread them.
+ * Each such member is converted as a field of its own would be, and put back in a spelling that
+ * has one meaning. The container's input function then reads the whole, and checks its syntax.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "utils/datum.h"
+#include "utils/datetime.h"
+#include "utils/json.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
-#include "convert/date_input.h"
-#include "convert/iso_rewrite.h"
+#include "convert/input.h"
+#include "convert/respell.h"
+#include "read/records.h"
 
-#define HOLDS_DATES (1 << 0)
-#define HOLDS_ZONELESS_TIMES (1 << 1)
+#define SPACES " \t\n\r\v\f"
 
-/* Then a text may hold anything beside its dates, so only their order can be looked into. */
-#define HOLDS_ROWS (1 << 2)
-
-static int
-row_contents(Oid type)
+typedef struct ContainerSyntax
 {
-	TupleDesc row = lookup_rowtype_tupdesc_copy(type, -1);
+	const char *openers;
+	const char *punctuation; /* what ends a member that is not in quotes */
+	const char *keyword;	 /* an unquoted word that is no member */
+} ContainerSyntax;
 
-	for (int i = 0; i < row->natts; i++)
-		if (!TupleDescAttr(row, i)->attisdropped &&
-			container_contents(getBaseType(TupleDescAttr(row, i)->atttypid)) != 0)
-			return HOLDS_DATES | HOLDS_ROWS;
-	return 0;
-}
+static const ContainerSyntax array_syntax = {"{", "{},", "NULL"};
+static const ContainerSyntax range_syntax = {"{[(", "{}[](),", "empty"};
+static const ContainerSyntax row_syntax = {"(", ",)", ""};
 
-/* Returns 0 for a type with no dates in it. */
-int
-container_contents(Oid type)
+static bool respell_members(Converter *converter, const char *text, StringInfo result,
+							Fault *fault);
+
+/* Appends a member without its quotes and escapes, and returns what follows it. */
+static const char *
+read_member(const char *text, const ContainerSyntax *syntax, StringInfo member)
 {
-	Oid inner = get_element_type(type);
+	bool in_quotes = false;
 
-	if (type == DATEOID || type == TIMESTAMPTZOID)
-		return HOLDS_DATES;
-	if (type == TIMESTAMPOID)
-		return HOLDS_DATES | HOLDS_ZONELESS_TIMES;
-	if (get_typtype(type) == TYPTYPE_COMPOSITE)
-		return row_contents(type);
-
-	if (!OidIsValid(inner))
-		inner = get_range_subtype(type);
-	if (!OidIsValid(inner))
-		inner = get_multirange_range(type);
-	return OidIsValid(inner) ? container_contents(getBaseType(inner)) : 0;
-}
-
-/* Whether the first digits of each element are a full year, with no month's name before them. */
-static bool
-elements_start_with_year(const char *text)
-{
-	while (*(text += strspn(text, "{}[](),\" ")) != '\0')
+	for (; *text != '\0' && (in_quotes || strchr(syntax->punctuation, *text) == NULL); text++)
 	{
-		size_t year_digits = strspn(text, "0123456789");
-		size_t length = strcspn(text, ",");
-
-		if ((year_digits < 4 || text[year_digits] != '-') && strcspn(text, "0123456789,") < length)
-			return false;
-		text += length;
+		if ((*text == '\\' && text[1] != '\0') || (*text == '"' && in_quotes && text[1] == '"'))
+			text++;
+		else if (*text == '"')
+		{
+			in_quotes = !in_quotes;
+			continue;
+		}
+		appendStringInfoCharMacro(member, *text);
 	}
+	return text;
+}
+
+static void
+append_quoted(StringInfo result, const char *text)
+{
+	appendStringInfoChar(result, '"');
+	for (; *text != '\0'; text++)
+	{
+		if (*text == '"' || *text == '\\')
+			appendStringInfoChar(result, '\\');
+		appendStringInfoCharMacro(result, *text);
+	}
+	appendStringInfoChar(result, '"');
+}
+
+/* Whether the text of a member, with its quotes, holds no value to convert. */
+static bool
+is_placeholder(const char *text, const char *end, const ContainerSyntax *syntax)
+{
+	size_t keyword = strlen(syntax->keyword);
+
+	text += strspn(text, SPACES);
+	if (text < end && pg_strncasecmp(text, syntax->keyword, keyword) == 0)
+		text += keyword + strspn(text + keyword, SPACES);
+	return text >= end;
+}
+
+static const char *
+spell_value(const Converter *converter, Datum value, char *buffer)
+{
+	static const int utc = 0;
+	Oid output;
+	bool is_varlena;
+
+	if (converter->category == TYPCATEGORY_DATETIME)
+		return JsonEncodeDateTime(buffer, value, converter->type, &utc);
+	getTypeOutputInfo(converter->type, &output, &is_varlena);
+	return OidOutputFunctionCall(output, value);
+}
+
+static bool
+respell_member(Converter *converter, StringInfo member, StringInfo result, Fault *fault)
+{
+	char buffer[MAXDATELEN + 1];
+	Field field;
+	Datum value;
+
+	if (converter->members != NIL)
+	{
+		StringInfoData inner;
+
+		initStringInfo(&inner);
+		if (!respell_members(converter, member->data, &inner, fault))
+			return false;
+		append_quoted(result, inner.data);
+		pfree(inner.data);
+		return true;
+	}
+
+	enlargeStringInfo(member, SCAN_PADDING);
+	field = (Field){member->data, member->len};
+	if (converter->type != NAMEOID && converter->type != CHAROID)
+		field_trim(&field);
+	if (!converter->attempt(converter, field.data, field.length, &value) &&
+		!converter->respell(converter, field.data, field.length, &value, fault))
+		return false;
+	append_quoted(result, spell_value(converter, value, buffer));
 	return true;
 }
 
-/* Whether a time is followed by a zone other than UTC. */
 static bool
-has_offset(const char *text)
+respell_members(Converter *converter, const char *text, StringInfo result, Fault *fault)
 {
-	static const char *const harmless[] = {"", "Z", "UTC", "GMT", "AM", "PM", "BC"};
+	bool is_row = converter->container == TYPTYPE_COMPOSITE;
+	const ContainerSyntax *syntax = is_row								   ? &row_syntax
+									: converter->container == TYPTYPE_BASE ? &array_syntax
+																		   : &range_syntax;
+	const char *end = text + strcspn(text, syntax->openers);
+	StringInfoData member;
+	int position = 0;
 
-	/* An array's bounds have colons too. */
-	if (text[0] == '[' && strchr(text, '=') != NULL)
-		text = strchr(text, '=');
-	while ((text = strchr(text, ':')) != NULL)
+	check_stack_depth();
+	initStringInfo(&member);
+	appendBinaryStringInfo(result, text, end - text);
+
+	/* Each turn starts at a bracket or a comma. */
+	for (text = end; *text != '\0'; text = end, position += is_row)
 	{
-		bool is_harmless = false;
-		size_t length;
+		Converter *inner = position < list_length(converter->members)
+							   ? list_nth(converter->members, position)
+							   : NULL;
 
-		text += strspn(text, "0123456789:.");
-		text += strspn(text, " +-0:");
-		length = strcspn(text, "\",)]}");
-		for (int i = 0; !is_harmless && i < lengthof(harmless); i++)
-			is_harmless =
-				length == strlen(harmless[i]) && pg_strncasecmp(text, harmless[i], length) == 0;
-		if (!is_harmless)
-			return true;
+		CHECK_FOR_INTERRUPTS();
+		appendStringInfoChar(result, *text++);
+		resetStringInfo(&member);
+		end = read_member(text, syntax, &member);
+		if (inner == NULL || is_placeholder(text, end, syntax))
+			appendBinaryStringInfo(result, text, end - text);
+		else if (!respell_member(inner, &member, result, fault))
+			return false;
 	}
-	return false;
-}
-
-static bool
-convert_in_any_order(Converter *converter, const char *text, Datum *value, Fault *fault)
-{
-	Datum day_first;
-
-	if (!convert_in_order(converter, input_as_declared, DATEORDER_MDY, text, value, fault))
-		return false;
-	if (elements_start_with_year(text))
-		return true;
-	return convert_in_order(converter, input_as_declared, DATEORDER_DMY, text, &day_first, fault) &&
-		   (datum_image_eq(*value, day_first, false, -1) ||
-			convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date in", text,
-						   strlen(text), HINT_DATE_ORDER));
+	pfree(member.data);
+	return true;
 }
 
 bool
 respell_container(Converter *converter, const char *field, uint32 length, Datum *value,
 				  Fault *fault)
 {
-	int order = converter->spelling->date_order;
-	char *text = pnstrdup(field, length);
+	StringInfoData respelled;
 
-	if (!(converter->contents & HOLDS_ROWS))
-	{
-		if (depends_on_clock(text))
-			return refuse_clock(text, fault);
-		iso_cut_fractions(text);
-	}
-	if ((converter->contents & HOLDS_ZONELESS_TIMES) && has_offset(text))
-		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT,
-							  "the column has no time zone, and would lose the offset in", field,
-							  length, "Declare its timestamps with time zone.");
-
-	if (order == DATEORDER_UNKNOWN)
-		return convert_in_any_order(converter, text, value, fault);
-	return convert_in_order(converter, input_as_declared, order, text, value, fault);
+	Assert(converter->members != NIL);
+	initStringInfo(&respelled);
+	if (!respell_members(converter, pnstrdup(field, length), &respelled, fault))
+		return false;
+	return convert_input(converter, input_as_declared, respelled.data, respelled.len, value,
+						 fault) ||
+		   convert_requote(fault, respelled.data, field, length);
 }

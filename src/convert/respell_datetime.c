@@ -1,225 +1,228 @@
 /*
  * respell_datetime.c
- *	  Dates and times whose meaning never depends on DateStyle or on the clock.
+ *	  Dates, times and intervals whose meaning never depends on DateStyle or on the clock.
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
-#include "miscadmin.h"
-#include "utils/builtins.h"
-#include "utils/date.h"
 #include "utils/datetime.h"
-#include "utils/formatting.h"
 
-#include "compat.h"
-#include "convert/date_input.h"
+#include "convert/datetime_input.h"
+#include "convert/direct.h"
+#include "convert/input.h"
 #include "convert/iso_rewrite.h"
+#include "convert/respell.h"
 
-#define HINT_DAY_COUNT                                                                             \
-	"That may be a spreadsheet's count of days. Format the column as a date before saving."
+#define DIGITS "0123456789"
 
-/* In seconds west, and past the most that a text may give. */
-#define NOWHERE_OFFSET ((MAX_TZDISP_HOUR + 2L) * SECS_PER_HOUR)
+typedef struct RareCall
+{
+	const Converter *converter;
+	const char *text;
+	Moment moment;
+} RareCall;
 
 static bool
-is_day_count(const char *text)
+is_time_type(Oid type)
 {
-	return strspn(text, "0123456789") == 5 && (text[5] == '\0' || text[5] == '.' || text[5] == ',');
+	return type == TIMEOID || type == TIMETZOID;
 }
 
-static Datum
-input_in_zone(PGFunction input, const char *text, pg_tz *zone)
+/* A bare number is most likely a count, and its length tells of what. */
+static const char *
+hint_for_unrecognized(const Converter *converter, const char *text)
 {
-	session_timezone = zone;
-	return DirectFunctionCall3(input, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
-}
+	size_t digits = strspn(text, DIGITS);
+	const char *unit = digits == 9 || digits == 10	  ? "epoch"
+					   : digits == 12 || digits == 13 ? "epoch_ms"
+					   : digits == 15 || digits == 16 ? "epoch_us"
+													  : NULL;
 
-static void
-report_offset(const char *text)
-{
-	ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-			errmsg("the column has no time zone, and would lose the offset of \"%s\"", text),
-			errhint("Declare the column with time zone, or for a timestamp set the option "
-					"\"time_zone\" to the zone to convert it to."));
-}
-
-/* An instant as the time on the clocks of the option's zone. */
-static Datum
-in_option_zone(const Converter *converter, Datum instant)
-{
-	session_timezone = converter->zone;
-	return DirectFunctionCall2(timestamp_scale, DirectFunctionCall1(timestamptz_timestamp, instant),
-							   Int32GetDatum(converter->typmod));
-}
-
-/* timestamp_in drops an offset. A text has one if it overrides a zone that no text can name. */
-static Datum
-input_timestamp(Converter *converter, char *text)
-{
-	static pg_tz *nowhere;
-	Timestamp as_written = DatumGetTimestamp(input_in_zone(timestamp_in, text, converter->zone));
-	TimestampTz instant;
-
-	if (nowhere == NULL)
-		nowhere = pg_tzset_offset(NOWHERE_OFFSET);
-	instant = DatumGetTimestampTz(input_in_zone(timestamptz_in, text, nowhere));
-
-	if (!TIMESTAMP_NOT_FINITE(instant) && instant - as_written != NOWHERE_OFFSET * USECS_PER_SEC)
-	{
-		if (converter->spelling->zone != NULL)
-			return in_option_zone(converter, TimestampTzGetDatum(instant));
-		if (instant != as_written)
-			report_offset(text);
-	}
-	return DirectFunctionCall2(timestamp_scale, TimestampGetDatum(as_written),
-							   Int32GetDatum(converter->typmod));
-}
-
-static Datum
-input_time(Converter *converter, char *text)
-{
-	Datum value = input_as_declared(converter, text);
-
-	if (DatumGetTimeTzADTP(input_in_zone(timetz_in, text, pg_tzset_offset(0)))->zone != 0)
-		report_offset(text);
-	return value;
-}
-
-/* Returns NULL if no option gives the converter's type a pattern. */
-static const DateFormat *
-format_for(const Converter *converter)
-{
-	const DateFormat *format = converter->type == DATEOID ? &converter->spelling->date_format
-														  : &converter->spelling->timestamp_format;
-
-	return format->pattern != NULL && converter->type != TIMEOID && converter->type != TIMETZOID
-			   ? format
-			   : NULL;
-}
-
-/* to_timestamp has its own idea of a century. But 0001, the earliest date of .NET, is a full year.
- */
-static bool
-has_short_year(const char *pattern, const char *text, int year)
-{
-	if (strstr(pattern, "YYY") == NULL && strstr(pattern, "yyy") == NULL)
-		return strstr(pattern, "YY") != NULL || strstr(pattern, "yy") != NULL;
-	return year > 0 && year < 100 && strstr(text, psprintf("%04d", year)) == NULL;
-}
-
-/* Writes what a pattern reads in ISO 8601. Unlike to_timestamp, it lets nothing be left over. */
-static Datum
-input_by_pattern(Converter *converter, char *text)
-{
-	const char *pattern = format_for(converter)->pattern;
-	char iso[MAXDATELEN + SCAN_PADDING] = "";
-	struct pg_tm tm;
-	fsec_t fraction;
-	Oid type;
-	int32 typmod;
-	int west = 0;
-	Datum parsed = parse_datetime(cstring_to_text(text), cstring_to_text(pattern),
-								  DEFAULT_COLLATION_OID, true, &type, &typmod, &west, NULL);
-
-	if (type == DATEOID)
-		parsed = DirectFunctionCall1(date_timestamp, parsed);
-	else if (type != TIMESTAMPOID && type != TIMESTAMPTZOID)
-		option_reject(converter->type == DATEOID ? OPT_DATE_FORMAT : OPT_TIMESTAMP_FORMAT,
-					  "The pattern must include a date.");
-
-	if (timestamp2tm(DatumGetTimestamp(parsed) - (type == TIMESTAMPTZOID) * west * USECS_PER_SEC,
-					 NULL, &tm, &fraction, NULL, NULL) != 0)
-		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-				errmsg("timestamp out of range"));
-	if (has_short_year(pattern, text, tm.tm_year))
-		tm.tm_year = iso_full_year(tm.tm_year % 100);
-
-	/* With the default, "unknown", no offset would be written. */
-	tm.tm_isdst = 0;
-	EncodeDateTime(&tm, fraction, type == TIMESTAMPTZOID, west, NULL, USE_ISO_DATES, iso);
-	if (converter->direct(converter, iso, strlen(iso), &parsed))
-		return parsed;
-	if (converter->type == TIMESTAMPOID && type == TIMESTAMPTZOID)
-		return input_timestamp(converter, iso);
-	return input_as_declared(converter, iso);
+	if (text[strspn(text, DIGITS ".,")] != '\0' || (unit == NULL && digits != 5))
+		return datetime_hint(converter);
+	if (unit == NULL)
+		return "If that is a count of days, give the column \"excel\" (from 1900) or "
+			   "\"epoch_days\" (from 1970) in the option \"formats\".";
+	return psprintf("If that is a count since 1970, give the column \"%s\" in the option "
+					"\"formats\". Otherwise give it a pattern there.",
+					unit);
 }
 
 /* Spellings that are not rewritten, but that mean one thing only. */
 static bool
 is_unmistakable(const char *text)
 {
-	size_t year_digits = strspn(text, "0123456789");
+	size_t year_digits = strspn(text, DIGITS);
 
-	return strpbrk(text, "0123456789") == NULL || iso_names_month_and_year(text) ||
+	return strpbrk(text, DIGITS) == NULL || iso_names_month_and_year(text) ||
 		   (year_digits >= 4 && text[year_digits] == '-') ||
-		   ((text[0] | 0x20) == 'j' && isdigit((unsigned char) text[1]));
+		   ((text[0] | 0x20) == 'j' && isdigit((unsigned char) text[1])) ||
+		   pg_strncasecmp(text, TODAY, strlen(TODAY)) == 0 ||
+		   pg_strncasecmp(text, TOMORROW, strlen(TOMORROW)) == 0 ||
+		   pg_strncasecmp(text, YESTERDAY, strlen(YESTERDAY)) == 0;
+}
+
+/* Excel, Access, SQL Server, Java and .NET put one of these dates before a time that has none. */
+static char *
+skip_placeholder_date(char *iso)
+{
+	static const char *const dates[] = {"1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01",
+										"0001-01-01"};
+
+	for (int i = 0; i < lengthof(dates); i++)
+	{
+		size_t length = strlen(dates[i]);
+
+		if (strncmp(iso, dates[i], length) == 0 && (iso[length] == ' ' || iso[length] == 'T'))
+			return iso + length + 1;
+	}
+	return iso;
 }
 
 static bool
-convert_rewritten(Converter *converter, const char *text, char *iso, Datum *value, Fault *fault)
+convert_by_input(Converter *converter, const char *text, char *iso, Datum *value, Fault *fault)
 {
-	InputFunction *input = converter->type == TIMESTAMPOID ? input_timestamp
-						   : converter->type == TIMEOID	   ? input_time
-														   : input_as_declared;
+	Moment moment;
 
-	if (depends_on_clock(text))
-		return refuse_clock(text, fault);
 	iso_cut_fractions(iso);
-	if (convert_in_order(converter, input, DATEORDER_MDY, iso, value, fault))
-		return true;
-	if (fault->detail == NULL && strcmp(text, iso) != 0)
-		fault->detail = psprintf("The field is \"%s\".", text);
-	return false;
-}
+	if (datetime_input(converter, iso, &moment, fault))
+		return convert_moment(converter, moment, value) ||
+			   refuse_moment(converter, text, strlen(text), fault);
 
-static bool
-convert_by_format(Converter *converter, char *text, Datum *value, Fault *fault)
-{
-	const DatePattern *numeric = format_for(converter)->numeric;
-	char iso[sizeof(DATE_PATTERN_RESULT) + SCAN_PADDING];
-	uint32 length = numeric != NULL ? date_pattern_rewrite(numeric, text, iso) : 0;
-
-	/* Unlike to_timestamp, this takes no month or day of 00 for the first. */
-	if (length > 0)
-		return converter->direct(converter, iso, length, value) ||
-			   convert_rewritten(converter, text, iso, value, fault);
-
-	iso_cut_fractions(text);
-	return convert_in_order(converter, input_by_pattern, DATEORDER_MDY, text, value, fault);
+	if (fault->sqlerrcode == ERRCODE_DATETIME_FIELD_OVERFLOW && strcmp(text, iso) != 0)
+		fault->detail = psprintf("It was read as \"%s\".", iso);
+	return convert_requote(fault, iso, text, strlen(text));
 }
 
 bool
 respell_datetime(Converter *converter, const char *field, uint32 length, Datum *value, Fault *fault)
 {
 	char text[MAXDATELEN + 1];
-	char iso[MAXDATELEN + ISO_GROWTH + SCAN_PADDING];
+	char buffer[MAXDATELEN + ISO_GROWTH + SCAN_PADDING];
+	char *iso = buffer;
 	char *end;
 	IsoResult result;
 
 	if (length > MAXDATELEN)
 		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "unrecognized date or time",
-							  field, length, HINT_FORMAT);
+							  field, length, datetime_hint(converter));
 	memcpy(text, field, length);
 	text[length] = '\0';
 
-	if (format_for(converter) != NULL)
-		return convert_by_format(converter, text, value, fault);
+	/* In a time, 120304 is no date. */
+	if (is_time_type(converter->type) && strchr(text, ':') == NULL)
+		return convert_by_input(converter, text, pstrdup(text), value, fault);
 
-	result = iso_rewrite(text, converter->spelling->date_order, iso, &end);
+	result = iso_respell(converter->spelling, text, iso, &end);
 	memset(end, 0, 32);
+	if (is_time_type(converter->type))
+		iso = skip_placeholder_date(iso);
 	if (converter->direct(converter, iso, end - iso, value))
 		return true;
 
-	/* In a time, 120304 is no date. */
-	if (converter->type == TIMEOID || converter->type == TIMETZOID)
-		return convert_rewritten(converter, text, strchr(text, ':') ? iso : text, value, fault);
 	if (result == ISO_AMBIGUOUS)
 		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date", field,
-							  length, HINT_DATE_ORDER);
-	if (result == ISO_UNRECOGNIZED && !is_unmistakable(text) && !depends_on_clock(text))
+							  length,
+							  "Set the option \"date_order\" to \"dmy\", \"mdy\" or \"ymd\".");
+	if (result == ISO_UNRECOGNIZED && !is_time_type(converter->type) && !is_unmistakable(text))
 		return convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "unrecognized date", field,
-							  length, is_day_count(text) ? HINT_DAY_COUNT : HINT_FORMAT);
-	return convert_rewritten(converter, text, iso, value, fault);
+							  length, hint_for_unrecognized(converter, text));
+	return convert_by_input(converter, text, iso, value, fault);
+}
+
+static void
+call_rare_pattern(void *argument)
+{
+	RareCall *call = argument;
+
+	call->moment =
+		date_format_read_rare(call->converter->format, call->converter->type, call->text);
+}
+
+static bool
+refuse_misfit(const DateFormat *format, Fit fit, const char *text, uint32 length, Fault *fault)
+{
+	const char *option = option_name(format->option);
+
+	if (fit == FIT_AMBIGUOUS)
+		convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "ambiguous date or time", text,
+					   length,
+					   "Two of the column's entries in the option \"formats\" read it differently. "
+					   "Keep the one that the file uses.");
+	else if (fit == FIT_OUT_OF_RANGE)
+		convert_refuse(fault, ERRCODE_DATETIME_FIELD_OVERFLOW, "there is no such date or time as",
+					   text, length, psprintf("Correct the value or the option \"%s\".", option));
+	else
+		convert_refuse(fault, ERRCODE_INVALID_DATETIME_FORMAT, "the format does not fit", text,
+					   length,
+					   psprintf("Correct the value or the option \"%s\". For a column with several "
+								"spellings, list a pattern for each in \"formats\".",
+								option));
+	fault->detail = psprintf("The format is \"%s\".", format->pattern);
+	return false;
+}
+
+/* For a column that has a format. */
+bool
+respell_formatted(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
+{
+	const DateFormat *format = converter->format;
+	RareCall call = {converter};
+	Fit fit;
+
+	if (direct_formatted(converter, text, length, value))
+		return true;
+	if (format->rare != NULL)
+	{
+		char *copy = pnstrdup(text, length);
+
+		iso_cut_fractions(copy);
+		call.text = copy;
+		fit = input_guard_call(converter->spelling->guard, call_rare_pattern, &call, fault)
+				  ? FIT_EXACT
+				  : FIT_NONE;
+	}
+	else
+		fit = date_format_read(format, converter->type, text, length, &call.moment);
+
+	if (fit != FIT_EXACT)
+		return refuse_misfit(format, fit, text, length, fault);
+	return convert_moment(converter, call.moment, value) ||
+		   refuse_moment(converter, text, length, fault);
+}
+
+/*
+ * .NET writes days and a time as 1.13:00:00 or 1:13:00:00, and Oracle and the SQL standard as
+ * 1 13:00:00. In all three a sign covers the whole. Returns the time, or NULL for any other text.
+ */
+static const char *
+time_after_days(const char *days)
+{
+	const char *separator = days + strspn(days, DIGITS);
+	const char *time = separator + 1;
+	int colons = 0;
+
+	if (separator == days || *separator == '\0' || time[strspn(time, DIGITS ":.")] != '\0' ||
+		time[strspn(time, DIGITS)] != ':')
+		return NULL;
+	for (const char *c = time; *c != '\0'; c++)
+		colons += *c == ':';
+	return *separator == '.' || *separator == ' ' || (*separator == ':' && colons == 2) ? time
+																						: NULL;
+}
+
+bool
+respell_interval(Converter *converter, const char *field, uint32 length, Datum *value, Fault *fault)
+{
+	char *text = pnstrdup(field, length);
+	const char *sign = text[0] == '-' ? "-" : "+";
+	const char *days = text + (text[0] == '-' || text[0] == '+');
+	const char *time = time_after_days(days);
+
+	if (time != NULL)
+		text = psprintf("%s%.*s days %s%s", sign, (int) (time - 1 - days), days, sign, time);
+	if (strchr(text, ':') != NULL)
+		iso_cut_fractions(strrchr(text, ':'));
+	return convert_input(converter, input_as_declared, text, strlen(text), value, fault) ||
+		   convert_requote(fault, text, field, length);
 }

@@ -11,7 +11,8 @@
 #include "utils/fmgrprotos.h"
 #include "utils/pg_locale.h"
 
-#include "convert/convert.h"
+#include "convert/input.h"
+#include "convert/respell.h"
 
 #define HINT_SEPARATORS                                                                            \
 	"Set the options \"decimal_separator\" and \"thousands_separator\" to those of the file."
@@ -67,11 +68,17 @@ copy_digits(Rewrite *rewrite)
 	return count;
 }
 
+static inline bool
+take_minus(Rewrite *rewrite)
+{
+	return take(rewrite, "-") ||
+		   (GetDatabaseEncoding() == PG_UTF8 && take(rewrite, UTF8_MINUS_SIGN));
+}
+
 static bool
 copy_sign(Rewrite *rewrite)
 {
-	if (!take(rewrite, "-") &&
-		!(GetDatabaseEncoding() == PG_UTF8 && take(rewrite, UTF8_MINUS_SIGN)))
+	if (!take_minus(rewrite))
 		return take(rewrite, "+");
 	*rewrite->out++ = '-';
 	return true;
@@ -118,7 +125,20 @@ copy_magnitude(Rewrite *rewrite, const Spelling *spelling)
 	return digits > 0;
 }
 
-/* The symbol may stand before or after, and the sign on either side of a leading symbol. */
+/* SAP and COBOL write the minus last. A plus there is refused, as 65+ is a range of ages. */
+static bool
+take_final_minus(Rewrite *rewrite)
+{
+	if (rewrite->has_exponent || !take_minus(rewrite))
+		return false;
+	memmove(rewrite->start + 1, rewrite->start, rewrite->out++ - rewrite->start);
+	rewrite->start[0] = '-';
+	if (rewrite->point != NULL)
+		rewrite->point++;
+	return true;
+}
+
+/* The symbol may stand before or after the number, and the sign on either side of the symbol. */
 static bool
 copy_amount(Rewrite *rewrite, const Spelling *spelling)
 {
@@ -129,27 +149,34 @@ copy_amount(Rewrite *rewrite, const Spelling *spelling)
 
 	while (has_symbol && take_space(rewrite))
 		;
-	if (!has_sign && (in_brackets = take(rewrite, "(")) == false)
-		copy_sign(rewrite);
+	if (!has_sign)
+		has_sign = (in_brackets = take(rewrite, "(")) || copy_sign(rewrite);
 	if (in_brackets)
 		*rewrite->out++ = '-';
 	if (!copy_magnitude(rewrite, spelling))
 		return false;
 
+	has_sign = has_sign || take_final_minus(rewrite);
 	while (take_space(rewrite))
 		;
-	if (!has_symbol)
-		take(rewrite, symbol);
+	if (!has_symbol && take(rewrite, symbol) && !has_sign)
+		take_final_minus(rewrite);
 	return !in_brackets || take(rewrite, ")");
 }
 
 static bool
 copy_number(Rewrite *rewrite, const Spelling *spelling)
 {
+	bool has_sign;
+
 	if (spelling->currency_symbol[0] != '\0')
 		return copy_amount(rewrite, spelling) && rewrite->in == rewrite->end;
-	copy_sign(rewrite);
-	return copy_magnitude(rewrite, spelling) && rewrite->in == rewrite->end;
+	has_sign = copy_sign(rewrite);
+	if (!copy_magnitude(rewrite, spelling))
+		return false;
+	if (!has_sign && rewrite->in < rewrite->end)
+		take_final_minus(rewrite);
+	return rewrite->in == rewrite->end;
 }
 
 /* Whether it is spelled like 1.234, which is a thousand and more where the comma is decimal. */
@@ -252,6 +279,32 @@ convert_other(Converter *converter, const char *text, uint32 length, Datum *valu
 						  length, hint);
 }
 
+/* Cuts a fraction of zeros off, and refuses any other. */
+static bool
+make_integer(Rewrite *number, const char *text, uint32 length, Fault *fault)
+{
+	if (number->has_exponent)
+		return convert_refuse(fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
+							  "an integer column cannot take the exponent of", text, length,
+							  "A spreadsheet rounds long numbers into this form, so export the "
+							  "column again as text. If the value is exact, declare it numeric.");
+	if (significant_decimals(number) > 0)
+		return convert_refuse(
+			fault, ERRCODE_INVALID_TEXT_REPRESENTATION,
+			"an integer column would lose the fraction of", text, length,
+			number->out - number->point == 4
+				? "Declare the column numeric. If that separator groups thousands, set the options "
+				  "\"decimal_separator\" and \"thousands_separator\"."
+				: "Declare the column numeric, or correct the record.");
+
+	if (number->point != NULL)
+	{
+		*number->point = '0';
+		number->out = number->point + (number->point == number->start || number->point[-1] == '-');
+	}
+	return true;
+}
+
 bool
 respell_number(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
 {
@@ -273,16 +326,15 @@ respell_number(Converter *converter, const char *text, uint32 length, Datum *val
 							  text, length,
 							  "Declare the column numeric(19,4), which holds SQL Server's money.");
 
-	if ((type == INT2OID || type == INT4OID || type == INT8OID) && number.point != NULL &&
-		!number.has_exponent && significant_decimals(&number) == 0)
-	{
-		*number.point = '0';
-		number.out = number.point + (number.point == buffer || number.point[-1] == '-');
-	}
+	if ((type == INT2OID || type == INT4OID || type == INT8OID) &&
+		!make_integer(&number, text, length, fault))
+		return false;
 
+	Assert(number.out - buffer <= length);
 	/* The direct functions load whole words, of which none should be undefined. */
 	memset(number.out, 0, 16);
 	return converter->direct(converter, buffer, number.out - buffer, value) ||
 		   convert_input(converter, type == MONEYOID ? input_money : input_as_declared, buffer,
-						 number.out - buffer, value, fault);
+						 number.out - buffer, value, fault) ||
+		   convert_requote(fault, buffer, text, length);
 }

@@ -1,14 +1,33 @@
 /*
  * respell_other.c
- *	  Booleans, names, xml and bytea.
+ *	  Strings, booleans, xml, bytea, and the types that need no respelling.
  */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "convert/convert.h"
+#include "convert/direct.h"
+#include "convert/input.h"
+#include "convert/respell.h"
 #include "read/decode.h"
+
+bool
+respell_nothing(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
+{
+	return converter->direct(converter, text, length, value) ||
+		   convert_input(converter, input_as_declared, text, length, value, fault);
+}
+
+bool
+respell_text(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
+{
+	if (respell_nothing(converter, text, length, value, fault))
+		return true;
+	if (fault->sqlerrcode == ERRCODE_STRING_DATA_RIGHT_TRUNCATION)
+		fault->hint = "Widen the column, or correct the record.";
+	return false;
+}
 
 bool
 respell_bool(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)

@@ -4,11 +4,17 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "convert/convert.h"
+#include "convert/spelling.h"
+
+/* The default and the limits are SQL Server's. */
+#define DEFAULT_YEAR_CUTOFF 2049
+#define MIN_YEAR_CUTOFF 1753
+#define MAX_YEAR_CUTOFF 9999
 
 /* An entry of the option "formats". */
 typedef struct ColumnFormat
@@ -30,17 +36,56 @@ separator_option(const Options *options, OptionId id, const char *otherwise)
 	return separator;
 }
 
-static DateFormat
-format_option(const Options *options, OptionId id)
+static int
+cutoff_option(const Options *options)
 {
-	const char *pattern = option_string(options, id, NULL);
+	int64 cutoff = option_count(options, OPT_TWO_DIGIT_YEAR_CUTOFF, DEFAULT_YEAR_CUTOFF);
 
-	return (DateFormat){pattern, date_pattern_create(pattern)};
+	if (cutoff < MIN_YEAR_CUTOFF || cutoff > MAX_YEAR_CUTOFF)
+		option_reject(OPT_TWO_DIGIT_YEAR_CUTOFF,
+					  "It takes the last year that two digits stand for, from 1753 to 9999.");
+	return cutoff;
+}
+
+static DateFormat
+create_format(const Spelling *spelling, OptionId id, List *texts)
+{
+	return date_format_create(id, texts, spelling->year_cutoff, spelling->decimal_separator[0]);
+}
+
+static DateFormat
+format_option(const Spelling *spelling, OptionId id)
+{
+	char *text = option_string(spelling->settings->options, id, NULL);
+
+	return create_format(spelling, id, text != NULL ? list_make1(text) : NIL);
+}
+
+/* Returns NIL unless the value is a string or an array of them. */
+static List *
+strings_of(const JsonbValue *value)
+{
+	List *strings = NIL;
+
+	if (value->type == jbvString)
+		return list_make1(pnstrdup(value->val.string.val, value->val.string.len));
+	if (value->type != jbvBinary || !JsonContainerIsArray(value->val.binary.data))
+		return NIL;
+	for (int i = 0; i < JsonContainerSize(value->val.binary.data); i++)
+	{
+		JsonbValue *item = getIthJsonbValueFromContainer(value->val.binary.data, i);
+
+		if (item->type != jbvString)
+			return NIL;
+		strings = lappend(strings, pnstrdup(item->val.string.val, item->val.string.len));
+	}
+	return strings;
 }
 
 static List *
-formats_option(const Options *options)
+formats_option(const Spelling *spelling)
 {
+	const Options *options = spelling->settings->options;
 	List *entries = NIL;
 	JsonbIterator *iterator;
 	JsonbIteratorToken token;
@@ -58,10 +103,12 @@ formats_option(const Options *options)
 		entry = palloc0(sizeof(ColumnFormat));
 		entry->name = pnstrdup(item.val.string.val, item.val.string.len);
 		JsonbIteratorNext(&iterator, &item, true);
-		if (item.type != jbvString)
-			option_reject(OPT_FORMATS, "It takes a pattern for each column.");
-		entry->format.pattern = pnstrdup(item.val.string.val, item.val.string.len);
-		entry->format.numeric = date_pattern_create(entry->format.pattern);
+		entry->format = create_format(spelling, OPT_FORMATS, strings_of(&item));
+		if (entry->format.pattern == NULL)
+			option_reject(OPT_FORMATS,
+						  "For each column it takes a pattern of to_timestamp, \"epoch\", "
+						  "\"epoch_ms\", \"epoch_us\", \"epoch_days\" or \"excel\", or an array of "
+						  "them.");
 		entries = lappend(entries, entry);
 	}
 	return entries;
@@ -99,9 +146,7 @@ spelling_create(const Settings *settings, char delimiter)
 						   : option_is(options, OPT_DATE_ORDER, "mdy") ? DATEORDER_MDY
 						   : option_is(options, OPT_DATE_ORDER, "ymd") ? DATEORDER_YMD
 																	   : DATEORDER_UNKNOWN;
-	spelling->date_format = format_option(options, OPT_DATE_FORMAT);
-	spelling->timestamp_format = format_option(options, OPT_TIMESTAMP_FORMAT);
-	spelling->column_formats = formats_option(options);
+	spelling->year_cutoff = cutoff_option(options);
 	spelling->zone = zone_option(options);
 
 	spelling->decimal_separator = separator_option(options, OPT_DECIMAL_SEPARATOR, ".");
@@ -109,6 +154,10 @@ spelling_create(const Settings *settings, char delimiter)
 	spelling->currency_symbol = option_string(options, OPT_CURRENCY_SYMBOL, "");
 	if (strcmp(spelling->decimal_separator, spelling->thousands_separator) == 0)
 		option_reject(OPT_THOUSANDS_SEPARATOR, "It must differ from \"decimal_separator\".");
+
+	spelling->date_format = format_option(spelling, OPT_DATE_FORMAT);
+	spelling->timestamp_format = format_option(spelling, OPT_TIMESTAMP_FORMAT);
+	spelling->column_formats = formats_option(spelling);
 
 	/* Semicolons are the mark of a locale whose decimal separator is the comma. */
 	spelling->point_may_group = delimiter == ';' && !option_given(options, OPT_DECIMAL_SEPARATOR) &&
@@ -118,7 +167,7 @@ spelling_create(const Settings *settings, char delimiter)
 		spelling->binary = BINARY_BASE64;
 	else if (option_is(options, OPT_BINARY, "escape"))
 		spelling->binary = BINARY_ESCAPE;
-	else if (option_is(options, OPT_BINARY, "hex") || settings->dialect == DIALECT_BCP)
+	else if (option_is(options, OPT_BINARY, "hex") || settings->has_bare_hex)
 		spelling->binary = BINARY_HEX;
 	return spelling;
 }
@@ -178,6 +227,33 @@ spelling_of_column(const Spelling *spelling, const char *column_name)
 		return spelling;
 
 	own = memcpy(palloc(sizeof(Spelling)), spelling, sizeof(Spelling));
-	own->date_format = own->timestamp_format = entry->format;
+	own->column_format = &entry->format;
 	return own;
+}
+
+/* Inside an array, range or row, the only format that applies is the column's own. */
+const Spelling *
+spelling_of_members(const Spelling *spelling)
+{
+	Spelling *inner = memcpy(palloc(sizeof(Spelling)), spelling, sizeof(Spelling));
+
+	inner->date_format.pattern = inner->timestamp_format.pattern = NULL;
+	inner->decimal_separator = ".";
+	inner->thousands_separator = inner->currency_symbol = "";
+	inner->point_may_group = false;
+	return inner;
+}
+
+/* Returns NULL if no option gives the type a format. */
+const DateFormat *
+spelling_format(const Spelling *spelling, Oid type)
+{
+	if (spelling->column_format != NULL)
+		return spelling->column_format;
+	if (type == DATEOID && spelling->date_format.pattern != NULL)
+		return &spelling->date_format;
+	if ((type == TIMESTAMPOID || type == TIMESTAMPTZOID) &&
+		spelling->timestamp_format.pattern != NULL)
+		return &spelling->timestamp_format;
+	return NULL;
 }

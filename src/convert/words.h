@@ -59,6 +59,7 @@ eight_digits(uint64 digits)
 static inline uint64
 load_digits(const char *text, uint32 count)
 {
+	Assert(count >= 1 && count <= 8);
 	return (load_word(text) ^ EACH_BYTE('0')) << (64 - 8 * count);
 }
 

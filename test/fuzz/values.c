@@ -14,7 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
-#include "convert/convert.h"
+#include "convert/direct.h"
+#include "convert/input.h"
 #include "convert/iso_rewrite.h"
 #include "targets.h"
 
@@ -59,6 +60,9 @@ static const struct
 	{NUMERICARRAYOID, NUMERIC_TYPMOD(10, 2)},
 	{TSRANGEOID, -1},
 	{BITOID, 1},
+	{TSTZMULTIRANGEOID, -1},
+	{DATERANGEARRAYOID, -1},
+	{INTERVALARRAYOID, -1},
 };
 
 /* From 'a' on. The first is the default. */
@@ -71,6 +75,9 @@ static const char *const option_sets[] = {
 	"{\"binary\": \"hex\", \"decimal_separator\": \",\"}",
 	"{\"date_format\": \"DD.MM.YY\", \"timestamp_format\": \"YYYYMMDD HH24:MI:SS.US TZH\"}",
 	"{\"date_format\": \"MM/DD/YYYY\", \"timestamp_format\": \"YYYYMMDD HH24:MI:SS.MS\"}",
+	"{\"date_format\": \"excel\", \"timestamp_format\": \"epoch_ms\", \"null\": \"NA\"}",
+	"{\"date_format\": \"YYDDD\", \"timestamp_format\": \"Dy Month DDth YYYY HH:MI AM OF\"}",
+	"{\"date_format\": \"IYYY-IW-ID\", \"timestamp_format\": \"epoch\", \"time_zone\": \"Europe/Berlin\"}",
 };
 
 typedef struct Value
@@ -131,7 +138,8 @@ by_input_function(Converter *converter, const Field *field)
 	Value value = {0};
 	Fault fault;
 
-	if (converter->category == TYPCATEGORY_DATETIME || converter->type == DATEARRAYOID)
+	if (converter->category == TYPCATEGORY_DATETIME || converter->type == INTERVALOID ||
+		converter->type == DATEARRAYOID)
 		iso_cut_fractions(text);
 	else if (converter->type == BYTEAOID && hex_prefix_length(text, field->length) > 0)
 		text[0] = '\\', text[1] = 'x';

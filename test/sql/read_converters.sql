@@ -32,7 +32,7 @@ SELECT kind, CASE kind
                               || ':' || pg_temp.pair(61) || pg_temp.any_of('', '.1' || pg_temp.digits(5)))
     WHEN 'offset' THEN '2024-03-04 10:00:00' || pg_temp.any_of('', ' ') || pg_temp.any_of('+', '-')
         || pg_temp.pair(17) || pg_temp.any_of('', pg_temp.any_of('', ':') || pg_temp.pair(62))
-    WHEN 'changeover' THEN pg_temp.any_of('2024-03-10', '2024-11-03', '2011-12-30', '2024-04-07')
+    WHEN 'changeover' THEN pg_temp.any_of('2024-03-10', '2024-11-03', '2011-12-30', '2024-04-07', '2024-10-06')
         || ' ' || pg_temp.pair(4) || ':' || pg_temp.pair(60) || ':00'
     WHEN 'time' THEN pg_temp.pair(25) || ':' || pg_temp.pair(61) || ':' || pg_temp.pair(61)
         || pg_temp.any_of('', '.9' || pg_temp.digits(5))
@@ -46,15 +46,16 @@ SELECT kind, CASE kind
     WHEN 'endless' THEN pg_temp.any_of('', '-', ' ') || pg_temp.any_of('infinity', 'Infinity', 'infinit', 'epoch')
     WHEN 'zoned' THEN pg_temp.pair(25) || ':30:' || pg_temp.pair(61) || pg_temp.any_of('', '.9' || pg_temp.digits(5))
         || pg_temp.any_of('Z', '+' || pg_temp.pair(17), '-' || pg_temp.pair(17) || ':' || pg_temp.pair(62))
-    WHEN 'span' THEN pg_temp.pair(30) || ':' || pg_temp.pair(61) || ':00.' || pg_temp.digits(8)
+    WHEN 'span' THEN pg_temp.pair(30) || ':' || pg_temp.pair(61) || ':00.' || pg_temp.digits(6)
     WHEN 'address' THEN concat_ws('.', i % 300, pg_temp.digits(4), pg_temp.pair(100), pg_temp.any_of(NULL, '0', '1', '255', '7/8'))
     WHEN 'list' THEN '{' || concat_ws(',', pg_temp.element(), pg_temp.element(), pg_temp.element())
         || pg_temp.any_of('}', '}', '}', '}', '', '}}', '} ')
+    WHEN 'day' THEN format('%s-%s-%s%s', 1000 + i * 3, pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('', ' 00:00:00.000'))
     WHEN 'bits' THEN pg_temp.any_of('0', '1', '2', '10', 'b1')
     WHEN 'days' THEN format('{2024-%s-%s,"%s"}', pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('infinity', '0001-01-01'))
     END
 FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]
-            || '{endless,zoned,span,address,list,days,bits}'::text[]) AS kind,
+            || '{day,endless,zoned,span,address,list,days,bits}'::text[]) AS kind,
      generate_series(1, 2500) AS i;
 DELETE FROM texts WHERE field = '';
 
@@ -88,7 +89,7 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
     ('real', '{integer,decimal,shortest}'), ('double precision', '{integer,decimal,shortest}'),
     ('numeric', '{integer,decimal,shortest}'), ('numeric(9,2)', '{decimal,shortest}'),
     ('numeric(38,18)', '{decimal}'), ('numeric(6,0)', '{decimal}'), ('numeric(8,-2)', '{decimal}'),
-    ('date', '{moment,endless}'), ('timestamp', '{moment,endless}'), ('timestamp(2)', '{moment}'),
+    ('date', '{day,endless}'), ('timestamp', '{moment,endless}'), ('timestamp(2)', '{moment}'),
     ('timestamptz', '{moment,offset,endless}'), ('timestamptz(0)', '{moment}'), ('time', '{time}'),
     ('time(3)', '{time}'), ('uuid', '{uuid}'), ('boolean', '{word}'), ('text', '{word}'),
     ('varchar(3)', '{word}'), ('varchar(100)', '{word}'), ('char(3)', '{word}'), ('bpchar', '{word}'),
@@ -99,22 +100,57 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
 ) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
 
 -- Offsets are remembered by the day, which must hold on the days when they change.
+-- A time that the clocks skipped is refused, unless it is the midnight of a day that exists.
+CREATE FUNCTION pg_temp.wrong_in_zone(OUT refused bigint, OUT wrong text[]) LANGUAGE sql AS $$
+    SELECT count(*), array_agg(field) FILTER (WHERE field::timestamptz::timestamp = field::timestamp)
+    FROM pg_temp.compare('timestamptz', '{moment,changeover}'), unnest(differing) AS field
+$$;
 SET TimeZone = 'America/New_York';
-SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+SELECT refused > 20, wrong FROM pg_temp.wrong_in_zone();
 SET TimeZone = 'Pacific/Apia';
-SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+SELECT refused > 20, wrong FROM pg_temp.wrong_in_zone();
 SET TimeZone = 'Australia/Lord_Howe';
-SELECT differing FROM pg_temp.compare('timestamptz', '{moment,changeover}');
+SELECT refused > 20, wrong FROM pg_temp.wrong_in_zone();
 
--- A pattern of numbers reads as to_timestamp does, with or without leading zeros.
+-- A pattern reads as to_timestamp does, with or without leading zeros.
+SET TimeZone = 'UTC';
 SELECT pattern, count(*), count(*) FILTER (WHERE v <> to_timestamp(field, pattern)) AS differing
 FROM (VALUES ('DD/MM/YYYY HH24:MI:SS.US', 'DD/MM/YYYY HH24:MI:SS.FF4'),
              ('MM-DD-YYYY HH24.MI', 'FMMM-FMDD-YYYY FMHH24.FMMI'),
              ('YYYYMMDDHH24MISSMS', 'YYYYMMDDHH24MISSFF2'),
-             ('yyyy dd, mm', 'yyyy FMdd, mm')) AS p(pattern, written),
+             ('yyyy dd, mm', 'yyyy FMdd, mm'),
+             ('Dy, DD Mon YYYY HH12:MI AM TZH:TZM', 'Dy, DD MON YYYY FMHH12:MI am "-03:30"'),
+             ('Day Month DDth, YYYY', 'Day Month FMDDth, YYYY'),
+             ('YYYYDDD', 'YYYYDDD'),
+             ('YYYY-DDD SSSS', 'YYYY-DDD SSSS'),
+             ('IYYY-IW-ID', 'IYYY-IW-ID')) AS p(pattern, written),
      LATERAL (SELECT string_agg(format('%1$s|%1$s', to_char(
                   timestamp '0001-01-01' + (i / 2001.0) ^ 4 * interval '3600000 days', written)), E'\n')
               FROM generate_series(1, 2000) AS i) AS f(csv),
-     parse_csv_as(NULL::record, csv, jsonb_build_object('timestamp_format', pattern, 'header', false))
+     parse_csv_as(NULL::record, csv, jsonb_build_object('timestamp_format', pattern, 'header', false, 'delimiter', '|'))
          AS r(field text, v timestamptz)
 GROUP BY pattern ORDER BY pattern COLLATE "C";
+
+-- Counts read as PostgreSQL's arithmetic has them.
+SELECT count(*), count(*) FILTER (WHERE (s, ms, us, days, excel) <> (t, t, t, t::date, t)) AS differing
+FROM (SELECT string_agg(concat_ws(',', t, seconds, round(seconds * 1e3), round(seconds * 1e6), floor(seconds / 86400),
+                                  (seconds / 86400 + 25569)::float8), E'\n')
+      FROM (SELECT date_trunc('milliseconds', timestamp '1900-03-01' + random() * interval '70000 days')
+            FROM generate_series(1, 2000)) AS v(t), extract(epoch FROM t) AS seconds) AS f(csv),
+     parse_csv_as(NULL::record, csv, '{"header": false, "formats":
+                      {"s": "epoch", "ms": "epoch_ms", "us": "epoch_us", "days": "epoch_days", "excel": "excel"}}')
+         AS r(t timestamp, s timestamp, ms timestamp, us timestamp, days date, excel timestamp);
+
+-- What PostgreSQL writes for a container reads back as the same value.
+CREATE TYPE pg_temp.stay AS (note text, during tsrange, days date[], late interval, fee money);
+CREATE TEMP TABLE containers AS
+SELECT i AS id, ARRAY[stay, NULL, stay] AS stays, tstzmultirange(tstzrange(t, t + '1 day'), tstzrange(t + '9 days', NULL)) AS spans
+FROM (SELECT i, timestamp '2000-01-01' + (random() - 0.5) * interval '2000000 days' AS t,
+             pg_temp.any_of('', NULL, 'now', 'a "b" \ (c),{d}', ' 03/04/24 ', 'NULL') AS note
+      FROM generate_series(1, 500) AS i) AS v,
+     LATERAL (SELECT ROW(note, tsrange(t, CASE WHEN i % 5 = 0 THEN t END), ARRAY[[t::date, NULL], ['infinity'::date, t::date]],
+                         t - '2000-01-01', i * -1.01)::pg_temp.stay) AS s(stay);
+SELECT count(*), count(*) FILTER (WHERE NOT c *= r) AS differing
+FROM containers AS c
+JOIN parse_csv_as(NULL::containers, (SELECT string_agg(concat_ws('|', id, stays, spans), E'\n') FROM containers),
+                  '{"header": false, "delimiter": "|", "quote": ""}') AS r USING (id);

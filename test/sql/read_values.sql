@@ -67,6 +67,8 @@ SELECT type, field, pg_temp.value(type, field) FROM (VALUES
     ('int', 'NULL'), ('json', 'NULL'), ('int', 'n/a'), ('text', 'NULL'), ('jsonb', 'null'),
     ('int', '""'), ('date', '" "'), ('text', '""'), ('varchar(3)', 'äöü'), ('varchar(3)', 'abcd'),
     ('char(3)', 'ä'), ('"char"', 'ab'), ('uuid', '{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}'),
+    ('numeric', '50.00-'), ('int', '50+'), ('int', '5.0-'), ('money', '1.25-'), ('int', '-5-'), ('float8', '1e5-'),
+    ('bigint', '1.91431E+18'), ('smallint', '+40000.0'), ('float8', '1E+999'),
     ('inet', ' 10.0.0.1 '), ('int[]', '{1,2}'), ('interval', '1 day')
 ) AS v(type, field);
 
@@ -90,6 +92,12 @@ SELECT type, field, options, pg_temp.value(type, field, options::jsonb) FROM (VA
     ('numeric', '$-1', '{"currency_symbol": "$"}'),
     ('numeric', '(-1)', '{"currency_symbol": "$"}'),
     ('numeric', '-1,5 €', '{"currency_symbol": "€", "decimal_separator": ","}'),
+    ('numeric', '1.234,50-', '{"decimal_separator": ",", "thousands_separator": "."}'),
+    ('numeric', '$5.50-', '{"currency_symbol": "$"}'),
+    ('numeric', '5- €', '{"currency_symbol": "€"}'),
+    ('numeric', '5 €-', '{"currency_symbol": "€"}'),
+    ('numeric', '(5-)', '{"currency_symbol": "€"}'),
+    ('int', '1,5', '{"decimal_separator": ","}'),
     ('bytea', 'CAFE', '{"binary": "hex"}'),
     ('bytea', 'yv4=', '{"binary": "base64"}'),
     ('bytea', ' \000', '{"binary": "escape"}'),
@@ -102,6 +110,12 @@ SELECT pg_temp.typed('a int, b numeric', '1;3,5'::text, options::jsonb)
 FROM (VALUES ('{"header": false}'), ('{"header": false, "decimal_separator": ","}')) AS v(options);
 SELECT pg_temp.typed('a int, b int, c text', '1,NULL,"NULL"'::text, options::jsonb)
 FROM (VALUES ('{"header": false}'), ('{"header": false, "null": "NULL"}')) AS v(options);
+
+-- In quotes, a spelling of NULL is a value only if the type has that value.
+CREATE TYPE pg_temp.word AS ENUM ('NULL');
+SELECT pg_temp.typed('a int, b date, c uuid, d jsonb, e bytea, f int[], g text, h pg_temp.word, i jsonb, j int',
+                     '"NULL","NULL","NULL","NULL","NULL","NULL","NULL","NULL","null","999"'::text,
+                     '{"header": false, "null": ["NULL", "null", "999"]}');
 SELECT pg_temp.typed('a int, b date', '"1",""'::text, '{"header": false}');
 
 -- Domains hold, for a NULL and for a column that the file lacks too.

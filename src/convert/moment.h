@@ -1,0 +1,48 @@
+/*
+ * moment.h
+ *	  A date and time as a field gives it, before it is fitted to a column's type.
+ */
+#ifndef CSVPARSE_MOMENT_H
+#define CSVPARSE_MOMENT_H
+
+#include "utils/date.h"
+#include "utils/timestamp.h"
+
+#define NO_OFFSET PG_INT32_MIN
+
+/* The dates that have four digits, and that SQL Server has: 0001-01-01 and 10000-01-01. */
+#define FIRST_COMMON_DATE (-730119)
+#define END_OF_COMMON_DATES 2921940
+
+typedef struct Moment
+{
+	DateADT date; /* may be infinite */
+	int offset;	  /* in seconds east of UTC, or NO_OFFSET */
+	TimeADT time;
+} Moment;
+
+static inline Moment
+moment_from_timestamp(Timestamp timestamp, int offset)
+{
+	DateADT date = timestamp / USECS_PER_DAY - (timestamp % USECS_PER_DAY < 0);
+
+	if (unlikely(TIMESTAMP_NOT_FINITE(timestamp)))
+		return (Moment){timestamp < 0 ? DATEVAL_NOBEGIN : DATEVAL_NOEND, NO_OFFSET};
+	return (Moment){date, offset, timestamp - date * USECS_PER_DAY};
+}
+
+/* The time on the clock, whatever the offset. */
+static inline Timestamp
+moment_as_written(Moment moment)
+{
+	return moment.date * USECS_PER_DAY + moment.time;
+}
+
+/* The year that two digits stand for, given the last that they can. */
+static inline int
+full_year(int two_digits, int cutoff)
+{
+	return cutoff - (cutoff - two_digits) % 100;
+}
+
+#endif
