@@ -2,6 +2,9 @@
 \set ON_ERROR_STOP on
 CREATE EXTENSION IF NOT EXISTS csvparse;
 
+-- If anything fails, neither the table nor the large object stays.
+BEGIN;
+
 -- A large object carries the file's exact bytes to the server, up to 1 GB.
 \lo_import :file
 \set object :LASTOID
@@ -13,5 +16,6 @@ SELECT options, column_definitions FROM sniff_csv(lo_get(:object), :'options') \
 CREATE TABLE imported (:column_definitions);
 SELECT * FROM load_csv('imported', lo_get(:object), :'options');
 \lo_unlink :object
+COMMIT;
 
 SELECT * FROM imported LIMIT 10;

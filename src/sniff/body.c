@@ -14,9 +14,6 @@
 /* A longer run of odd records at the end is more likely a sparse part of the table. */
 #define MAX_FOOTER_RECORDS 20
 
-#define HINT_UNEVEN                                                                                \
-	"If the fields are in their right places, set the option \"missing_fields\" to \"pad\"."
-
 typedef struct BodyReader
 {
 	Body body;
@@ -123,18 +120,24 @@ report_damage(const BodyReader *reader, int64 line, int count)
 {
 	int width = reader->profile->width;
 
-	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-			errmsg("record has %d fields, where most have %d", count, width),
-			count > width ? errdetail("A value may hold the delimiter without being quoted.")
-						  : errdetail("A delimiter may be missing, or a value may hold a line "
-									  "break without being quoted."),
-			errhint("Correct the record. " HINT_UNEVEN), records_errcontext(reader->records, line));
+	ereport(
+		ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+		errmsg("record has %d fields, where most have %d", count, width),
+		count > width ? errdetail("A value may hold the delimiter without being quoted.")
+					  : errdetail("A delimiter may be missing, or a value may hold a line "
+								  "break without being quoted."),
+		errhint(
+			"%s If the fields are in their right places, set the option \"missing_fields\" to \"pad\".",
+			width > 1
+				? "Correct the record."
+				: "For one column, set the option \"delimiter\" to a character that the file lacks."),
+		records_errcontext(reader->records, line));
 }
 
 static void
 see_longer_record(BodyReader *reader, const Record *record, int64 line)
 {
-	if (!reader->takes_any_width && has_slipped(reader, record))
+	if (!reader->takes_any_width && (reader->profile->width == 1 || has_slipped(reader, record)))
 		report_damage(reader, line, record->count);
 	tally_add(&reader->body.longer, line);
 }

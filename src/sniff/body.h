@@ -6,7 +6,7 @@
 #define CSVPARSE_BODY_H
 
 #include "read/records.h"
-#include "sniff/score.h"
+#include "sniff/candidate.h"
 #include "sniff/types.h"
 
 /* Records of one sort. */

@@ -9,18 +9,15 @@
 #include "postgres.h"
 
 #include "utils/json.h"
-#include "utils/memutils.h"
 
 #include "sniff/choose.h"
+#include "sniff/doubts.h"
 
 /* Two delimiters whose scores are closer than this can't be told apart. */
 #define TIE_MARGIN 0.02
 
 /* What a rare delimiter must reach, because its character is common in text. */
 #define RARE_REGULARITY 0.9
-
-/* Below this, the lines of a single column are mostly full of delimiters. */
-#define LEAST_SINGLE_COLUMN_SCORE 0.3
 
 /* So many lines may stand above those that give a dialect away. */
 #define MAX_MESSAGES 5
@@ -44,28 +41,13 @@ typedef struct Chooser
 	const Options *given;
 } Chooser;
 
-static Candidate *
-try_options(const Chooser *chooser, const Options *options)
-{
-	Trial *trial = trial_run(chooser->sample, options);
-	MemoryContext caller = MemoryContextSwitchTo(trial->context);
-	Candidate *candidate = palloc0(sizeof(Candidate));
-
-	candidate->trial = trial;
-	candidate->profile = profile_create(trial);
-	candidate->head = head_find(trial, candidate->profile, chooser->given);
-	score_candidate(candidate);
-	MemoryContextSwitchTo(caller);
-	return candidate;
-}
-
 /* Frees the other. */
 static Candidate *
 keep_better(Candidate *usual, Candidate *other)
 {
 	bool other_wins = other->score > usual->score;
 
-	MemoryContextDelete((other_wins ? usual : other)->trial->context);
+	candidate_free(other_wins ? usual : other);
 	return other_wins ? other : usual;
 }
 
@@ -76,7 +58,7 @@ try_variant(const Chooser *chooser, Candidate *best, Options options, OptionId i
 	if (option_given(chooser->given, id))
 		return best;
 	option_set_json(&options, id, json);
-	return keep_better(best, try_options(chooser, &options));
+	return keep_better(best, candidate_try(chooser->sample, &options, chooser->given));
 }
 
 typedef bool CellTest(const Cell *cell);
@@ -148,12 +130,15 @@ static Candidate *
 try_quotings(const Chooser *chooser, Candidate *best)
 {
 	Options options;
-	bool had_faults;
+	bool may_lack_quoting;
 
 	if (may_need_trim(best))
 		best = try_variant(chooser, best, best->trial->options, OPT_TRIM, "true");
 	options = best->trial->options;
-	had_faults = best->trial->faults > 0;
+
+	/* Quotes that work further on would go unseen in the score of reading without any. */
+	may_lack_quoting =
+		best->trial->faults > 0 || (best->trial->late_faults > 0 && !best->trial->has_quoted_field);
 	best = try_inner_quotes(chooser, best);
 	if (option_given(chooser->given, OPT_QUOTE))
 		return best;
@@ -163,12 +148,13 @@ try_quotings(const Chooser *chooser, Candidate *best)
 		Options single = options;
 
 		option_set_string(&single, OPT_QUOTE, "'");
-		best = keep_better(best, try_inner_quotes(chooser, try_options(chooser, &single)));
+		best = keep_better(best, try_inner_quotes(chooser, candidate_try(chooser->sample, &single,
+																		 chooser->given)));
 	}
 
 	option_set_string(&options, OPT_QUOTE, "");
-	if (had_faults)
-		best = keep_better(best, try_options(chooser, &options));
+	if (may_lack_quoting)
+		best = keep_better(best, candidate_try(chooser->sample, &options, chooser->given));
 	if (best->regularity < 1 && any_cell(best, ends_with_backslash))
 		best = try_variant(chooser, best, options, OPT_ESCAPE, "\"\\\\\"");
 	return best;
@@ -221,7 +207,7 @@ try_delimiter(const Chooser *chooser, const Delimiter *delimiter)
 	Candidate *candidate;
 
 	option_set_string(&options, OPT_DELIMITER, delimiter->text);
-	candidate = try_options(chooser, &options);
+	candidate = candidate_try(chooser->sample, &options, chooser->given);
 	if (!delimiter->is_rare || candidate->profile->width > 1)
 		candidate = try_quotings(chooser, candidate);
 	if (delimiter->is_rare && !is_convincing(candidate, delimiter->text))
@@ -251,32 +237,6 @@ static bool
 is_column_of_values(const Candidate *candidate)
 {
 	return candidate->profile->width == 1 && candidate->profile->typed_columns == 1;
-}
-
-static bool
-has_run_of_spaces(const Line *line)
-{
-	return strstr(line->cells[0].text, "  ") != NULL && !line->cells[0].is_quoted;
-}
-
-/* One column is what is left when no delimiter works, so it needs to look like one. */
-static void
-check_single_column(const Candidate *best)
-{
-	int aligned = 0;
-	ListCell *cell;
-
-	if (best->profile->width > 1 || best->profile->rows == NIL || best->trial->faults > 0)
-		return;
-	foreach (cell, best->profile->rows)
-		aligned += has_run_of_spaces(lfirst(cell));
-	if (best->score < LEAST_SINGLE_COLUMN_SCORE ||
-		aligned > RARE_REGULARITY * list_length(best->profile->rows))
-		ereport(
-			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-			errmsg("the lines seem to hold several values, but no delimiter splits them evenly"),
-			errhint("Set the option \"delimiter\", or \"widths\" if spaces align the columns. "
-					"For one column, set \"delimiter\" to a character that the file lacks."));
 }
 
 static Candidate *
@@ -327,7 +287,7 @@ try_dialect(const Chooser *chooser, Candidate *best)
 			Candidate *other;
 
 			option_set_string(&options, OPT_DIALECT, dialect);
-			other = try_options(chooser, &options);
+			other = candidate_try(chooser->sample, &options, chooser->given);
 			if (other->profile->width >=
 				Max(best->profile->width, i > 0 || other->trial->faults > 0 ? 2 : 1))
 				best->score = 0;
@@ -341,57 +301,6 @@ try_dialect(const Chooser *chooser, Candidate *best)
 	return best;
 }
 
-static const Line *
-first_line_with_break(const Trial *trial)
-{
-	for (int i = 0; i < trial->count; i++)
-		if (trial->lines[i].inner_lines > 0)
-			return &trial->lines[i];
-	return NULL;
-}
-
-/* Whether every line is a row of the usual width, with its numbers and dates in their places. */
-static bool
-is_flawless(const Candidate *candidate)
-{
-	const Trial *trial = candidate->trial;
-	const Profile *profile = candidate->profile;
-
-	if (candidate->regularity < 1 || profile->width < (profile->typed_columns > 0 ? 2 : 3))
-		return false;
-	for (int i = candidate->head.titles + candidate->head.rows; i < trial->count; i++)
-		for (int column = 0; column < profile->width; column++)
-			if (profile_is_broken_by(profile, column, trial->lines[i].cells[column].kind))
-				return false;
-	return true;
-}
-
-/* Two ditto or inch marks in one column make a valid quoted field of the records between them. */
-static void
-check_line_breaks(const Chooser *chooser, const Candidate *best)
-{
-	const Line *line = first_line_with_break(best->trial);
-	Options options = best->trial->options;
-	Candidate *unquoted;
-
-	if (line == NULL || option_given(&options, OPT_QUOTE) || option_given(&options, OPT_ESCAPE))
-		return;
-	option_set_string(&options, OPT_QUOTE, "");
-	unquoted = try_options(chooser, &options);
-	if (unquoted->profile->width == best->profile->width && is_flawless(unquoted) &&
-		unquoted->head.titles == best->head.titles &&
-		unquoted->profile->typed_columns >= best->profile->typed_columns &&
-		first_line_with_break(unquoted->trial) == NULL &&
-		unquoted->trial->lines[unquoted->trial->count - 1].number > line->number)
-		ereport(
-			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-			errmsg("the quoted field that starts in line %lld spans lines that look like records",
-				   (long long) line->number),
-			errhint("Set the option \"quote\" to \"\" if they are records, or to \"\\\"\" if "
-					"they are one value."));
-	MemoryContextDelete(unquoted->trial->context);
-}
-
 Candidate *
 choose_candidate(Sample *sample, const Options *given)
 {
@@ -399,28 +308,16 @@ choose_candidate(Sample *sample, const Options *given)
 	Candidate *best;
 
 	trial_check_text(sample, given);
-	best = try_options(&chooser, given);
+	best = candidate_try(sample, given, given);
 	if (best->trial->knows_delimiter)
 		best = try_quotings(&chooser, best);
 	else
 	{
-		MemoryContextDelete(best->trial->context);
+		candidate_free(best);
 		best = choose_delimiter(&chooser);
 	}
 	if (!option_given(given, OPT_DIALECT))
 		best = try_dialect(&chooser, best);
-	if (option_given(&best->trial->options, OPT_DELIMITER) && !option_given(given, OPT_DELIMITER))
-		check_single_column(best);
-	check_line_breaks(&chooser, best);
-
-	if (best->trial->count == 0 && best->trial->is_cut_short &&
-		(best->trial->expects_header || !option_given(given, OPT_DELIMITER)))
-		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-				errmsg("found no whole record in the first %d MB", MAX_SAMPLE_MEGABYTES),
-				errhint("Set the option \"delimiter\", and \"header\" to false."));
-
-	/* Any other error is met again when the whole source is read, if it is a real one. */
-	if (best->trial->count == 0 && best->trial->error != NULL)
-		ReThrowError(best->trial->error);
+	doubts_raise(best, sample, given);
 	return best;
 }

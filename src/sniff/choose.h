@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_CHOOSE_H
 #define CSVPARSE_CHOOSE_H
 
-#include "sniff/score.h"
+#include "sniff/candidate.h"
 
 extern Candidate *choose_candidate(Sample *sample, const Options *given);
 

@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_COLUMNS_H
 #define CSVPARSE_COLUMNS_H
 
-#include "sniff/score.h"
+#include "sniff/candidate.h"
 
 extern char **columns_name(const Candidate *chosen, int width);
 extern bool columns_match_header(const Candidate *chosen, char **names, int width);

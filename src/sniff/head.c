@@ -86,7 +86,8 @@ outranks(const Line *later, const Line *earlier, const Profile *profile)
 		return true;
 	if (is_sparse(earlier, profile))
 		return later->filled > earlier->filled && (rival >= PROBABLY_NAMES || later->filled > 1);
-	if (is_sparse(later, profile) || !has_usual_width(later, profile))
+	if (is_sparse(later, profile) || !has_usual_width(later, profile) ||
+		(earlier->filled > later->filled && !earlier->may_be_comment))
 		return false;
 
 	if (!has_usual_width(earlier, profile))

@@ -4,17 +4,27 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
+
 #include "sniff/columns.h"
 #include "sniff/notices.h"
+
+#define SHOWN_LENGTH 60
 
 static void
 report_titles(const Line *first, int titles)
 {
+	const Cell *cell = first[-1].cells;
+
+	while (cell->kind == KIND_EMPTY)
+		cell++;
 	ereport(NOTICE,
 			errmsg_plural("skipping %d line above the table, which starts on line %lld",
 						  "skipping %d lines above the table, which starts on line %lld", titles,
 						  titles, (long long) first->number),
-			errhint("If it starts elsewhere, set the option \"skip_rows\"."));
+			errdetail("Line %lld starts with \"%.*s\".", (long long) first[-1].number,
+					  pg_mbcliplen(cell->text, strlen(cell->text), SHOWN_LENGTH), cell->text),
+			errhint("If the table starts elsewhere, set the option \"skip_rows\"."));
 }
 
 static void

@@ -106,6 +106,7 @@ has_kept_enough(const TrialRun *run)
 static bool
 next_record(TrialRun *run, Records *records, int *faults)
 {
+	const Record *record = &records->record;
 	int64 earlier_faults = records->rejects.count;
 	bool is_found = !run->trial->is_cut_short && records_next(records);
 
@@ -116,8 +117,13 @@ next_record(TrialRun *run, Records *records, int *faults)
 		return false;
 	}
 	*faults += records->rejects.count - earlier_faults;
-	run->bytes += is_found ? records->record.size : 0;
-	return is_found;
+	if (!is_found)
+		return false;
+
+	run->bytes += record->size;
+	for (int i = 0; i < record->count && !run->trial->has_quoted_field; i++)
+		run->trial->has_quoted_field = (record->fields[i].flags & FIELD_QUOTED) != 0;
+	return true;
 }
 
 static void
@@ -138,7 +144,7 @@ read_records(void *argument)
 	while (!has_kept_enough(run) && trial->faults < MAX_FAULTS &&
 		   next_record(run, records, &trial->faults))
 		keep_record(run, &records->record, records->position.line);
-	while (trial_faults(trial) == 0 && run->bytes < SCANNED_BYTES &&
+	while (trial->faults == 0 && trial->late_faults < MAX_FAULTS && run->bytes < SCANNED_BYTES &&
 		   next_record(run, records, &trial->late_faults))
 		;
 }

@@ -45,8 +45,9 @@ typedef struct Trial
 	int count;
 	int64 first_number; /* of the first of them, or of such a row above it */
 
-	int faults;		 /* bad records among them */
-	int late_faults; /* and further on in the sample */
+	int faults;			   /* bad records among them */
+	int late_faults;	   /* and further on in the sample */
+	bool has_quoted_field; /* in any good record */
 } Trial;
 
 extern Trial *trial_run(Sample *sample, const Options *options);

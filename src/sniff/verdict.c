@@ -9,6 +9,11 @@
 /* Each cell is compared with so many rows. */
 #define COMPARED_ROWS 50
 
+/* So many rows must share a pattern, or their first characters, for that to be no accident. */
+#define UNIFORM_ROWS 4
+#define UNIFORM_SHARE 0.9
+#define COMPARED_PREFIX 4
+
 /* What the cells of a line say about it, in numbers of cells. */
 typedef struct Evidence
 {
@@ -48,6 +53,13 @@ same_pattern(const Cell *cell, const Cell *model)
 	while (*a != '\0' && character_class(*a) == character_class(*b))
 		a++, b++;
 	return *a == '\0' && *b == '\0';
+}
+
+static bool
+same_start(const Cell *cell, const Cell *model)
+{
+	return strlen(model->text) > COMPARED_PREFIX &&
+		   strncmp(cell->text, model->text, COMPARED_PREFIX) == 0;
 }
 
 static bool
@@ -114,6 +126,27 @@ weigh_in_typed_column(Evidence *evidence, const Line *line, int column, const Pr
 }
 
 static bool
+is_common_name(const char *text)
+{
+	static const char *const names[] = {"id",	"name", "code",	 "type",  "title",		"key",
+										"date", "city", "value", "email", "description"};
+
+	for (int i = 0; i < lengthof(names); i++)
+		if (pg_strcasecmp(text, names[i]) == 0)
+			return true;
+	return false;
+}
+
+/* Whether nearly all of a column's values resemble a line's cell, as country codes do. */
+static bool
+is_uniform_with(const Line *line, int column, const Profile *profile)
+{
+	return list_length(profile->rows) >= UNIFORM_ROWS &&
+		   (share_below(profile, line, column, same_pattern) >= UNIFORM_SHARE ||
+			share_below(profile, line, column, same_start) >= UNIFORM_SHARE);
+}
+
+static bool
 is_like_rows(const Line *line, int column, const Profile *profile)
 {
 	const Cell *cell = &line->cells[column];
@@ -124,6 +157,9 @@ is_like_rows(const Line *line, int column, const Profile *profile)
 		return !is_year(cell, NULL);
 	if (share_below(profile, line, column, same_text) > 0)
 		return true;
+	if (!is_common_name(cell->text) && cell->kind == profile_kind(profile, column) &&
+		is_uniform_with(line, column, profile))
+		return true;
 	if (cell->kind != KIND_CODE || profile_kind(profile, column) != KIND_CODE)
 		return false;
 
@@ -131,18 +167,6 @@ is_like_rows(const Line *line, int column, const Profile *profile)
 	return (at != NULL && strchr(at, '.') != NULL) || strstr(cell->text, "://") != NULL ||
 		   (digit != NULL && strpbrk(digit + 1, "0123456789") != NULL &&
 			share_below(profile, line, column, same_pattern) > 0);
-}
-
-static bool
-is_common_name(const char *text)
-{
-	static const char *const names[] = {"id",	"name", "code",	 "type",  "title",		"key",
-										"date", "city", "value", "email", "description"};
-
-	for (int i = 0; i < lengthof(names); i++)
-		if (pg_strcasecmp(text, names[i]) == 0)
-			return true;
-	return false;
 }
 
 static void
@@ -156,7 +180,9 @@ weigh_in_text_column(Evidence *evidence, const Line *line, int column, const Pro
 		evidence->like_text++;
 		evidence->strays += kind_is_typed(cell->kind);
 	}
-	else if (cell->kind == KIND_WORDS && (kind == KIND_CODE || is_common_name(cell->text)))
+	else if (cell->kind == KIND_WORDS &&
+			 (kind == KIND_CODE || is_common_name(cell->text) ||
+			  (kind == KIND_WORDS && is_uniform_with(llast(profile->rows), column, profile))))
 		evidence->unlike_text++;
 }
 

@@ -40,6 +40,7 @@ SELECT options FROM long, sniff_csv(data || '2,"a "big" one"');
 
 -- A stray quote is still found after the records that are looked at closely.
 SELECT options FROM long, sniff_csv(left(data, 8 + 14 * 5000) || '2,"a "big" one"');
+SELECT options FROM sniff_csv(E'id\ttitle\n' || repeat(E'1\tbolt\n', 5000) || E'2\t"Swing it" again');
 
 -- A record may be longer than the sample.
 SELECT options, column_definitions

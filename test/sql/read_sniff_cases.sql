@@ -36,6 +36,7 @@ SELECT pg_temp.sniff(',name\n0,Ann\n1,Bo');
 SELECT pg_temp.sniff('1.5e+00,2.0e+00\n3.5e+00,4.0e+00');
 SELECT pg_temp.sniff('Ann,2024-03-04T10:00:00Z\nBo,2024-03-05T11:00:00Z');
 SELECT pg_temp.sniff('Ann,ann@example.com\nBo,bo@example.com');
+SELECT pg_temp.sniff('AD,Andorra\nAT,Austria\nBE,Belgium\nCH,Switzerland\nDE,Germany\nDK,Denmark\nES,Spain\nFI,Finland');
 SELECT pg_temp.sniff('Ann,NA\nBo,3\nCy,4');
 SELECT pg_temp.sniff('Ann,2000\nBo,1500\nCy,300');
 SELECT pg_temp.sniff('Ann,Berlin\nBo,Paris');

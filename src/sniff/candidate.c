@@ -1,6 +1,6 @@
 /*
- * score.c
- *	  How well a trial has read the sample.
+ * candidate.c
+ *	  A set of options, and how well the sample reads under it.
  *
  * The right options give records of one width, a header of that width, and fields that each look
  * like one whole value. The wrong ones leave delimiters and quotes inside the fields. The numbers
@@ -8,7 +8,9 @@
  */
 #include "postgres.h"
 
-#include "sniff/score.h"
+#include "utils/memutils.h"
+
+#include "sniff/candidate.h"
 
 /* What a field is worth. */
 #define WHOLE_VALUE 1.0
@@ -176,7 +178,7 @@ score_rows(Candidate *candidate)
 	candidate->regularity = regular / (rows + trial->faults);
 }
 
-void
+static void
 score_candidate(Candidate *candidate)
 {
 	const Head *head = &candidate->head;
@@ -194,4 +196,26 @@ score_candidate(Candidate *candidate)
 	if (!header_fits(first, candidate->profile) ||
 		(head->rows == 0 && weight_of_titles(candidate) > 0))
 		candidate->score *= HEADER_MISFIT;
+}
+
+/* The options are those that were given, and more. */
+Candidate *
+candidate_try(Sample *sample, const Options *options, const Options *given)
+{
+	Trial *trial = trial_run(sample, options);
+	MemoryContext caller = MemoryContextSwitchTo(trial->context);
+	Candidate *candidate = palloc0(sizeof(Candidate));
+
+	candidate->trial = trial;
+	candidate->profile = profile_create(trial);
+	candidate->head = head_find(trial, candidate->profile, given);
+	score_candidate(candidate);
+	MemoryContextSwitchTo(caller);
+	return candidate;
+}
+
+void
+candidate_free(Candidate *candidate)
+{
+	MemoryContextDelete(candidate->trial->context);
 }

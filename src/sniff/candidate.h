@@ -1,0 +1,23 @@
+/*
+ * candidate.h
+ *	  A set of options, and how well the sample reads under it.
+ */
+#ifndef CSVPARSE_CANDIDATE_H
+#define CSVPARSE_CANDIDATE_H
+
+#include "sniff/head.h"
+
+typedef struct Candidate
+{
+	Trial *trial;
+	Profile *profile;
+	Head head;
+	double score;	   /* from 0 to about 1 */
+	double regularity; /* the share of the rows that have the usual width */
+	int misfits;	   /* the rows that have another */
+} Candidate;
+
+extern Candidate *candidate_try(Sample *sample, const Options *options, const Options *given);
+extern void candidate_free(Candidate *candidate);
+
+#endif

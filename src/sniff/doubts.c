@@ -1,0 +1,114 @@
+/*
+ * doubts.c
+ *	  Refusing the best candidate where it is not good enough to be believed.
+ */
+#include "postgres.h"
+
+#include "sniff/doubts.h"
+
+/* Below this, the lines of a single column are mostly full of delimiters. */
+#define LEAST_SINGLE_COLUMN_SCORE 0.3
+
+/* Above this share of lines with runs of spaces, the spaces align columns. */
+#define ALIGNED_SHARE 0.9
+
+static bool
+has_run_of_spaces(const Line *line)
+{
+	return strstr(line->cells[0].text, "  ") != NULL && !line->cells[0].is_quoted;
+}
+
+/* One column is what is left when no delimiter works, so it needs to look like one. */
+static void
+check_single_column(const Candidate *best)
+{
+	int aligned = 0;
+	ListCell *cell;
+
+	if (best->profile->width > 1 || best->profile->rows == NIL || best->trial->faults > 0)
+		return;
+	foreach (cell, best->profile->rows)
+		aligned += has_run_of_spaces(lfirst(cell));
+	if (best->score < LEAST_SINGLE_COLUMN_SCORE ||
+		aligned > ALIGNED_SHARE * list_length(best->profile->rows))
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the lines seem to hold several values, but no delimiter splits them evenly"),
+			errhint("Set the option \"delimiter\", or \"widths\" if spaces align the columns. "
+					"For one column, set \"delimiter\" to a character that the file lacks."));
+}
+
+static const Line *
+first_line_with_break(const Trial *trial)
+{
+	for (int i = 0; i < trial->count; i++)
+		if (trial->lines[i].inner_lines > 0)
+			return &trial->lines[i];
+	return NULL;
+}
+
+/* Whether every line is a row of the usual width, with its numbers and dates in their places. */
+static bool
+is_flawless(const Candidate *candidate)
+{
+	const Trial *trial = candidate->trial;
+	const Profile *profile = candidate->profile;
+
+	if (candidate->regularity < 1 || profile->width < (profile->typed_columns > 0 ? 2 : 3))
+		return false;
+	for (int i = candidate->head.titles + candidate->head.rows; i < trial->count; i++)
+		for (int column = 0; column < profile->width; column++)
+			if (profile_is_broken_by(profile, column, trial->lines[i].cells[column].kind))
+				return false;
+	return true;
+}
+
+/* Two ditto or inch marks in one column make a valid quoted field of the records between them. */
+static void
+check_line_breaks(const Candidate *best, Sample *sample, const Options *given)
+{
+	const Line *line = first_line_with_break(best->trial);
+	Options options = best->trial->options;
+	Candidate *unquoted;
+
+	if (line == NULL || option_given(&options, OPT_QUOTE) || option_given(&options, OPT_ESCAPE))
+		return;
+	option_set_string(&options, OPT_QUOTE, "");
+	unquoted = candidate_try(sample, &options, given);
+	if (unquoted->profile->width == best->profile->width && is_flawless(unquoted) &&
+		unquoted->head.titles == best->head.titles &&
+		unquoted->profile->typed_columns >= best->profile->typed_columns &&
+		first_line_with_break(unquoted->trial) == NULL &&
+		unquoted->trial->lines[unquoted->trial->count - 1].number > line->number)
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the quoted field that starts in line %lld spans lines that look like records",
+				   (long long) line->number),
+			errhint("Set the option \"quote\" to \"\" if they are records, or to \"\\\"\" if "
+					"they are one value."));
+	candidate_free(unquoted);
+}
+
+static void
+check_any_record(const Trial *trial, const Options *given)
+{
+	if (trial->count > 0)
+		return;
+	if (trial->is_cut_short && (trial->expects_header || !option_given(given, OPT_DELIMITER)))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("found no whole record in the first %d MB", MAX_SAMPLE_MEGABYTES),
+				errhint("Set the option \"delimiter\", and \"header\" to false."));
+
+	/* An error after some records is met again in reading the whole source, if it is a real one. */
+	if (trial->error != NULL)
+		ReThrowError(trial->error);
+}
+
+void
+doubts_raise(const Candidate *best, Sample *sample, const Options *given)
+{
+	check_any_record(best->trial, given);
+	if (option_given(&best->trial->options, OPT_DELIMITER) && !option_given(given, OPT_DELIMITER))
+		check_single_column(best);
+	check_line_breaks(best, sample, given);
+}
