@@ -79,11 +79,11 @@ csvparse_csv_columns(PG_FUNCTION_ARGS)
 				errhint("Load it into a table with load_csv first."));
 
 	records = records_open(source, settings_create(options, true));
-	records->is_quiet = true;
+	records_set_quiet(records, true);
 	binding = bind_columns(records, shape);
 	for (int i = 0; i < binding->width; i++)
-		if (records->field_names[i] != NULL)
-			accumArrayResult(names, CStringGetTextDatum(records->field_names[i]), false, TEXTOID,
+		if (records->expected[i].name != NULL)
+			accumArrayResult(names, CStringGetTextDatum(records->expected[i].name), false, TEXTOID,
 							 CurrentMemoryContext);
 	return makeArrayResult(names, CurrentMemoryContext);
 }

@@ -11,6 +11,7 @@
 
 #include "compat.h"
 #include "query/rows.h"
+#include "read/header.h"
 
 /* Positions of arguments. */
 #define PLAIN_DELIMITER 1
@@ -77,8 +78,8 @@ fits_five_columns(Records *records)
 	if (width <= PARSE_CSV_COLUMNS || records->settings->ignore_extra_fields)
 		return true;
 	fault_set(&fault, ERRCODE_BAD_COPY_FILE_FORMAT,
-			  "Use parse_csv_fields or parse_csv_as, or set the option \"extra_fields\" to "
-			  "\"ignore\".",
+			  "Use parse_csv_fields or parse_csv_as. To drop the other fields, set the option "
+			  "\"extra_fields\" to \"ignore\".",
 			  "record has %d fields, and parse_csv returns only %d", width, PARSE_CSV_COLUMNS);
 	fault.field = PARSE_CSV_COLUMNS + 1;
 	records_reject(records, &fault);
@@ -272,23 +273,12 @@ update_settings(Rows *rows, NullableDatum options, NullableDatum delimiter)
 	MemoryContextSwitchTo(rows->call_context);
 }
 
-/* Under bcp the comma may have been meant, or be the argument's default. The data tells. */
-static void
-settle_bcp_delimiter(Records *records)
-{
-	Position position = records->next;
-
-	if (records_scan(records, &position, &records->record) == SCAN_OK && records->record.count == 1)
-		records_set_delimiter(records, (Token){1, ","}, SPACES_ARE_DATA);
-}
-
 static void
 start_plain(Rows *rows, const NullableDatum *arguments)
 {
 	NullableDatum skip_header = arguments[PLAIN_SKIP_HEADER];
 
-	if (rows->settings->dialect == DIALECT_BCP && !rows->settings->has_delimiter)
-		settle_bcp_delimiter(rows->records);
+	header_try_comma(rows->records);
 	if (!skip_header.isnull && DatumGetBool(skip_header.value))
 		records_skip_header(rows->records);
 	rows->row_number = 0;
@@ -302,9 +292,9 @@ start_typed(Rows *rows)
 	bool is_quiet = rows->records->is_quiet;
 
 	/* Every worker reads the header, and one speaks of it. */
-	rows->records->is_quiet |= chunk > 0;
+	records_set_quiet(rows->records, is_quiet || chunk > 0);
 	rows->reader = reader_open(rows->records, rows->shape, rows->values, rows->nulls);
-	rows->records->is_quiet = is_quiet;
+	records_set_quiet(rows->records, is_quiet);
 	rows->has_more_chunks = rows->split != NULL && split_enter(rows->split, chunk, rows->records);
 	rows->next = next_typed;
 }
@@ -330,7 +320,7 @@ rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
 	{
 		rows->records =
 			records_open(source_from_datum(source.value, rows->source_type), rows->settings);
-		rows->records->is_quiet = is_quiet;
+		records_set_quiet(rows->records, is_quiet);
 		if (rows->function == ROWS_PARSE_CSV_AS)
 			start_typed(rows);
 		else

@@ -12,4 +12,32 @@ extern char *charset_to_utf8(const char *text);
 extern size_t charset_usable_prefix(const char *text, size_t length);
 extern size_t charset_append(StringInfo result, const char *text, size_t length);
 
+static inline bool
+charset_is_ascii(const char *text, size_t length)
+{
+	uint64 seen = 0;
+	size_t i = 0;
+
+	for (; i + sizeof(uint64) <= length; i += sizeof(uint64))
+	{
+		uint64 word;
+
+		memcpy(&word, text + i, sizeof(word));
+		seen |= word;
+	}
+	for (; i < length; i++)
+		seen |= (unsigned char) text[i];
+	return (seen & UINT64CONST(0x8080808080808080)) == 0;
+}
+
+/* Passes over that many characters of UTF-8, or as many as there are. It need not be valid. */
+static inline const char *
+charset_advance(const char *text, const char *end, size_t characters)
+{
+	for (; characters > 0 && text < end; characters--)
+		for (text++; text < end && (*text & 0xC0) == 0x80;)
+			text++;
+	return text;
+}
+
 #endif

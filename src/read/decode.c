@@ -6,8 +6,8 @@
 
 #include <iconv.h>
 
-#include "options.h"
 #include "read/decode.h"
+#include "read/faults.h"
 
 #define INPUT_SIZE (32 * 1024)
 
@@ -82,9 +82,6 @@ decode_more(Decoder *decoder)
 	char *out = decoder->output;
 	size_t out_left = sizeof(decoder->output);
 
-	if (is_first && added >= strlen(UTF8_BOM) && memcmp(in, UTF8_BOM, strlen(UTF8_BOM)) == 0)
-		option_reject(OPT_ENCODING, "The data starts with UTF-8's byte-order mark. Leave the "
-									"option out.");
 	if (is_first)
 		settle_byte_order(decoder, added);
 
@@ -136,6 +133,68 @@ decode_is_needed(const char *encoding)
 {
 	return encoding != NULL && pg_strcasecmp(encoding, "UTF-8") != 0 &&
 		   pg_strcasecmp(encoding, "UTF8") != 0;
+}
+
+static bool
+starts_with(const char *head, size_t length, const char *mark)
+{
+	return length >= strlen(mark) && memcmp(head, mark, strlen(mark)) == 0;
+}
+
+/*
+ * Any even number of bytes decodes as UTF-16, and text of single bytes becomes Chinese with no line
+ * end. Real UTF-16 has ASCII in it, if only in its delimiters and line ends, and so has NUL bytes.
+ */
+static bool
+looks_like_single_bytes(const char *head, size_t length, bool is_big_endian)
+{
+	size_t right = 0;
+	size_t wrong = 0;
+	size_t ascii = 0;
+
+	for (size_t i = 0; i + 1 < length; i += 2)
+	{
+		right += head[i + !is_big_endian] == '\0';
+		wrong += head[i + is_big_endian] == '\0';
+		ascii += !IS_HIGHBIT_SET(head[i]) && !IS_HIGHBIT_SET(head[i + 1]);
+	}
+
+	/* The lone NULs of a bcp file fall on either side. */
+	return wrong > right || (right * 8 < length / 2 && ascii * 4 >= length / 2 * 3 && ascii > 0 &&
+							 (right == 0 || wrong > 0));
+}
+
+/* Fails if the first bytes contradict the option "encoding". Nothing may have been read. */
+void
+decode_check_start(Source *encoded, const Options *options, const char *name)
+{
+	const char *encoding = option_string(options, OPT_ENCODING, "");
+	size_t length;
+	const char *head = source_peek(encoded, &length);
+	bool is_big_endian = pg_strcasecmp(encoding + Max(strlen(encoding), 2) - 2, "BE") == 0;
+	Fault fault;
+
+	if (starts_with(head, length, UTF8_BOM))
+		option_reject(OPT_ENCODING, "The data starts with UTF-8's byte-order mark. Leave the "
+									"option out.");
+	if (length == 0 || starts_with(head, length, "\xFF\xFE") ||
+		starts_with(head, length, "\xFE\xFF") || code_unit_size(encoding) != 2)
+		return;
+
+	if (options->needs_byte_order_mark)
+		fault_set(&fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+				  "If it is not UTF-16, remove DATAFILETYPE. If it is, write CODEPAGE = 1200 in "
+				  "its place.",
+				  "DATAFILETYPE is widechar, but the file has no byte-order mark");
+	else if (looks_like_single_bytes(head, length, is_big_endian))
+		fault_set(&fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+				  "Set the option \"encoding\" to the file's, or leave it out for UTF-8. UTF-16BE "
+				  "is the other byte order.",
+				  "the file has no byte-order mark, and does not look like %s", encoding);
+	else
+		return;
+	fault.source = name;
+	fault_raise(&fault);
 }
 
 Source *

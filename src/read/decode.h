@@ -7,7 +7,8 @@
 
 #include "read/source.h"
 
-#define UTF8_BOM "\xEF\xBB\xBF"
+#define UTF8_BOM_START "\xEF"
+#define UTF8_BOM UTF8_BOM_START "\xBB\xBF"
 
 /*
  * Stands, with two hexadecimal digits after it, for a byte that could not be decoded. It is not
@@ -17,5 +18,6 @@
 
 extern bool decode_is_needed(const char *encoding);
 extern Source *decode_source(Source *encoded, const char *encoding);
+extern void decode_check_start(Source *encoded, const Options *options, const char *name);
 
 #endif

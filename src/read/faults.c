@@ -13,6 +13,7 @@
 #include "read/faults.h"
 
 #define LISTED_FAULTS 20
+#define EXCERPT_LENGTH 200
 
 typedef struct ListedFault
 {
@@ -128,6 +129,16 @@ fault_text(const Settings *settings, const char *text, size_t length)
 		text++;
 	}
 	return result.data;
+}
+
+/* The same for the start of a line, to be shown in a message. */
+char *
+fault_excerpt(const Settings *settings, const char *text, size_t length)
+{
+	const char *end = charset_advance(text, text + length, EXCERPT_LENGTH);
+
+	return psprintf("%s%s", fault_text(settings, text, end - text),
+					end < text + length ? "..." : "");
 }
 
 static char *

@@ -47,6 +47,7 @@ extern void fault_to_columns(const Fault *fault, const char *raw, NullableDatum 
 extern int fault_errcontext(const Fault *fault);
 extern void fault_raise(const Fault *fault) __attribute__((noreturn));
 extern char *fault_text(const Settings *settings, const char *text, size_t length);
+extern char *fault_excerpt(const Settings *settings, const char *text, size_t length);
 
 extern void rejects_add(Rejects *rejects, const Fault *fault, const char *raw, size_t length);
 extern void rejects_check_share(const Rejects *rejects, int64 records);

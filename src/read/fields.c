@@ -12,7 +12,6 @@
 #include "read/charset.h"
 #include "read/decode.h"
 #include "read/fields.h"
-#include "read/sqlcmd.h"
 
 /* Checks whole buffers where it can, which is much faster than a record at a time. */
 static bool
@@ -33,6 +32,17 @@ is_usable(Records *records, const Record *record)
 	return end <= records->usable_until;
 }
 
+/* Returns false, with the fault of a byte that the option "encoding" can't decode. */
+static bool
+fields_refuse_byte(const char *encoding, const char *shown, Fault *fault)
+{
+	return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
+					 psprintf("That byte is undefined in %s, so the file has another encoding. It "
+							  "may be UTF-8: try it without the option \"encoding\".",
+							  encoding),
+					 "invalid byte %s for encoding \"%s\"", shown, encoding);
+}
+
 static bool
 bad_bytes(const Records *records, const char *bytes, size_t length, Fault *fault)
 {
@@ -42,7 +52,8 @@ bad_bytes(const Records *records, const char *bytes, size_t length, Fault *fault
 	if (*bytes == '\0')
 		return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
 						 "If the file is UTF-16, set the option \"encoding\". If bcp wrote it, set "
-						 "\"dialect\". Otherwise set \"nul_bytes\" to \"strip\".",
+						 "\"dialect\", or \"format_file\" for native data. Otherwise set "
+						 "\"nul_bytes\" to \"strip\".",
 						 "text cannot hold a NUL byte");
 	if (pg_encoding_verifymbstr(PG_UTF8, bytes, character) == character)
 		return fault_set(fault, ERRCODE_UNTRANSLATABLE_CHARACTER,
@@ -50,15 +61,13 @@ bad_bytes(const Records *records, const char *bytes, size_t length, Fault *fault
 						 "character U+%04X has no equivalent in the database's encoding, %s",
 						 utf8_to_unicode((const unsigned char *) bytes), GetDatabaseEncodingName());
 
+	if (*bytes == UNDECODED_MARK && decode_is_needed(settings->encoding))
+		return fields_refuse_byte(settings->encoding, fault_text(settings, bytes, Min(length, 3)),
+								  fault);
 	return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
 					 "Set the option \"encoding\" to the file's, such as \"windows-1252\" or "
 					 "\"UTF-16\".",
-					 "invalid byte %s for encoding \"%s\"",
-					 fault_text(settings, bytes,
-								*bytes == UNDECODED_MARK && decode_is_needed(settings->encoding)
-									? Min(length, 3)
-									: 1),
-					 settings->encoding ? settings->encoding : "UTF-8");
+					 "invalid byte %s for encoding \"UTF-8\"", fault_text(settings, bytes, 1));
 }
 
 static bool
@@ -72,7 +81,7 @@ convert_field(const Records *records, Field *field, Fault *fault)
 		return true;
 
 	/* That is how bcp writes an empty string. */
-	if (records->settings->dialect == DIALECT_BCP && field->length == 1 && *text == '\0')
+	if (records->settings->format->has_bcp_values && field->length == 1 && *text == '\0')
 	{
 		*field = (Field){text, 0, FIELD_QUOTED | FIELD_LONE_NUL};
 		return true;
@@ -92,25 +101,24 @@ convert_field(const Records *records, Field *field, Fault *fault)
 	return true;
 }
 
-/* Changed fields are allocated in the current memory context. */
-bool
-fields_prepare(Records *records, Record *record, Fault *fault)
+static bool
+prepare_each(const Records *records, Record *record, bool needs_conversion, Fault *fault)
 {
-	bool needs_conversion = !is_usable(records, record);
-
-	if (records->sqlcmd != NULL && !sqlcmd_prepare(records, record, fault))
-		return false;
-
 	for (int i = 0; i < record->count; i++)
 	{
 		Field *field = &record->fields[i];
 
 		if (field->flags & FIELD_ESCAPED)
 		{
-			char *copy = palloc(field->length + SCAN_PADDING);
+			uint32 length = field->length;
+			char *copy = palloc(length + SCAN_PADDING);
 
 			field->length = scanner_unescape(&records->window.scanner.syntax, field, copy);
 			field->data = copy;
+
+			/* An escaped \\N is not the \N that stands for NULL. */
+			if (field->length < length)
+				field->flags |= FIELD_QUOTED;
 		}
 		if (needs_conversion && !convert_field(records, field, fault))
 		{
@@ -121,4 +129,22 @@ fields_prepare(Records *records, Record *record, Fault *fault)
 			field_trim(field);
 	}
 	return true;
+}
+
+/* Changed fields are allocated in the current memory context. */
+bool
+fields_prepare(Records *records, Record *record, Fault *fault)
+{
+	const Format *format = records->settings->format;
+	bool needs_conversion = !is_usable(records, record);
+
+	if (record->inner_lines > 0 && format->check_span != NULL &&
+		!format->check_span(records, record, fault))
+		return false;
+	if (format->cut != NULL && !format->cut(records, record, fault))
+		return false;
+	if ((needs_conversion || record->has_escapes || records->settings->trim) &&
+		!prepare_each(records, record, needs_conversion, fault))
+		return false;
+	return format->revise == NULL || format->revise(records, record, fault);
 }

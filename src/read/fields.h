@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_FIELDS_H
 #define CSVPARSE_FIELDS_H
 
-#include "read/records.h"
+#include "read/format.h"
 
 extern bool fields_prepare(Records *records, Record *record, Fault *fault);
 
@@ -14,7 +14,8 @@ static inline bool
 fields_are_ready(const Records *records, const Record *record)
 {
 	return records->next.offset <= records->usable_until && !record->has_escapes &&
-		   !records->settings->trim && records->sqlcmd == NULL;
+		   !records->prepares_all &&
+		   (likely(record->inner_lines == 0) || records->settings->format->check_span == NULL);
 }
 
 #endif

@@ -6,9 +6,9 @@
 
 #include "mb/pg_wchar.h"
 
+#include "read/format.h"
 #include "read/header.h"
-
-#define SHOWN_LENGTH 200
+#include "read/lines.h"
 
 /* Matching or showing a heading as long as a record could not be cancelled. */
 #define MAX_HEADING_LENGTH (64 * 1024)
@@ -25,14 +25,14 @@ typedef struct Candidate
 } Candidate;
 
 /* Switches to the nth of the delimiters. Returns false when there is none left to try. */
-bool
-header_try_delimiter(Records *records, int candidate)
+static bool
+try_delimiter(Records *records, int candidate)
 {
 	if (records->has_delimiter)
 		return candidate == 0;
 	if (DELIMITERS[candidate] == '\0')
 		return false;
-	records_set_delimiter(records, (Token){1, {DELIMITERS[candidate]}}, SPACES_ARE_DATA);
+	lines_set_delimiter(records, (Token){1, {DELIMITERS[candidate]}}, SPACES_ARE_DATA);
 	return true;
 }
 
@@ -40,14 +40,14 @@ static void
 adopt_delimiter(Records *records, const Candidate *best)
 {
 	if (!records->has_delimiter)
-		records_set_delimiter(records, (Token){1, {DELIMITERS[best->delimiter]}},
-							  best->is_spaced ? SPACE_AFTER_DELIMITER : SPACES_ARE_DATA);
+		lines_set_delimiter(records, (Token){1, {DELIMITERS[best->delimiter]}},
+							best->is_spaced ? SPACE_AFTER_DELIMITER : SPACES_ARE_DATA);
 	records->has_delimiter = true;
 }
 
 /* Whether a space follows every delimiter. */
-bool
-header_is_spaced(const Record *record)
+static bool
+is_spaced(const Record *record)
 {
 	int width = record_filled_width(record);
 
@@ -117,18 +117,20 @@ score_lines(Records *records, const Names *known, int least, Record *record, Can
 			int score = names_match(header_names(record), known, TIE_TAKES_FIRST, claims);
 
 			if (score > candidate->score)
-				*candidate = (Candidate){candidate->delimiter,	  score, 0, position, above,
-										 header_is_spaced(record)};
+				*candidate =
+					(Candidate){candidate->delimiter, score, 0, position, above, is_spaced(record)};
 		}
 		position = position_after(position, record);
 	}
 }
 
 static bool
-looks_like_path(const Records *records, const char *line)
+looks_like_path(const Records *records, const Record *line)
 {
-	return records->source->kind == SOURCE_TEXT && records->source->size == strlen(line) &&
-		   strpbrk(line, DELIMITERS) == NULL && strpbrk(line, "/\\.") != NULL;
+	const char *text = pnstrdup(line->text, Min(line->length, MAXPGPATH));
+
+	return records->source->kind == SOURCE_TEXT && records->source->size == strlen(text) &&
+		   strpbrk(text, DELIMITERS) == NULL && strpbrk(text, "/\\.") != NULL;
 }
 
 /* Returns if the source has no records at all. */
@@ -137,10 +139,9 @@ report_no_header(Records *records, Record *record)
 {
 	Position position = records->next;
 	Fault fault;
-	char *first;
 	bool is_readable = false;
 
-	for (int i = 0; !is_readable && header_try_delimiter(records, i); i++)
+	for (int i = 0; !is_readable && try_delimiter(records, i); i++)
 	{
 		if (!records_sample(records, &position, record, &fault))
 			return;
@@ -149,12 +150,11 @@ report_no_header(Records *records, Record *record)
 	if (!is_readable)
 		fault_raise(&fault);
 
-	first = fault_text(records->settings, record->text, record->length);
 	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 			errmsg("found no header that names any of the columns"),
-			errdetail("The first line is \"%.*s\".",
-					  pg_mbcliplen(first, strlen(first), SHOWN_LENGTH), first),
-			looks_like_path(records, first)
+			errdetail("The first line is \"%s\".",
+					  fault_excerpt(records->settings, record->text, record->length)),
+			looks_like_path(records, record)
 				? errhint("To read a file on the server, pass csv_file('path').")
 				: errhint("If there is no header, set the option \"header\" to false. If it has "
 						  "other names, set \"columns\". If its delimiter is unusual, set "
@@ -178,6 +178,79 @@ check_encoding_above(Records *records, Record *record, int64 line)
 	}
 }
 
+/* The quote that all the names still stand in, or NO_BYTE. */
+static int
+leftover_quote(const Record *header)
+{
+	int quote = NO_BYTE;
+
+	for (int i = 0; i < header->count; i++)
+	{
+		Field name = header->fields[i];
+
+		field_trim(&name);
+		if (name.length == 0)
+			continue;
+		if (name.length < 2 || (name.flags & FIELD_QUOTED) ||
+			strchr("'\"`", name.data[0]) == NULL || name.data[name.length - 1] != name.data[0] ||
+			(quote != NO_BYTE && name.data[0] != quote))
+			return NO_BYTE;
+		quote = (unsigned char) name.data[0];
+	}
+	return quote;
+}
+
+/* Names are matched by their letters alone, so nothing else would notice the file's real quote. */
+void
+header_check_quotes(const Records *records, const Record *header, int64 line)
+{
+	const Settings *settings = records->settings;
+	int quote = leftover_quote(header);
+
+	if (quote != NO_BYTE && quote != settings->syntax.quote &&
+		settings->format->delimiter != '\0' && !option_given(settings->options, OPT_QUOTE))
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("the header's names are quoted with %c", quote),
+				errhint("Set the option \"quote\" to that character."),
+				records_errcontext(records, line));
+}
+
+/* The dashes under sqlcmd's header would load into text columns as a row. */
+static void
+check_for_rule(Records *records, const Names *header, int64 line)
+{
+	Record *record = &records->record;
+
+	if (records->settings->is_self_describing || header->count < 2 ||
+		window_record(&records->window, records->next.offset, record) != SCAN_OK ||
+		record->count != header->count || !sqlcmd_is_rule(record))
+		return;
+	for (int i = 0; i < header->count; i++)
+		if (record->fields[i].length < Max(strlen(names_get(header, i)), 2))
+			return;
+
+	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the header is underlined with dashes, as sqlcmd prints it"),
+			errhint("Set the option \"dialect\" to \"sqlcmd\"."),
+			records_errcontext(records, line));
+}
+
+static Names *
+read_header(Records *records, Position position, Record *record)
+{
+	Names *names;
+	Fault fault;
+
+	records_sample(records, &position, record, &fault);
+	if (record->count == 0)
+		fault_raise(&fault);
+	header_check_quotes(records, record, position.line);
+	names = header_names(record);
+	records_take_header(records, position, record);
+	check_for_rule(records, names, position.line);
+	return names;
+}
+
 /* Moves past the header, and returns its names. Returns NULL if the source has no records. */
 Names *
 header_find(Records *records, const Names *known, int64 *line)
@@ -185,12 +258,11 @@ header_find(Records *records, const Names *known, int64 *line)
 	Candidate candidates[sizeof(DELIMITERS)] = {0};
 	const Candidate *best;
 	Record record;
-	Fault fault;
 	int count;
 
 	window_init_record(&records->window, &record);
 	for (count = 0;
-		 (count == 0 || candidates[0].score < known->count) && header_try_delimiter(records, count);
+		 (count == 0 || candidates[0].score < known->count) && try_delimiter(records, count);
 		 count++)
 	{
 		candidates[count].delimiter = count;
@@ -200,7 +272,7 @@ header_find(Records *records, const Names *known, int64 *line)
 	best = best_candidate(candidates, count);
 	if (best->score == 0)
 	{
-		header_try_delimiter(records, 0);
+		try_delimiter(records, 0);
 		check_encoding_above(records, &record, NO_LIMIT);
 		report_no_header(records, &record);
 		return NULL;
@@ -216,13 +288,8 @@ header_find(Records *records, const Names *known, int64 *line)
 										  best->lines_above));
 	}
 
-	records->next = best->position;
-	records_sample(records, &records->next, &record, &fault);
-	if (record.count == 0)
-		fault_raise(&fault);
-	*line = records->next.line;
-	records->next = position_after(records->next, &record);
-	return header_names(&record);
+	*line = best->position.line;
+	return read_header(records, best->position, &record);
 }
 
 static bool
@@ -248,7 +315,7 @@ score_records(Records *records, RecordTest *fits, void *argument, Record *record
 	{
 		candidate->score += record->count > 0 && fits(record, argument);
 		candidate->fields += record->count;
-		is_always_spaced = is_always_spaced && header_is_spaced(record);
+		is_always_spaced = is_always_spaced && is_spaced(record);
 		candidate->is_spaced |= is_always_spaced && has_quote_after_space(records, record);
 		position = position_after(position, record);
 	}
@@ -266,10 +333,10 @@ header_find_delimiter(Records *records, RecordTest *fits, void *argument)
 	Record record;
 	int count;
 
-	if (records->has_delimiter)
+	if (records->has_delimiter || records->settings->format->delimiter != DELIMITERS[0])
 		return;
 	window_init_record(&records->window, &record);
-	for (count = 0; header_try_delimiter(records, count); count++)
+	for (count = 0; try_delimiter(records, count); count++)
 	{
 		candidates[count].delimiter = count;
 		score_records(records, fits, argument, &record, &candidates[count]);
@@ -281,4 +348,18 @@ header_find_delimiter(Records *records, RecordTest *fits, void *argument)
 		if (candidates[i].fields > best->fields)
 			best = &candidates[i];
 	adopt_delimiter(records, best);
+}
+
+/*
+ * For a reader that knows no columns, and whose argument for the delimiter is a comma by default.
+ * Where the format has another, the comma may or may not have been meant, and the data tells.
+ */
+void
+header_try_comma(Records *records)
+{
+	Position position = records->next;
+
+	if (!records->has_delimiter && records_delimiter(records) != ',' &&
+		lines_scan(records, &position, &records->record) == SCAN_OK && records->record.count == 1)
+		lines_set_delimiter(records, (Token){1, ","}, SPACES_ARE_DATA);
 }

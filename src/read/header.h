@@ -16,7 +16,7 @@ typedef bool RecordTest(const Record *record, void *argument);
 extern Names *header_find(Records *records, const Names *known, int64 *line);
 extern Names *header_names(const Record *record);
 extern void header_find_delimiter(Records *records, RecordTest *fits, void *argument);
-extern bool header_try_delimiter(Records *records, int candidate);
-extern bool header_is_spaced(const Record *record);
+extern void header_try_comma(Records *records);
+extern void header_check_quotes(const Records *records, const Record *header, int64 line);
 
 #endif

@@ -1,189 +1,69 @@
 /*
  * records.c
- *	  A source as a sequence of records: which lines are records, and which records are read.
+ *	  A source as a sequence of records: which are read, and what becomes of the bad ones.
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "read/charset.h"
 #include "read/content.h"
 #include "read/decode.h"
 #include "read/fields.h"
-#include "read/records.h"
+#include "read/footer.h"
+#include "read/lines.h"
+#include "read/preamble.h"
 #include "read/recover.h"
-#include "read/sqlcmd.h"
+#include "read/repeats.h"
 
-/* How far past the footer's length one look ahead goes. */
-#define FOOTER_LOOKAHEAD_SIZE (16 * 1024)
-
-void
-records_set_delimiter(Records *records, Token delimiter, Spacing spacing)
+static Source *
+open_text(const Records *records)
 {
-	Syntax syntax = records->window.scanner.syntax;
+	const Settings *settings = records->settings;
+	Source *content = content_open(records->source, settings->options);
+	Source *text = settings->encoding ? decode_source(content, settings->encoding) : content;
 
-	syntax.delimiter = delimiter;
-	if (!records->settings->trim)
-		syntax.spacing = spacing;
-	window_set_syntax(&records->window, &syntax);
-}
-
-static bool
-starts_with(const Record *line, const char *prefix, size_t length)
-{
-	return line->length >= length && memcmp(line->text, prefix, length) == 0;
-}
-
-/* Excel takes a first line of sep=; or "sep=;" to name the delimiter. */
-static void
-read_separator_line(Records *records)
-{
-	const char *text = window_peek(&records->window, records->next.offset);
-	int quotes = text[0] == '"';
-	Record line;
-
-	if (pg_strncasecmp(text + quotes, "sep=", 4) != 0 ||
-		window_line(&records->window, records->next.offset, &line) != SCAN_OK ||
-		line.length != 5 + 2 * quotes || line.text[4 + quotes] == '"' ||
-		IS_HIGHBIT_SET(line.text[4 + quotes]))
-		return;
-
-	if (!records->has_delimiter)
-		records_set_delimiter(records, (Token){1, {line.text[4 + quotes]}}, SPACES_ARE_DATA);
-	records->has_delimiter = true;
-	records->next = position_after(records->next, &line);
-}
-
-static void
-skip_first_lines(Records *records)
-{
-	int64 skipped = records->next.line - 1;
-	Record line;
-
-	for (; skipped < records->settings->skip_rows; skipped++)
-	{
-		records->window.keep_from = records->next.offset;
-		if (window_line(&records->window, records->next.offset, &line) != SCAN_OK)
-			break;
-		records->next = position_after(records->next, &line);
-	}
+	if (text != content)
+		decode_check_start(content, settings->options, records->name);
+	return text;
 }
 
 Records *
 records_open(Source *source, const Settings *settings)
 {
 	Records *records = palloc0(sizeof(Records));
-	const Token *terminator = &settings->syntax.terminator;
-	Source *content = content_open(source, settings->options);
+	const Format *format = settings->format;
 
 	records->settings = settings;
 	records->source = source;
+	records->name = source_given_name(source, settings->options);
 	records->next.line = 1;
 	records->stop_at = NO_LIMIT;
 	records->has_delimiter = settings->has_delimiter;
-	records->name = option_string(settings->options, OPT_SOURCE_NAME,
-								  source->kind == SOURCE_FILE ? source->name : NULL);
 	records->rejects = (Rejects){settings, CurrentMemoryContext, records->name};
 	records->record_context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse record", ALLOCSET_DEFAULT_SIZES);
+	records->prepares_all = settings->trim || format->cut != NULL || format->revise != NULL;
 	if (source->kind == SOURCE_TEXT && !charset_needs_conversion())
 		records->usable_until = NO_LIMIT;
 
-	for (const char *blank = " \t\r\n"; *blank; blank++)
-		records->needs_look[(unsigned char) *blank] = true;
-	records->needs_look[(unsigned char) terminator->bytes[0]] = true;
-	records->needs_look[(unsigned char) settings->comment.bytes[0]] = true;
-
-	window_open(&records->window,
-				settings->encoding ? decode_source(content, settings->encoding) : content,
-				&settings->syntax);
+	window_open(&records->window, open_text(records), &settings->syntax, settings->has_lines);
 	window_init_record(&records->window, &records->record);
+	lines_init(records);
 
-	if (memcmp(window_peek(&records->window, 0), UTF8_BOM, strlen(UTF8_BOM)) == 0)
-		records->next.offset = strlen(UTF8_BOM);
-	if (settings->dialect == DIALECT_CSV)
-		read_separator_line(records);
-	skip_first_lines(records);
-	if (settings->dialect == DIALECT_SQLCMD)
-		sqlcmd_open(records);
+	if (format->start != NULL)
+		format->start(records);
+	preamble_read(records);
+	if (format->open != NULL)
+		format->open(records);
 	return records;
 }
 
-static bool
-is_blank(const Records *records, const Record *line)
-{
-	bool tab_is_blank = records->window.scanner.syntax.delimiter.bytes[0] != '\t';
-
-	for (size_t i = 0; i < line->length; i++)
-	{
-		char c = line->text[i];
-
-		if (c != ' ' && c != '\r' && c != '\n' && (c != '\t' || !tab_is_blank))
-			return false;
-	}
-	return true;
-}
-
-/* Finds out whether a record follows a run of blank lines, looking once for the whole run. */
-static bool
-blank_line_counts(Records *records, Position position)
-{
-	if (records->blank_lines != BLANKS_COUNT_BETWEEN_RECORDS)
-		return records->blank_lines == BLANKS_COUNT;
-	if (position.offset >= records->blanks_count_until && !records->has_only_blanks_left)
-	{
-		Position ahead = position;
-		Record record;
-
-		window_init_record(&records->window, &record);
-		records->blank_lines = BLANKS_ARE_SKIPPED;
-		records->has_only_blanks_left = records_scan(records, &ahead, &record) == SCAN_END;
-		records->blanks_count_until =
-			records->has_only_blanks_left ? position.offset : ahead.offset;
-		records->blank_lines = BLANKS_COUNT_BETWEEN_RECORDS;
-		pfree(record.fields);
-	}
-	return position.offset < records->blanks_count_until;
-}
-
-/* Moves a position past the lines that are no records. */
 static void
-skip_other_lines(Records *records, Position *position)
-{
-	const Token *comment = &records->settings->comment;
-	Window *window = &records->window;
-	Record line;
-
-	while (window_line(window, position->offset, &line) == SCAN_OK)
-	{
-		if (is_blank(records, &line)
-				? blank_line_counts(records, *position)
-				: !(comment->length > 0 && starts_with(&line, comment->bytes, comment->length)) &&
-					  !(records->sqlcmd && sqlcmd_takes_line(records, *position, &line)))
-			break;
-
-		*position = position_after(*position, &line);
-		if (position == &records->position)
-			window->keep_from = position->offset;
-		CHECK_FOR_INTERRUPTS();
-	}
-}
-
-/* Scans the first record at or after a position, and moves the position to its start. */
-inline ScanResult
-records_scan(Records *records, Position *position, Record *record)
-{
-	unsigned char first = *window_peek(&records->window, position->offset);
-
-	if (unlikely(records->needs_look[first]))
-		skip_other_lines(records, position);
-	return window_record(&records->window, position->offset, record);
-}
-
-/* Describes a scan's fault. */
-static void
-scan_fault(const Records *records, ScanResult result, const Record *record, Fault *fault)
+describe_scan_fault(const Records *records, ScanResult result, const Record *record, Fault *fault)
 {
 	if (result == SCAN_STRAY_QUOTE)
 		fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
@@ -214,7 +94,7 @@ scan_fault(const Records *records, ScanResult result, const Record *record, Faul
 bool
 records_sample(Records *records, Position *position, Record *record, Fault *fault)
 {
-	ScanResult result = records_scan(records, position, record);
+	ScanResult result = lines_scan(records, position, record);
 	Record line;
 
 	CHECK_FOR_INTERRUPTS();
@@ -224,9 +104,8 @@ records_sample(Records *records, Position *position, Record *record, Fault *faul
 		return true;
 
 	if (result != SCAN_OK)
-		scan_fault(records, result, record, fault);
-	fault->line = position->line;
-	fault->source = records->name;
+		describe_scan_fault(records, result, record, fault);
+	records_place_fault(records, position->line, fault);
 	if (window_line(&records->window, position->offset, &line) != SCAN_OK)
 		fault_raise(fault);
 	*record = (Record){record->fields, record->capacity, 0, line.text, line.length,
@@ -234,168 +113,97 @@ records_sample(Records *records, Position *position, Record *record, Fault *faul
 	return true;
 }
 
-/* Reads what would be a record at an offset, if it is sound and in the window, which stays put. */
-bool
-records_peek(Records *records, int64 offset, Record *record)
+/* The value of the option "dialect" that the next lines call for, or NULL. */
+const char *
+records_guess_dialect(Records *records)
 {
-	const Window *window = &records->window;
-	Fault ignored;
+	Record header;
+	Record rule;
 
-	window_widen_record(record, records->record.capacity);
-	return scanner_record(&window->scanner, offset - window->start, record) == SCAN_OK &&
-		   fields_prepare(records, record, &ignored);
+	if (window_line(&records->window, records->next.offset, &header) == SCAN_OK &&
+		window_line(&records->window, records->next.offset + header.size, &rule) == SCAN_OK &&
+		rule.length >= header.length && sqlcmd_is_rule(&rule))
+		return "sqlcmd";
+	return NULL;
+}
+
+/* Goes on after a header that records_sample gave. */
+void
+records_take_header(Records *records, Position position, const Record *header)
+{
+	Assert(!records->is_started && position.offset >= records->next.offset);
+	records->header_width = header->count;
+	repeats_remember_header(records, header);
+	records_pass(records, position, header);
 }
 
 /* Passes over the first record. Where that would end can't be told from a damaged one. */
 void
 records_skip_header(Records *records)
 {
-	ScanResult result = records_scan(records, &records->next, &records->record);
+	Position position = records->next;
+	Record *record = &records->record;
+	ScanResult result = lines_scan(records, &position, record);
 	Fault fault;
 
-	if (result == SCAN_OK)
-		records->next = position_after(records->next, &records->record);
-	else if (result != SCAN_END)
+	preamble_refuse_path(records, true);
+	if (result == SCAN_END)
+		return;
+	if (result != SCAN_OK)
 	{
-		scan_fault(records, result, &records->record, &fault);
-		fault.line = records->next.line;
-		fault.source = records->name;
-		fault_raise(&fault);
-	}
-}
-
-/* Looks ahead to tell whether the next record is one of those that skip_footer drops. */
-static bool
-at_footer(Records *records)
-{
-	int64 footer = records->settings->skip_footer;
-	Record *record = &records->record;
-	Position position = records->next;
-	List *starts = NIL;
-	ScanResult result;
-
-	while ((result = records_scan(records, &position, record)) != SCAN_END)
-	{
-		int64 distance = position.offset - records->next.offset;
-		Record line;
-
-		CHECK_FOR_INTERRUPTS();
-		starts = lappend_int(starts, distance);
-		if (list_length(starts) > footer &&
-			list_nth_int(starts, list_length(starts) - footer - 1) > FOOTER_LOOKAHEAD_SIZE)
-			break;
-
-		/* A footer is free text, so it need not scan as a record. */
-		if (result == SCAN_OK && record->count >= records->window.scanner.syntax.fixed_width)
-			position = position_after(position, record);
-		else if (window_line(&records->window, position.offset, &line) == SCAN_OK)
-			position = position_after(position, &line);
-		else
-			return false;
+		describe_scan_fault(records, result, record, &fault);
+		fault_raise(records_place_fault(records, position.line, &fault));
 	}
 
-	if (list_length(starts) <= footer)
-		return true;
-	records->body_until =
-		records->next.offset + list_nth_int(starts, list_length(starts) - footer - 1) + 1;
-	return false;
+	/* It need not be text. */
+	if (fields_prepare(records, record, &fault))
+		repeats_remember_header(records, record);
+	records->header_width = 1;
+	records_pass(records, position, record);
 }
 
-/* Raises the current record's fault, or counts it and moves on. */
-static void
-reject_record(Records *records, ScanResult result, Fault *fault)
-{
-	Record *record = &records->record;
-
-	fault->line = records->position.line;
-	fault->source = records->name;
-	if (fault->column == NULL && records->field_names != NULL && fault->field > 0 &&
-		fault->field <= records->width)
-		fault->column = records->field_names[fault->field - 1];
-
-	if (!records->settings->is_tolerant || !recover_extent(records, result))
-		fault_raise(fault);
-	records->next = position_after(records->position, record);
-	rejects_add(&records->rejects, fault, record->text, record->length);
-}
-
-void
-records_reject(Records *records, Fault *fault)
-{
-	reject_record(records, SCAN_OK, fault);
-}
-
-/* Moves to the next good record, and leaves the record's memory context current. */
 bool
-records_next(Records *records)
+type_has_digits(Oid type)
 {
-	const Settings *settings = records->settings;
-	Record *record = &records->record;
+	char category;
+	bool is_preferred;
 
-	MemoryContextSwitchTo(records->record_context);
-	while (records->count < settings->max_rows && records->next.offset < records->stop_at &&
-		   !records->is_finished)
-	{
-		ScanResult result;
-		Fault fault;
-
-		CHECK_FOR_INTERRUPTS();
-		if (!records->record_context->isReset)
-			MemoryContextReset(records->record_context);
-
-		records->position = records->next;
-		records->window.keep_from = records->next.offset;
-		if (settings->skip_footer > 0 && records->next.offset >= records->body_until &&
-			at_footer(records))
-			break;
-
-		result = records_scan(records, &records->position, record);
-		if (result == SCAN_END)
-		{
-			if (records->sqlcmd != NULL)
-				sqlcmd_check_count(records);
-			break;
-		}
-
-		records->count++;
-		records->lacks_line_end = record->size == record->length;
-		records->next = position_after(records->position, record);
-		if (result != SCAN_OK)
-			scan_fault(records, result, record, &fault);
-		else if (fields_are_ready(records, record) || fields_prepare(records, record, &fault))
-		{
-			records->last_width = record->count;
-			return true;
-		}
-		reject_record(records, result, &fault);
-	}
-	if (!records->is_finished && records->count == settings->max_rows)
-	{
-		Position position = records->next;
-
-		records->has_unread = !(settings->skip_footer > 0 && at_footer(records)) &&
-							  records_scan(records, &position, record) != SCAN_END;
-	}
-	source_check_unchanged(records->source);
-	records->is_finished = true;
-	return false;
+	get_type_category_preferred(type, &category, &is_preferred);
+	return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_DATETIME;
 }
 
-/* Judges and reports the bad records, when no more will be read. */
-void
-records_finish(Records *records)
+/* With one column, an empty line is a NULL. But that is so only below the first line. */
+static void
+expect_one_column(Records *records)
 {
-	if (records->is_finished)
-		rejects_check_share(&records->rejects, records->count);
-	if (!records->is_quiet)
-		rejects_warn(&records->rejects);
+	if (records->header_width == 0 && !records->settings->format->has_bcp_values)
+		lines_scan(records, &records->next, &records->record);
+	records->blank_lines = BLANKS_COUNT_BETWEEN_RECORDS;
 }
 
 /* Tells how many fields a record should have and, unless "fields" is NULL, what they fill. */
 void
 records_expect(Records *records, int width, const ExpectedField *fields)
 {
+	const Format *format = records->settings->format;
+
+	Assert(!records->is_started);
 	records->width = width;
+	records->expected = fields;
+	if (fields == NULL)
+		return;
+
+	for (int i = 0; i < width; i++)
+		if (fields[i].name != NULL && type_has_digits(fields[i].type))
+			records->digit_fields = bms_add_member(records->digit_fields, i);
+
+	if (records->header_width == 0)
+		preamble_refuse_path(records, false);
+	preamble_check_width(records);
+	if (width == 1 && records->header_width <= 1)
+		expect_one_column(records);
+	if (format->expect != NULL)
+		format->expect(records);
 }
 
 void
@@ -415,59 +223,250 @@ records_set_quiet(Records *records, bool is_quiet)
 	return was_quiet;
 }
 
-/* For ereport or an error context callback. Line 0 stands for the source as a whole. */
-int
-records_errcontext(const Records *records, int64 line)
+/* Reads what would be a record at an offset, if it is sound and in the window, which stays put. */
+bool
+records_peek(Records *records, int64 offset, Record *record)
 {
-	return fault_errcontext(&(Fault){.line = line, .source = records->name});
+	Fault ignored;
+
+	window_widen_record(record, records->record.capacity);
+	return window_scan(&records->window, offset, record) == SCAN_OK &&
+		   fields_prepare(records, record, &ignored);
 }
 
-/* For a table. A source that has no name is called by its kind. */
-const char *
-records_source_name(const Records *records)
+static bool
+looks_like_comment(const Record *record)
 {
-	return records->name != NULL ? records->name : records->source->name;
+	return record->length > 0 && record->text[0] == '#' &&
+		   (record->count == 1 || record->text[1] == ' ' || record->text[1] == '#');
 }
 
-/* The first byte of the delimiter in use. */
-char
-records_delimiter(const Records *records)
+/* Raises the current record's fault, or counts it and moves on. */
+static void
+reject_record(Records *records, ScanResult result, Fault *fault)
 {
-	return records->window.scanner.syntax.delimiter.bytes[0];
+	const Settings *settings = records->settings;
+	Record *record = &records->record;
+
+	records_place_fault(records, records->position.line, fault);
+	if (settings->comment.length == 0 && settings->has_lines && looks_like_comment(record))
+		fault->hint = "If lines that start with # are not data, set the option \"comment\" to "
+					  "\"#\".";
+
+	if (!settings->is_tolerant || !recover_extent(records, result))
+		fault_raise(fault);
+	records_pass(records, records->position, record);
+	rejects_add(&records->rejects, fault, record->text, record->length);
+}
+
+void
+records_reject(Records *records, Fault *fault)
+{
+	reject_record(records, SCAN_OK, fault);
+}
+
+/* Spreadsheets write these for empty rows. The SQL Server tools write only real rows. */
+static bool
+is_bare_delimiters(const Records *records, const Record *record)
+{
+	if (record->count == 1 || records->expected == NULL || !records->settings->format->is_like_csv)
+		return false;
+	for (int i = 0; i < record->count; i++)
+		if (record->fields[i].length > 0 || (record->fields[i].flags & FIELD_QUOTED))
+			return false;
+	return true;
+}
+
+typedef enum RecordKind
+{
+	RECORD_GOOD,
+	RECORD_BAD,
+	RECORD_NOT_DATA,
+	RECORD_NONE_LEFT
+} RecordKind;
+
+static pg_noinline RecordKind
+judge_suspect(Records *records, Fault *fault)
+{
+	Repetition repetition;
+
+	if (is_bare_delimiters(records, &records->record))
+	{
+		records->bare_records++;
+		return RECORD_NOT_DATA;
+	}
+
+	repetition = repeats_judge(records);
+	if (repetition == NOT_REPEATED)
+		return RECORD_GOOD;
+	if (repetition == REPEATED)
+	{
+		records->repeated_headers++;
+		return RECORD_NOT_DATA;
+	}
+
+	/* Carrying on would put the values that follow into the wrong columns. */
+	fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT, "Read the files that were joined one at a time.",
+			  "the header comes again, with its names in another order");
+	fault_raise(records_place_fault(records, records->position.line, fault));
+}
+
+/* Makes the next record the current one. */
+static pg_attribute_always_inline RecordKind
+read_record(Records *records, ScanResult *result, Fault *fault)
+{
+	Record *record = &records->record;
+
+	CHECK_FOR_INTERRUPTS();
+	if (!records->record_context->isReset)
+		MemoryContextReset(records->record_context);
+
+	records->position = records->next;
+	records->window.keep_from = records->next.offset;
+	if (records->settings->footer_records > 0 &&
+		records->next.offset >= records->footer.body_until && footer_is_next(records))
+		return RECORD_NONE_LEFT;
+
+	*result = lines_scan(records, &records->position, record);
+	if (unlikely(*result != SCAN_OK))
+	{
+		if (*result == SCAN_END)
+			return RECORD_NONE_LEFT;
+		describe_scan_fault(records, *result, record, fault);
+		return RECORD_BAD;
+	}
+
+	records_pass(records, records->position, record);
+	if (!fields_are_ready(records, record) && !fields_prepare(records, record, fault))
+		return RECORD_BAD;
+	if (unlikely(record->fields[0].length == 0 || repeats_are_possible(records, record->fields)))
+		return judge_suspect(records, fault);
+	return RECORD_GOOD;
+}
+
+/* Counts the records after max_rows as far as needed. Returns whether it reached the end. */
+static bool
+count_unread(Records *records)
+{
+	const Settings *settings = records->settings;
+	ScanResult result;
+	RecordKind kind;
+	Fault fault;
+
+	while ((kind = read_record(records, &result, &fault)) != RECORD_NONE_LEFT)
+	{
+		if (kind == RECORD_NOT_DATA)
+			continue;
+		records->unread++;
+		if (settings->trailer == NULL && settings->expect_rows == NO_LIMIT)
+			return false;
+		if (kind == RECORD_BAD && !recover_extent(records, result))
+			fault_raise(records_place_fault(records, records->position.line, &fault));
+		records_pass(records, records->position, &records->record);
+	}
+	return true;
+}
+
+static pg_noinline void
+stop_reading(Records *records, bool is_at_end)
+{
+	const Format *format = records->settings->format;
+
+	if (!is_at_end && records->count == records->settings->max_rows)
+		is_at_end = count_unread(records);
+	records->is_finished = true;
+
+	source_check_unchanged(records->source);
+	if (is_at_end)
+	{
+		if (format->finish != NULL)
+			format->finish(records);
+		footer_check(records, records->count + records->unread);
+	}
+}
+
+/* Moves to the next good record, and leaves the record's memory context current. */
+bool
+records_next(Records *records)
+{
+	RecordKind kind = RECORD_GOOD;
+
+	MemoryContextSwitchTo(records->record_context);
+	if (unlikely(records->is_finished))
+		return false;
+
+	records->is_started = true;
+	while (kind != RECORD_NONE_LEFT && records->count < records->settings->max_rows &&
+		   records->next.offset < records->stop_at)
+	{
+		ScanResult result;
+		Fault fault;
+
+		kind = read_record(records, &result, &fault);
+		if (likely(kind == RECORD_GOOD))
+		{
+			records->count++;
+			records->last_width = records->record.count;
+			return true;
+		}
+		if (kind == RECORD_BAD)
+		{
+			records->count++;
+			reject_record(records, result, &fault);
+		}
+	}
+	stop_reading(records, kind == RECORD_NONE_LEFT);
+	return false;
 }
 
 /* Whether the source may have been cut inside its last record. A text value is taken as whole. */
 bool
 records_lack_line_end(const Records *records)
 {
-	return records->lacks_line_end && records->source->kind != SOURCE_TEXT;
+	Assert(records->is_finished);
+	return records->lacks_line_end && records->settings->has_lines &&
+		   records->source->kind != SOURCE_TEXT;
 }
 
 /* Whether the option max_rows stopped the reading before the last record. */
 bool
 records_left_unread(const Records *records)
 {
-	return records->has_unread;
+	Assert(records->is_finished);
+	return records->unread > 0;
 }
 
-/* The value of the option "dialect" that the next lines call for, or NULL. */
-const char *
-records_guess_dialect(Records *records)
+static void
+report_dropped(int64 *count, const char *verb, const char *one, const char *several)
 {
-	Record header;
-	Record rule;
-
-	if (window_line(&records->window, records->next.offset, &header) == SCAN_OK &&
-		window_line(&records->window, records->next.offset + header.size, &rule) == SCAN_OK &&
-		rule.length >= header.length && sqlcmd_is_rule(&rule))
-		return "sqlcmd";
-	return NULL;
+	if (*count > 0)
+		ereport(NOTICE,
+				errmsg("%s %lld %s", verb, (long long) *count, *count == 1 ? one : several));
+	*count = 0;
 }
 
-/* Goes on from a position that was seen while looking ahead. */
+/* Tells what was dropped as not being data, unless that has been told. */
 void
-records_move_to(Records *records, Position position)
+records_report(Records *records)
 {
-	Assert(position.offset >= records->window.start);
-	records->next = position;
+	if (records->is_quiet)
+		return;
+	report_dropped(&records->bare_records, "skipped", "row of bare delimiters",
+				   "rows of bare delimiters");
+	report_dropped(&records->repeated_headers, "dropped", "repeated header", "repeated headers");
+	report_dropped(&records->later_marks, "dropped", "byte-order mark at the start of a later line",
+				   "byte-order marks at the start of later lines");
+	footer_report(records);
+	records->footer.dropped = 0;
+}
+
+/* Judges and reports the bad records too, when no more will be read. */
+void
+records_finish(Records *records)
+{
+	records_report(records);
+	if (records->is_finished)
+		rejects_check_share(&records->rejects, records->count);
+	if (!records->is_quiet)
+		rejects_warn(&records->rejects);
 }

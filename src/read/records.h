@@ -1,6 +1,8 @@
 /*
  * records.h
  *	  A source as a sequence of records, whose fields are valid text.
+ *
+ * Only this directory writes to a Records.
  */
 #ifndef CSVPARSE_RECORDS_H
 #define CSVPARSE_RECORDS_H
@@ -13,56 +15,13 @@
 /* A flag beside the scanner's: the field is bcp's empty value. */
 #define FIELD_LONE_NUL (1 << 2)
 
+#define HINT_TRIM "If a space follows each delimiter, set the option \"trim\" to true."
+
 typedef struct Position
 {
 	int64 offset;
 	int64 line;
 } Position;
-
-/* In a file of one column, a blank line may be a value. */
-typedef enum BlankLines
-{
-	BLANKS_ARE_SKIPPED,
-	BLANKS_COUNT_BETWEEN_RECORDS,
-	BLANKS_COUNT
-} BlankLines;
-
-typedef struct Records
-{
-	/* The current record, which lasts until the next call. */
-	Record record;
-	Position position;
-
-	const Settings *settings;
-	Source *source;
-	const char *name; /* the option source_name, a file's path, or NULL */
-	Window window;
-	Position next;
-	int64 stop_at; /* no record that starts here or later is read */
-	int64 count;   /* good and bad */
-	bool has_delimiter;
-	bool is_finished;
-	bool has_unread;
-	bool is_quiet; /* raises no NOTICE or WARNING */
-	Rejects rejects;
-	MemoryContext record_context; /* reset for each record, and free for its consumer to use */
-
-	/* Told by a reader that knows the columns. */
-	int width;
-	char **field_names;		 /* "width" of them, or NULL */
-	Bitmapset *digit_fields; /* those for numbers and dates */
-	BlankLines blank_lines;
-
-	bool needs_look[256]; /* at a line that starts with this byte, as it may be no record */
-	int64 usable_until;	  /* bytes before it need no check and no conversion */
-	int64 blanks_count_until;
-	bool has_only_blanks_left; /* from there on */
-	int64 body_until;		   /* a record that starts before it is not in the footer */
-	int64 rescanned;		   /* bytes, in looking for the ends of damaged records */
-	int last_width;
-	bool lacks_line_end;
-	struct SqlcmdLayout *sqlcmd;
-} Records;
 
 /* The column that a field is to fill. */
 typedef struct ExpectedField
@@ -72,33 +31,156 @@ typedef struct ExpectedField
 	int32 typmod;
 } ExpectedField;
 
+/* In a file of one column, a blank line may be a value. */
+typedef enum BlankLines
+{
+	BLANKS_ARE_SKIPPED,
+	BLANKS_COUNT_BETWEEN_RECORDS,
+	BLANKS_COUNT
+} BlankLines;
+
+/* For preamble.c. */
+typedef struct SkippedLines
+{
+	bool is_past_titles;
+	int narrowest; /* the fewest fields of a line below the titles, or 0 */
+	int64 narrowest_line;
+} SkippedLines;
+
+/* For repeats.c. */
+typedef struct Headings
+{
+	int count;
+	Field *fields;
+	Field line;			 /* the last that skip_rows dropped */
+	uint16 lengths[256]; /* by a heading's first byte, a bit for its length */
+} Headings;
+
+typedef struct FooterLine
+{
+	int64 number;
+	size_t length;
+	char *text; /* NULL if there is none */
+} FooterLine;
+
+/* For footer.c. */
+typedef struct Footer
+{
+	int64 body_until; /* a record that starts before it is not in the footer */
+	int dropped;
+	FooterLine first;
+	FooterLine last;
+} Footer;
+
+typedef struct Records
+{
+	/* The current record, which lasts until the next call. */
+	Record record;
+	Position position;
+
+	const Settings *settings;
+	Source *source;	  /* as it came, so perhaps compressed */
+	const char *name; /* the option source_name, a file's path, or NULL */
+	Window window;
+	void *format_state;
+	Position next;
+	int64 stop_at; /* no record that starts here or later is read */
+	int64 count;   /* good and bad */
+	int64 unread;  /* after max_rows: all if a count is to be checked, and else at most one */
+	bool has_delimiter;
+	int header_width; /* 0 if no header was read */
+	bool is_started;  /* what is read from now on is data, and no title or header */
+	bool is_finished;
+	bool is_quiet; /* raises no NOTICE or WARNING */
+	bool lacks_line_end;
+	Rejects rejects;
+	MemoryContext record_context; /* reset for each record, and free for its consumer to use */
+
+	/* From records_expect. */
+	int width;
+	const ExpectedField *expected; /* "width" of them, or NULL */
+	Bitmapset *digit_fields;	   /* those for numbers and dates */
+
+	/* For lines.c. */
+	bool needs_look[256]; /* at a line that starts with this byte, as it may be no record */
+	BlankLines blank_lines;
+	size_t blank_record_length; /* a blank line of this length is padding, and so a record */
+	int64 blanks_count_until;
+	bool has_only_blanks_left; /* from there on */
+	int64 mark_end;			   /* of the latest byte-order mark */
+
+	/* For fields.c. */
+	int64 usable_until; /* bytes before it need no check and no conversion */
+	bool prepares_all;
+
+	/* For recover.c. */
+	int64 rescanned; /* bytes, in looking for the ends of damaged records */
+	int last_width;
+
+	SkippedLines skipped;
+	Headings headings;
+	Footer footer;
+
+	/* How many were dropped as not being data. */
+	int64 later_marks;
+	int64 repeated_headers;
+	int64 bare_records;
+} Records;
+
 extern Records *records_open(Source *source, const Settings *settings);
-extern bool records_next(Records *records);
-extern void records_reject(Records *records, Fault *fault);
-extern void records_finish(Records *records);
 
 /* Before the first record. */
+extern bool type_has_digits(Oid type);
+extern bool records_sample(Records *records, Position *position, Record *record, Fault *fault);
+extern const char *records_guess_dialect(Records *records);
+extern void records_take_header(Records *records, Position position, const Record *header);
+extern void records_skip_header(Records *records);
 extern void records_expect(Records *records, int width, const ExpectedField *fields);
 extern void records_send_rejects(Records *records, RejectSink *sink, void *argument);
 extern bool records_set_quiet(Records *records, bool is_quiet);
 
-/* At any time. */
-extern int records_errcontext(const Records *records, int64 line);
-extern const char *records_source_name(const Records *records);
-extern char records_delimiter(const Records *records);
+extern bool records_next(Records *records);
+extern bool records_peek(Records *records, int64 offset, Record *record);
+extern void records_reject(Records *records, Fault *fault);
 
 /* Once records_next has returned false. */
 extern bool records_lack_line_end(const Records *records);
 extern bool records_left_unread(const Records *records);
+extern void records_report(Records *records);
+extern void records_finish(Records *records);
 
-/* Looking ahead of the next record, and passing over what was seen there. */
-extern ScanResult records_scan(Records *records, Position *position, Record *record);
-extern bool records_sample(Records *records, Position *position, Record *record, Fault *fault);
-extern bool records_peek(Records *records, int64 offset, Record *record);
-extern const char *records_guess_dialect(Records *records);
-extern void records_move_to(Records *records, Position position);
-extern void records_skip_header(Records *records);
-extern void records_set_delimiter(Records *records, Token delimiter, Spacing spacing);
+/* For ereport or an error context callback. Line 0 stands for the source as a whole. */
+static inline int
+records_errcontext(const Records *records, int64 line)
+{
+	return fault_errcontext(&(Fault){.line = line, .source = records->name});
+}
+
+/* Completes a fault with where it is, and returns it. */
+static inline Fault *
+records_place_fault(const Records *records, int64 line, Fault *fault)
+{
+	fault->line = line;
+	fault->source = records->name;
+	if (fault->column == NULL && records->expected != NULL && fault->field > 0 &&
+		fault->field <= records->width)
+		fault->column = records->expected[fault->field - 1].name;
+	return fault;
+}
+
+/* For a table. A source that has no name is called by its kind. */
+static inline const char *
+records_source_name(const Records *records)
+{
+	return records->name != NULL ? records->name : records->source->name;
+}
+
+/* The first byte of the delimiter in use. */
+static inline char
+records_delimiter(const Records *records)
+{
+	return records->window.scanner.syntax.delimiter.bytes[0];
+}
 
 /* What a search for the header or the delimiter may cover. */
 #define SAMPLE_LINES 100
@@ -117,6 +199,14 @@ position_after(Position position, const Record *record)
 	return (Position){position.offset + record->size, position.line + record->inner_lines + 1};
 }
 
+/* Goes on after a record or line that starts at a position. */
+static inline void
+records_pass(Records *records, Position position, const Record *record)
+{
+	records->next = position_after(position, record);
+	records->lacks_line_end = record->size == record->length;
+}
+
 static inline void
 field_trim(Field *field)
 {
@@ -125,6 +215,18 @@ field_trim(Field *field)
 	while (field->length > 0 &&
 		   (field->data[field->length - 1] == ' ' || field->data[field->length - 1] == '\t'))
 		field->length--;
+}
+
+/* Whether a field would be a quoted one, but for the spaces before it. */
+static inline bool
+field_has_spaced_quote(const Field *field, int quote)
+{
+	uint32 i = 0;
+
+	while (i < field->length && field->data[i] == ' ')
+		i++;
+	return i > 0 && i < field->length && (unsigned char) field->data[i] == quote &&
+		   !(field->flags & FIELD_QUOTED);
 }
 
 /* How many fields a record has without the empty ones at its end. */

@@ -10,6 +10,7 @@
 
 #include "miscadmin.h"
 
+#include "read/lines.h"
 #include "read/recover.h"
 
 /* Trials may scan this many times the bytes read, and then some, which keeps the time linear. */
@@ -46,7 +47,7 @@ could_hold_digits(const Records *records, const Field *field)
 static bool
 sound_record_follows(Records *records, Position position, Record *trial)
 {
-	if (!has_width(records, records_scan(records, &position, trial), trial))
+	if (!has_width(records, lines_scan(records, &position, trial), trial))
 		return false;
 	for (int i = -1; (i = bms_next_member(records->digit_fields, i)) >= 0;)
 		if (!could_hold_digits(records, &trial->fields[i]))
@@ -60,6 +61,9 @@ opening_quotes(Records *records)
 {
 	Record *record = &records->record;
 	List *quotes = NIL;
+
+	if (records->settings->syntax.quote == NO_BYTE)
+		return NIL;
 
 	/* Preparing the fields may have moved them out of the window. */
 	window_record(&records->window, records->position.offset, record);

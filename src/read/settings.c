@@ -8,7 +8,8 @@
 #include "utils/builtins.h"
 
 #include "read/charset.h"
-#include "read/settings.h"
+#include "read/decode.h"
+#include "read/format.h"
 
 static Token
 make_token(OptionId id, const char *bytes, int length)
@@ -71,34 +72,38 @@ character_option(const Options *options, OptionId id, int otherwise)
 static void
 read_syntax(Settings *settings, const Options *options)
 {
+	const Format *format = settings->format;
 	Syntax *syntax = &settings->syntax;
 
-	syntax->delimiter = settings->dialect == DIALECT_BCP ? (Token){1, "\t"} : (Token){1, ","};
+	syntax->delimiter = (Token){format->delimiter != '\0', {format->delimiter}};
 	settings->has_delimiter = option_given(options, OPT_DELIMITER);
 	if (settings->has_delimiter)
 		syntax->delimiter = token_option(options, OPT_DELIMITER);
 
-	/* Without quoting, a lone CR can only be data. */
-	if (option_given(options, OPT_ROW_TERMINATOR))
+	settings->has_lines = !option_is(options, OPT_ROW_TERMINATOR, "") || format->delimiter != '\0';
+	if (option_given(options, OPT_ROW_TERMINATOR) && settings->has_lines)
 		syntax->terminator = token_option(options, OPT_ROW_TERMINATOR);
-	else if (settings->dialect != DIALECT_CSV)
+	else if (!format->has_any_line_end)
 		syntax->terminator = (Token){1, "\n"};
 
-	syntax->quote =
-		character_option(options, OPT_QUOTE, settings->dialect == DIALECT_CSV ? '"' : NO_BYTE);
+	syntax->quote = character_option(options, OPT_QUOTE, format->has_quotes ? '"' : NO_BYTE);
 	syntax->escape = character_option(options, OPT_ESCAPE, NO_BYTE);
 	if (syntax->escape == NO_BYTE)
 		syntax->escape = syntax->quote;
-	else if (syntax->quote == NO_BYTE)
-		option_reject(OPT_ESCAPE, "It applies inside quotes, so it needs the option \"quote\".");
 	syntax->keep_stray_quotes = option_is(options, OPT_STRAY_QUOTES, "keep");
 	syntax->spacing = settings->trim ? SPACES_BEFORE_FIELDS : SPACES_ARE_DATA;
 
 	if (syntax->delimiter.bytes[0] == '\n' || syntax->delimiter.bytes[0] == '\r' ||
 		(unsigned char) syntax->delimiter.bytes[0] == syntax->quote ||
-		memcmp(&syntax->delimiter, &syntax->terminator, sizeof(Token)) == 0)
+		(syntax->delimiter.length > 0 &&
+		 memcmp(&syntax->delimiter, &syntax->terminator, sizeof(Token)) == 0))
 		option_reject(OPT_DELIMITER, "It can't start with a line break or the quote, nor equal "
 									 "the row terminator.");
+	if (syntax->quote == NO_BYTE && syntax->escape != NO_BYTE &&
+		(syntax->escape == syntax->delimiter.bytes[0] ||
+		 syntax->escape == syntax->terminator.bytes[0]))
+		option_reject(OPT_ESCAPE,
+					  "It can't be what the delimiter or the row terminator starts with.");
 	if (syntax->terminator.length > 0 &&
 		(unsigned char) syntax->terminator.bytes[0] == syntax->quote)
 		option_reject(OPT_ROW_TERMINATOR, "It can't start with the quote.");
@@ -113,9 +118,9 @@ read_null_spellings(Settings *settings, const Options *options, bool is_typed)
 
 	if (option_given(options, OPT_NULL))
 		spellings = option_strings(options, OPT_NULL, &keys);
-	else if (settings->dialect == DIALECT_SQLCMD)
-		spellings = list_make1("NULL");
-	else if (is_typed || settings->dialect == DIALECT_BCP)
+	else if (settings->format->null != NULL)
+		spellings = list_make1(pstrdup(settings->format->null));
+	else if (is_typed)
 		spellings = list_make1("");
 
 	foreach (cell, spellings)
@@ -158,40 +163,58 @@ read_tolerance(Settings *settings, const Options *options)
 					  "It takes a count, such as 10, or a share, such as \"2%\".");
 }
 
-Settings *
-settings_create(const Options *options, bool is_typed)
+static void
+read_extent(Settings *settings, const Options *options)
 {
-	Settings *settings = palloc0(sizeof(Settings));
-
-	settings->options = options;
-	if (option_is(options, OPT_DIALECT, "bcp"))
-		settings->dialect = DIALECT_BCP;
-	else if (option_is(options, OPT_DIALECT, "sqlcmd"))
-		settings->dialect = DIALECT_SQLCMD;
-
-	if (option_is(options, OPT_HEADER, "skip"))
-		settings->header = HEADER_SKIP;
-	else if (option_bool(options, OPT_HEADER, settings->dialect != DIALECT_BCP))
-		settings->header = HEADER_MATCH;
-
-	settings->has_bare_hex = settings->dialect == DIALECT_BCP;
-	settings->is_self_describing = settings->dialect == DIALECT_SQLCMD;
-	settings->encoding = option_string(options, OPT_ENCODING, NULL);
 	settings->skip_rows = option_count(options, OPT_SKIP_ROWS, 0);
 	settings->skip_footer = option_count(options, OPT_SKIP_FOOTER, 0);
 	settings->max_rows = option_count(options, OPT_MAX_ROWS, NO_LIMIT);
-	settings->trim = option_bool(options, OPT_TRIM, false);
-	settings->strip_nul_bytes = option_is(options, OPT_NUL_BYTES, "strip");
-	settings->ignore_extra_fields = option_is(options, OPT_EXTRA_FIELDS, "ignore");
+	settings->expect_rows = option_count(options, OPT_EXPECT_ROWS, NO_LIMIT);
+
+	if (option_is(options, OPT_TRAILER, ""))
+		option_reject(OPT_TRAILER, "It takes the last record, such as \"TRAILER,{rows}\".");
+	if (option_given(options, OPT_TRAILER))
+		settings->trailer = charset_to_utf8(option_string(options, OPT_TRAILER, ""));
+	settings->footer_records = settings->skip_footer + (settings->trailer != NULL);
+
 	if (option_given(options, OPT_COMMENT))
 	{
 		const char *prefix = charset_to_utf8(option_string(options, OPT_COMMENT, ""));
 
 		settings->comment = make_token(OPT_COMMENT, prefix, strlen(prefix));
 	}
+}
 
+Settings *
+settings_create(const Options *options, bool is_typed)
+{
+	Settings *settings = palloc0(sizeof(Settings));
+	const Format *dialect = format_of_dialect(options);
+	const Format *format = format_choose(options);
+
+	settings->options = options;
+	settings->format = format;
+	settings->has_bare_hex = format->has_bare_hex || dialect->has_bare_hex;
+	settings->is_self_describing = format->is_self_describing;
+	settings->empty_fills_required_text = format->has_bcp_values;
+
+	if (option_is(options, OPT_HEADER, "skip"))
+		settings->header = HEADER_SKIP;
+	else if (option_bool(options, OPT_HEADER, format->has_header && dialect->has_header))
+		settings->header = HEADER_MATCH;
+
+	settings->encoding = option_string(options, OPT_ENCODING, NULL);
+	settings->byte_order_mark = (Token){strlen(UTF8_BOM), UTF8_BOM};
+	settings->trim = option_bool(options, OPT_TRIM, false);
+	settings->strip_nul_bytes = option_is(options, OPT_NUL_BYTES, "strip");
+	settings->ignore_extra_fields = option_is(options, OPT_EXTRA_FIELDS, "ignore");
+	settings->pads_missing_fields = option_is(options, OPT_MISSING_FIELDS, "pad");
+
+	read_extent(settings, options);
 	read_syntax(settings, options);
 	read_null_spellings(settings, options, is_typed);
 	read_tolerance(settings, options);
+	if (format->configure != NULL)
+		format->configure(settings);
 	return settings;
 }

@@ -10,13 +10,6 @@
 
 #define NO_LIMIT PG_INT64_MAX
 
-typedef enum Dialect
-{
-	DIALECT_CSV,
-	DIALECT_BCP,
-	DIALECT_SQLCMD
-} Dialect;
-
 typedef enum HeaderUse
 {
 	HEADER_NONE,
@@ -27,24 +20,32 @@ typedef enum HeaderUse
 typedef struct Settings
 {
 	const Options *options;
-	Dialect dialect;
+	const struct Format *format;
+	void *layout; /* what the format made of its own options */
 	Syntax syntax;
 	bool has_delimiter; /* given, so that it is not looked for */
+	bool has_lines;		/* or else records follow each other with nothing between them */
 	const char *encoding;
+	Token byte_order_mark;
 	HeaderUse header;
 	int64 skip_rows;
 	int64 skip_footer;
+	const char *trailer;  /* in UTF-8 */
+	int64 footer_records; /* those two together */
+	int64 expect_rows;	  /* or NO_LIMIT */
 	int64 max_rows;
 	Token comment;
 
 	List *null_spellings; /* in the database's encoding, as prepared fields are */
 	uint64 null_lengths;  /* a bit for the length of each */
 
-	bool has_bare_hex;		 /* unless the option "binary" says otherwise */
-	bool is_self_describing; /* the format itself marks the header and spells NULL */
+	bool has_bare_hex;				/* unless the option "binary" says otherwise */
+	bool is_self_describing;		/* the format itself marks the header and spells NULL */
+	bool empty_fills_required_text; /* rather than being NULL */
 	bool trim;
 	bool strip_nul_bytes;
 	bool ignore_extra_fields;
+	bool pads_missing_fields;
 
 	bool is_tolerant; /* of bad records */
 	int64 reject_limit;

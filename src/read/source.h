@@ -7,6 +7,8 @@
 
 #include "fmgr.h"
 
+#include "options.h"
+
 #define UNKNOWN_SIZE (-1)
 
 typedef enum SourceKind
@@ -59,5 +61,13 @@ extern void source_report_change(const Source *file) __attribute__((noreturn));
 extern void source_require_privilege(void);
 extern char *source_path(Datum csv_file);
 extern int64 source_readable_size(const char *path);
+
+/* What errors call a source. Only a file has a name by itself. */
+static inline const char *
+source_given_name(const Source *source, const Options *options)
+{
+	return option_string(options, OPT_SOURCE_NAME,
+						 source->kind == SOURCE_FILE ? source->name : NULL);
+}
 
 #endif

@@ -13,6 +13,8 @@
 #include "utils/wait_event.h"
 
 #include "read/decode.h"
+#include "read/format.h"
+#include "read/lines.h"
 #include "read/split.h"
 
 #define CHUNK_SIZE (256 * 1024)
@@ -29,8 +31,8 @@ bool
 split_suits(const Settings *settings)
 {
 	return !decode_is_needed(settings->encoding) && !settings->is_tolerant &&
-		   settings->dialect != DIALECT_SQLCMD && settings->skip_footer == 0 &&
-		   settings->max_rows == NO_LIMIT;
+		   settings->format->is_divisible && settings->has_lines && settings->footer_records == 0 &&
+		   settings->expect_rows == NO_LIMIT && settings->max_rows == NO_LIMIT;
 }
 
 void
@@ -55,7 +57,7 @@ scan_to(Records *records, Position position, int64 limit)
 {
 	while (position.offset < limit)
 	{
-		if (records_scan(records, &position, &records->record) != SCAN_OK)
+		if (lines_scan(records, &position, &records->record) != SCAN_OK)
 			return past_the_end;
 		position = position_after(position, &records->record);
 	}

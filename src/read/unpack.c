@@ -79,8 +79,7 @@ unpack_source(Source *source, const Options *options)
 	if (outer == NULL)
 		return source;
 
-	name =
-		option_string(options, OPT_SOURCE_NAME, source->kind == SOURCE_FILE ? source->name : NULL);
+	name = source_given_name(source, options);
 	archive = (Archive){source, name != NULL ? psprintf("file \"%s\"", name) : "the source",
 						option_string(options, OPT_MEMBER, NULL)};
 	if (outer->open == NULL)

@@ -40,7 +40,7 @@ fill(Window *window, size_t length)
 
 	length += source_read(window->source, window->buffer + length, window->capacity - length);
 	is_final = length < window->capacity;
-	if (is_final && length > 0 && window->buffer[length - 1] == CTRL_Z)
+	if (is_final && window->has_lines && length > 0 && window->buffer[length - 1] == CTRL_Z)
 		length--;
 	scanner_load(&window->scanner, window->buffer, length, is_final);
 }
@@ -52,11 +52,12 @@ check_interrupts(void)
 }
 
 void
-window_open(Window *window, Source *source, const Syntax *syntax)
+window_open(Window *window, Source *source, const Syntax *syntax, bool has_lines)
 {
 	bool is_small = source->size > 0 && source->size < INITIAL_CAPACITY;
 
 	*window = (Window){.scanner = {*syntax, window_kernel, .check_interrupts = check_interrupts},
+					   .has_lines = has_lines,
 					   .source = source,
 					   .context = CurrentMemoryContext,
 					   .max_record_size = MAX_RECORD_SIZE};
@@ -120,6 +121,7 @@ window_grow(Window *window, ScanResult result, int64 offset, Record *record)
 				errhint("Pass over a long run of blank lines or comments with the option "
 						"\"skip_rows\", or lower \"skip_footer\"."));
 
+	Assert(window->keep_from >= window->start && window->keep_from <= offset);
 	memmove(window->buffer, window_peek(window, window->keep_from), kept);
 	window->start = window->keep_from;
 
@@ -150,6 +152,15 @@ window_line(Window *window, int64 offset, Record *line)
 {
 	Field field;
 	ScanResult result;
+
+	if (!window->has_lines)
+	{
+		window_init_record(window, line);
+		result = window_record(window, offset, line);
+		pfree(line->fields);
+		line->fields = NULL;
+		return result;
+	}
 
 	*line = (Record){&field, 1};
 	do

@@ -12,6 +12,10 @@
 #define MAX_RECORD_SIZE ((size_t) MAX_RECORD_MEGABYTES * 1024 * 1024)
 #define MAX_RECORD_FIELDS 100000
 
+/* A format's own way to find a record, with the results of scanner_record. */
+typedef ScanResult ScanFunction(const Scanner *scanner, size_t start, Record *record,
+								void *argument);
+
 /*
  * A scan may move the buffer, so a record lasts until the next one. A record that is past either
  * limit is reported as SCAN_NEEDS_DATA or SCAN_NEEDS_FIELDS.
@@ -19,6 +23,9 @@
 typedef struct Window
 {
 	Scanner scanner;
+	ScanFunction *scan; /* NULL for scanner_record */
+	void *scan_argument;
+	bool has_lines; /* or else a line is a record, and Ctrl-Z is data */
 	Source *source;
 	MemoryContext context;
 	char *buffer;
@@ -30,7 +37,7 @@ typedef struct Window
 
 extern MaskFunction *window_kernel;
 
-extern void window_open(Window *window, Source *source, const Syntax *syntax);
+extern void window_open(Window *window, Source *source, const Syntax *syntax, bool has_lines);
 extern void window_set_syntax(Window *window, const Syntax *syntax);
 extern void window_seek(Window *window, int64 offset, size_t size);
 extern void window_init_record(Window *window, Record *record);
@@ -39,13 +46,24 @@ extern bool window_grow(Window *window, ScanResult result, int64 offset, Record 
 extern ScanResult window_record_without(Window *window, int64 offset, int64 quote, Record *record);
 extern ScanResult window_line(Window *window, int64 offset, Record *line);
 
+/* Scans only what is in the buffer, which stays put. */
+static inline ScanResult
+window_scan(const Window *window, int64 offset, Record *record)
+{
+	Assert(offset >= window->start && offset <= window->start + window->scanner.length);
+	if (unlikely(window->scan != NULL))
+		return window->scan(&window->scanner, offset - window->start, record,
+							window->scan_argument);
+	return scanner_record(&window->scanner, offset - window->start, record);
+}
+
 static inline ScanResult
 window_record(Window *window, int64 offset, Record *record)
 {
 	ScanResult result;
 
 	do
-		result = scanner_record(&window->scanner, offset - window->start, record);
+		result = window_scan(window, offset, record);
 	while (unlikely(result != SCAN_OK) && window_grow(window, result, offset, record));
 	return result;
 }

@@ -85,7 +85,8 @@ scanner_load(Scanner *scanner, char *data, size_t length, bool is_final)
 	scanner->limit = length > lookahead ? length - lookahead : 0;
 	scanner->is_final = is_final;
 	scanner->is_plain = syntax->delimiter.length == 1 && syntax->terminator.length == 0 &&
-						syntax->spacing == SPACES_ARE_DATA && syntax->fixed_width == 0;
+						syntax->spacing == SPACES_ARE_DATA && syntax->fixed_width == 0 &&
+						(syntax->quote != NO_BYTE || syntax->escape == NO_BYTE);
 
 	/* With every bit set from the limit on, no loop needs a bounds check of its own. */
 	memset(data + length, '\n', SCAN_PADDING);
@@ -261,6 +262,22 @@ field_start(const Scanner *scanner, size_t position, int nth, size_t dropped)
 	return position + (position == dropped);
 }
 
+/* Without quoting, an escape takes the meaning from the token after it. */
+static bool
+is_escaped(const Scanner *scanner, size_t field, size_t position)
+{
+	const char *data = scanner->data;
+	size_t first;
+
+	if (position >= scanner->limit)
+		return false;
+	if (position > field && data[position] == '\n' && data[position - 1] == '\r')
+		position--;
+	for (first = position; first > field && data[first - 1] == scanner->syntax.escape;)
+		first--;
+	return (position - first) % 2 == 1;
+}
+
 /* Compiled twice, so that plain CSV pays nothing for the other syntaxes. */
 static ALWAYS_INLINE ScanResult
 scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record, bool is_plain)
@@ -268,6 +285,8 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 	const char *data = scanner->data;
 	const char delimiter = scanner->syntax.delimiter.bytes[0];
 	const int quote = scanner->syntax.quote;
+	const bool has_bare_escapes =
+		!is_plain && quote == NO_BYTE && scanner->syntax.escape != NO_BYTE;
 	Field *const fields = record->fields;
 	Field *const fields_end = fields + record->capacity;
 	Field *field = fields;
@@ -325,8 +344,10 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 			}
 
 			/* A stop is passed if it lies within the last token or begins none. */
-			while (end < position || (boundary = boundary_at(scanner, end, field - fields + 1,
-															 &next, is_plain)) == AT_NOTHING)
+			while (end < position ||
+				   (boundary = boundary_at(scanner, end, field - fields + 1, &next, is_plain)) ==
+					   AT_NOTHING ||
+				   (has_bare_escapes && is_escaped(scanner, position, end)))
 			{
 				record->inner_lines += end >= position && data[end] == '\n';
 				if (!is_plain && UNLIKELY(++passed_stops % STOPS_BETWEEN_CHECKS == 0) &&
@@ -335,6 +356,11 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 				end = cursor_next(&cursor);
 			}
 			*field = (Field){data + position, end - position, 0};
+			if (has_bare_escapes && memchr(field->data, scanner->syntax.escape, field->length))
+			{
+				field->flags = FIELD_ESCAPED;
+				record->has_escapes = true;
+			}
 		}
 
 		position = next;
@@ -369,8 +395,27 @@ scanner_line(const Scanner *scanner, size_t start, Record *line)
 {
 	Scanner lines = *scanner;
 
-	lines.syntax = (Syntax){.terminator = scanner->syntax.terminator, .quote = NO_BYTE};
+	lines.syntax =
+		(Syntax){.terminator = scanner->syntax.terminator, .quote = NO_BYTE, .escape = NO_BYTE};
 	return scanner_record_without(&lines, start, NO_POSITION, line);
+}
+
+/* Before any other byte an escape is data, so that \N can stand for NULL. */
+static size_t
+unescape_bare(const Syntax *syntax, const Field *field, char *result)
+{
+	const char *end = field->data + field->length;
+	char *out = result;
+
+	for (const char *c = field->data; c < end; c++)
+	{
+		if (*c == syntax->escape && c + 1 < end &&
+			(c[1] == syntax->escape || c[1] == first_byte(&syntax->delimiter) ||
+			 c[1] == first_byte(&syntax->terminator) || c[1] == '\r' || c[1] == '\n'))
+			c++;
+		*out++ = *c;
+	}
+	return out - result;
 }
 
 /* Copies a field without its escapes, and returns the new length. */
@@ -382,6 +427,8 @@ scanner_unescape(const Syntax *syntax, const Field *field, char *result)
 	const char *end = field->data + field->length;
 	char *out = result;
 
+	if (syntax->quote == NO_BYTE)
+		return unescape_bare(syntax, field, result);
 	for (const char *c = field->data; c < end; c++)
 	{
 		if (UNLIKELY(*c == quote || *c == escape) && c + 1 < end && (c[1] == quote || c[1] == *c))

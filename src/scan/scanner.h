@@ -34,7 +34,7 @@ typedef struct Syntax
 	Token delimiter;  /* empty for one field a record; never starts with CR or LF */
 	Token terminator; /* empty for LF, CRLF or CR; a final LF also matches CRLF */
 	int quote;		  /* an ASCII character, or NO_BYTE */
-	int escape;
+	int escape;		  /* applies inside quotes or, if there is no quote, everywhere */
 	bool keep_stray_quotes;
 	Spacing spacing;
 	int fixed_width; /* if not 0, a field ends only at the token that is due for its column */

@@ -126,6 +126,16 @@ try_inner_quotes(const Chooser *chooser, Candidate *best)
 	return best;
 }
 
+/* As an escape, that backslash would join two records. */
+static bool
+any_line_ends_with_backslash(const Trial *trial)
+{
+	for (const Line *line = trial->lines; line < trial->lines + trial->count; line++)
+		if (line->reach == line->count && ends_with_backslash(&line->cells[line->count - 1]))
+			return true;
+	return false;
+}
+
 static Candidate *
 try_quotings(const Chooser *chooser, Candidate *best)
 {
@@ -155,7 +165,8 @@ try_quotings(const Chooser *chooser, Candidate *best)
 	option_set_string(&options, OPT_QUOTE, "");
 	if (may_lack_quoting)
 		best = keep_better(best, candidate_try(chooser->sample, &options, chooser->given));
-	if (best->regularity < 1 && any_cell(best, ends_with_backslash))
+	if (best->regularity < 1 && any_cell(best, ends_with_backslash) &&
+		!any_line_ends_with_backslash(best->trial))
 		best = try_variant(chooser, best, options, OPT_ESCAPE, "\"\\\\\"");
 	return best;
 }

@@ -44,6 +44,8 @@ read_file(RowStream *stream, RowHandler *handler, void *argument)
 	}
 	MemoryContextSwitchTo(caller);
 	reader_report(file->reader);
+	stream->ends_mid_line = records_lack_line_end(file->records);
+	stream->is_cut_short = records_left_unread(file->records);
 }
 
 static const char *
@@ -58,7 +60,7 @@ raw_record(RowStream *stream, size_t *length)
 static int
 line_context(const RowStream *stream, int64 line)
 {
-	return errcontext("CSV line %lld", (long long) line);
+	return records_errcontext(((const FileStream *) stream)->records, line);
 }
 
 static double
@@ -87,8 +89,7 @@ stream_from_source(Source *source, const Options *options)
 	Settings *settings = settings_create(options, true);
 
 	file->records = records_open(source, settings);
-	file->base =
-		(RowStream){&file_methods, settings, option_string(options, OPT_SOURCE_NAME, source->name),
-					"file",		   source,	 &file->records->rejects};
+	file->base = (RowStream){&file_methods, settings, records_source_name(file->records),
+							 "file",		source,	  &file->records->rejects};
 	return &file->base;
 }

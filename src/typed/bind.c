@@ -4,13 +4,9 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
-#include "utils/lsyscache.h"
-
+#include "read/header.h"
 #include "typed/bind.h"
 #include "typed/match.h"
-#include "read/header.h"
-#include "read/sqlcmd.h"
 
 typedef struct Binder
 {
@@ -22,23 +18,6 @@ typedef struct Binder
 	int64 header_line; /* 0 if there is none */
 } Binder;
 
-static int
-header_context(const Binder *binder)
-{
-	return binder->header_line > 0 ? errcontext("CSV line %lld", (long long) binder->header_line)
-								   : 0;
-}
-
-static bool
-is_number_or_date(Oid type)
-{
-	char category;
-	bool is_preferred;
-
-	get_type_category_preferred(type, &category, &is_preferred);
-	return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_DATETIME;
-}
-
 /* Whether a field of a number or date column passes a test. */
 static bool
 any_typed_field(const Binder *binder, const Record *record, bool (*test)(const Field *))
@@ -48,7 +27,7 @@ any_typed_field(const Binder *binder, const Record *record, bool (*test)(const F
 		int column = binder->binding->columns[i];
 
 		if (column != NO_MATCH && test(&record->fields[i]) &&
-			is_number_or_date(binder->shape->columns[column].type))
+			type_has_digits(binder->shape->columns[column].type))
 			return true;
 	}
 	return false;
@@ -116,7 +95,7 @@ check_implied_header(const Binder *binder, const Record *first, int64 line)
 		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 				errmsg("the first line should be a header, but looks like data"),
 				errhint("Set the option \"header\" to false, or to \"skip\" to drop the line."),
-				errcontext("CSV line %lld", (long long) line));
+				records_errcontext(binder->records, line));
 	if (names_match(header_names(first), binder->column_names, TIE_TAKES_FIRST, claims) == 0 &&
 		!binder->records->is_quiet)
 		ereport(NOTICE, errmsg("skipped line %lld as the header", (long long) line),
@@ -141,7 +120,7 @@ bind_by_position(Binder *binder, List *names)
 	match_check_positions(&binder->matcher, binder->binding->columns, binder->binding->width);
 
 	/* With one column, a delimiter that is absent would always fit. */
-	if (binder->binding->width > 1 && settings->dialect != DIALECT_BCP)
+	if (binder->binding->width > 1)
 		header_find_delimiter(records, record_fits, binder);
 
 	window_init_record(&records->window, &first);
@@ -153,36 +132,19 @@ bind_by_position(Binder *binder, List *names)
 		check_implied_header(binder, &first, position.line);
 
 	if (settings->header != HEADER_NONE)
+	{
+		header_check_quotes(records, &first, position.line);
 		records_skip_header(records);
-	else if (settings->dialect != DIALECT_BCP)
-		records->next = position;
-}
-
-/* The dashes under sqlcmd's header would load into text columns as a row. */
-static void
-check_for_rule(const Binder *binder, const Names *header)
-{
-	Records *records = binder->records;
-	Record *record = &records->record;
-
-	if (records->sqlcmd != NULL || header->count < 2 ||
-		window_record(&records->window, records->next.offset, record) != SCAN_OK ||
-		record->count != header->count || !sqlcmd_is_rule(record))
-		return;
-	for (int i = 0; i < header->count; i++)
-		if (record->fields[i].length < Max(strlen(names_get(header, i)), 2))
-			return;
-
-	ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-			errmsg("the header is underlined with dashes, as sqlcmd prints it"),
-			errhint("Set the option \"dialect\" to \"sqlcmd\"."), header_context(binder));
+	}
 }
 
 static void
-header_error_context(void *binder)
+header_error_context(void *argument)
 {
+	const Binder *binder = argument;
+
 	if (geterrcode() != ERRCODE_SUCCESSFUL_COMPLETION)
-		header_context(binder);
+		records_errcontext(binder->records, binder->header_line);
 }
 
 /* Returns false if the source has no records. */
@@ -199,7 +161,6 @@ bind_by_name(Binder *binder, List *keys)
 	header = header_find(binder->records, names_from_list(known), &binder->header_line);
 	if (header == NULL)
 		return false;
-	check_for_rule(binder, header);
 
 	error_context_stack = &context;
 	header = match_rename(&binder->matcher, header);
@@ -222,33 +183,19 @@ bind_by_name(Binder *binder, List *keys)
 static void
 describe_records(const Binder *binder)
 {
-	Records *records = binder->records;
-	const Settings *settings = records->settings;
 	const Binding *binding = binder->binding;
-	Syntax syntax = records->window.scanner.syntax;
+	ExpectedField *fields = palloc0(binding->width * sizeof(ExpectedField));
 
-	records->width = binding->width;
-	records->field_names = palloc0(binding->width * sizeof(char *));
 	for (int i = 0; i < binding->width; i++)
 	{
-		if (binding->columns[i] == NO_MATCH)
-			continue;
-		records->field_names[i] = binder->shape->columns[binding->columns[i]].name;
-		if (is_number_or_date(binder->shape->columns[binding->columns[i]].type))
-			records->digit_fields = bms_add_member(records->digit_fields, i);
-	}
+		if (binding->columns[i] != NO_MATCH)
+		{
+			const ShapeColumn *column = &binder->shape->columns[binding->columns[i]];
 
-	if (binding->width == 1 && binding->nameless == NIL)
-		records->blank_lines =
-			settings->dialect == DIALECT_BCP ? BLANKS_COUNT : BLANKS_COUNT_BETWEEN_RECORDS;
-
-	/* Records of other widths can only be told by their lines. */
-	if (settings->dialect == DIALECT_BCP && !settings->ignore_extra_fields &&
-		!option_is(settings->options, OPT_MISSING_FIELDS, "pad"))
-	{
-		syntax.fixed_width = binding->width;
-		window_set_syntax(&records->window, &syntax);
+			fields[i] = (ExpectedField){column->name, column->type, column->typmod};
+		}
 	}
+	records_expect(binder->records, binding->width, fields);
 }
 
 /* Reads the header, if there is one. The shape may gain columns. */

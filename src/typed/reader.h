@@ -15,9 +15,7 @@ typedef struct Reader
 	Shape *shape; /* a copy, as the options and the header leave it */
 	const Binding *binding;
 	Constants *constants; /* or NULL */
-	bool pads_records;
-	Ahead *ahead; /* NULL unless bad records are skipped */
-	int64 bare_records;
+	Ahead *ahead;		  /* NULL unless bad records are skipped */
 } Reader;
 
 extern Reader *reader_open(Records *records, const Shape *shape, Datum *values, bool *nulls);

@@ -48,9 +48,9 @@ add_column(Row *row, int field, const ShapeColumn *shape)
 	row->is_unread[shape->index] = false;
 	converter_init(&column->converter, shape->type, shape->typmod,
 				   spelling_of_column(row->spelling, shape->name));
-	column->null_is_empty = row->spelling->settings->dialect == DIALECT_BCP && shape->is_not_null &&
-							column->converter.category == TYPCATEGORY_STRING &&
-							!shape->null_takes_default;
+	column->null_is_empty =
+		row->spelling->settings->empty_fills_required_text && shape->is_not_null &&
+		column->converter.category == TYPCATEGORY_STRING && !shape->null_takes_default;
 }
 
 /* The row has its arrays, and is otherwise zero. */

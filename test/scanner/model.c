@@ -37,6 +37,8 @@ choose_syntax(uint8_t tokens, uint8_t rules)
 		syntax.escape = '\\';
 	else if (rules % 8 == 2)
 		syntax.quote = syntax.escape = NO_BYTE;
+	else if (rules % 8 == 3)
+		syntax.quote = NO_BYTE, syntax.escape = '\\';
 	syntax.keep_stray_quotes = rules / 8 % 4 == 1;
 	syntax.spacing = rules / 32 == 1   ? SPACE_AFTER_DELIMITER
 					 : rules / 32 == 2 ? SPACES_BEFORE_FIELDS
@@ -135,6 +137,18 @@ read_quoted(Model *model, char *value, size_t *length)
 	return SCAN_UNCLOSED_QUOTE;
 }
 
+static bool
+escapes_next_byte(const Model *model)
+{
+	const Syntax *syntax = &model->syntax;
+	const char *next = model->at + 1;
+
+	return syntax->quote == NO_BYTE && *model->at == syntax->escape && next < model->end &&
+		   (*next == '\\' || *next == '\r' || *next == '\n' ||
+			*next == syntax->delimiter.bytes[0] ||
+			(syntax->terminator.length > 0 && *next == syntax->terminator.bytes[0]));
+}
+
 static ScanResult
 read_field(Model *model, char *value, size_t *length)
 {
@@ -147,7 +161,15 @@ read_field(Model *model, char *value, size_t *length)
 	if (model->syntax.quote == '"' && prefix(model, model->at, "\"", 1))
 		return read_quoted(model, value, length);
 	while (!field_ends_at(model, model->at))
+	{
+		if (escapes_next_byte(model))
+		{
+			model->at++;
+			if (prefix(model, model->at, "\r\n", 2))
+				value[(*length)++] = *model->at++;
+		}
 		value[(*length)++] = *model->at++;
+	}
 	return SCAN_OK;
 }
 

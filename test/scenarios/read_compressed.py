@@ -226,7 +226,7 @@ def check_changing_files():
         """CREATE FUNCTION wait_for_lock(id int) RETURNS boolean LANGUAGE plpgsql PARALLEL SAFE
            AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN true; END'"""
     )
-    for change in [lambda file: file.truncate(10), lambda file: file.write(file.read(1) + b"2")]:
+    for change in [lambda file: file.truncate(19), lambda file: file.write(b"ID")]:
         check_changing_file(LARGE, change, workers=2)
         for data in [SMALL, LARGE, gzip.compress(LARGE), zipped({"a.csv": LARGE})]:
             check_changing_file(data, change, workers=0)

@@ -16,7 +16,7 @@ SELECT pg_temp.typed('a int, b text', pg_temp.bytes('1+|x&|\n'),
     '{"dialect": "bcp", "delimiter": "+|", "row_terminator": "&|\\n"}');
 SELECT pg_temp.typed('a int, b text', pg_temp.bytes('\377\3761\000\t\000\000\000\r\000\n\000'),
     '{"dialect": "bcp", "encoding": "UTF-16"}');
-SELECT pg_temp.typed('a int, b text', E'b\ta\nx\ny\t1'::text, '{"dialect": "bcp", "header": true}');
+SELECT pg_temp.typed('a int, b text', E'b\ta\r\nx\t1\r\ny\nz\t2\r\n'::text, '{"dialect": "bcp", "header": true}');
 SELECT pg_temp.fields(pg_temp.bytes('a,b\t\t\000\n'), '{"dialect": "bcp"}');
 SELECT * FROM parse_csv('"a,b"', ',', options => '{"dialect": "bcp"}');
 

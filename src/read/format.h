@@ -1,0 +1,60 @@
+/*
+ * format.h
+ *	  The table of formats: how each kind of file differs from the others.
+ */
+#ifndef CSVPARSE_FORMAT_H
+#define CSVPARSE_FORMAT_H
+
+#include "read/records.h"
+
+/* Returns false, with a fault, for a bad record. */
+typedef bool RecordStep(Records *records, Record *record, Fault *fault);
+
+/* A function that is NULL has nothing to do. */
+typedef struct Format
+{
+	/* The defaults of options. */
+	char delimiter;
+	bool has_quotes;
+	bool has_header;
+	const char *null; /* NULL for "" in the typed readers, and no spelling in the others */
+	bool has_bare_hex;
+
+	bool has_any_line_end;	 /* so that a lone CR is not data */
+	bool is_like_csv;		 /* its delimiter varies, and a spreadsheet may have saved it */
+	bool has_bcp_values;	 /* a lone NUL is '', and so is an empty field where NULL can't be */
+	bool is_self_describing; /* it marks its header, and has its own word for NULL */
+	bool is_divisible;		 /* reading can start at any record */
+
+	/* Reads the format's own options. */
+	void (*configure)(Settings *settings);
+
+	/* Sets up the scanning, before anything is scanned. */
+	void (*start)(Records *records);
+
+	/* Looks at the first lines that skip_rows leaves. */
+	void (*open)(Records *records);
+
+	/* Prepares for the records, once their columns are known. */
+	void (*expect)(Records *records);
+
+	/* Whether a line is the format's own, and no record. Sees those that needs_look selects. */
+	bool (*takes_line)(Records *records, Position position, const Record *line, bool follows_blank);
+
+	RecordStep *cut;		/* divides a scanned record into fields, which are not yet text */
+	RecordStep *revise;		/* changes the fields once they are text */
+	RecordStep *check_span; /* judges a record that spans lines */
+
+	/* Judges the file when all of it has been read. */
+	void (*finish)(Records *records);
+} Format;
+
+extern const Format csv_format, excel_format, bcp_format, sqlcmd_format, widths_format;
+
+extern const Format *format_of_dialect(const Options *options);
+extern const Format *format_choose(const Options *options);
+
+/* Whether a line is the dashes that sqlcmd prints under a header. */
+extern bool sqlcmd_is_rule(const Record *line);
+
+#endif

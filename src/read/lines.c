@@ -1,0 +1,124 @@
+/*
+ * lines.c
+ *	  Which lines of a source are records: not blank ones, comments, or the format's own.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "read/decode.h"
+#include "read/format.h"
+#include "read/lines.h"
+
+void
+lines_init(Records *records)
+{
+	const Settings *settings = records->settings;
+
+	if (!settings->has_lines)
+		return;
+	for (const char *first = " \t\r\n" UTF8_BOM_START; *first; first++)
+		records->needs_look[(unsigned char) *first] = true;
+	records->needs_look[(unsigned char) settings->syntax.terminator.bytes[0]] = true;
+	records->needs_look[(unsigned char) settings->comment.bytes[0]] = true;
+}
+
+void
+lines_set_delimiter(Records *records, Token delimiter, Spacing spacing)
+{
+	Syntax syntax = records->window.scanner.syntax;
+
+	syntax.delimiter = delimiter;
+	if (!records->settings->trim)
+		syntax.spacing = spacing;
+	window_set_syntax(&records->window, &syntax);
+}
+
+bool
+lines_is_blank(const Records *records, const Record *line)
+{
+	bool tab_is_blank = records->window.scanner.syntax.delimiter.bytes[0] != '\t';
+
+	for (size_t i = 0; i < line->length; i++)
+	{
+		char c = line->text[i];
+
+		if (c != ' ' && c != '\r' && c != '\n' && (c != '\t' || !tab_is_blank))
+			return false;
+	}
+	return true;
+}
+
+static bool
+starts_with(const Record *line, const char *prefix, size_t length)
+{
+	return length > 0 && line->length >= length && memcmp(line->text, prefix, length) == 0;
+}
+
+/* Finds out whether a record follows a run of blank lines, looking once for the whole run. */
+static bool
+blank_line_counts(Records *records, Position position, const Record *line)
+{
+	if (line->length == records->blank_record_length && line->length > 0)
+		return true;
+	if (records->blank_lines != BLANKS_COUNT_BETWEEN_RECORDS)
+		return records->blank_lines == BLANKS_COUNT;
+	if (position.offset >= records->blanks_count_until && !records->has_only_blanks_left)
+	{
+		Position ahead = position;
+		Record record;
+
+		window_init_record(&records->window, &record);
+		records->blank_lines = BLANKS_ARE_SKIPPED;
+		records->has_only_blanks_left = lines_scan(records, &ahead, &record) == SCAN_END;
+		records->blanks_count_until =
+			records->has_only_blanks_left ? position.offset : ahead.offset;
+		records->blank_lines = BLANKS_COUNT_BETWEEN_RECORDS;
+		pfree(record.fields);
+	}
+	return position.offset < records->blanks_count_until;
+}
+
+static bool
+is_other_line(Records *records, Position position, const Record *line, bool follows_blank)
+{
+	const Token *comment = &records->settings->comment;
+	const Format *format = records->settings->format;
+
+	return starts_with(line, comment->bytes, comment->length) ||
+		   (format->takes_line != NULL &&
+			format->takes_line(records, position, line, follows_blank));
+}
+
+/* Moves a position past the lines that are no records. */
+void
+lines_skip_others(Records *records, Position *position)
+{
+	bool is_current = position == &records->position;
+	bool follows_blank = false;
+	Record line;
+
+	while (window_line(&records->window, position->offset, &line) == SCAN_OK)
+	{
+		bool is_blank = lines_is_blank(records, &line);
+
+		/* Where files were joined, each brings its own byte-order mark. */
+		if (starts_with(&line, UTF8_BOM, strlen(UTF8_BOM)))
+		{
+			position->offset += strlen(UTF8_BOM);
+			records->mark_end = position->offset;
+			if (is_current)
+				records->later_marks++;
+		}
+		else if (is_blank ? blank_line_counts(records, *position, &line)
+						  : !is_other_line(records, *position, &line, follows_blank))
+			break;
+		else
+			*position = position_after(*position, &line);
+
+		follows_blank = is_blank;
+		if (is_current)
+			records->window.keep_from = position->offset;
+		CHECK_FOR_INTERRUPTS();
+	}
+}

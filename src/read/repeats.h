@@ -1,0 +1,28 @@
+/*
+ * repeats.h
+ *	  Noticing the header again, where files were joined.
+ */
+#ifndef CSVPARSE_REPEATS_H
+#define CSVPARSE_REPEATS_H
+
+#include "read/records.h"
+
+typedef enum Repetition
+{
+	NOT_REPEATED,
+	REPEATED,
+	REPEATED_IN_ANOTHER_ORDER
+} Repetition;
+
+extern void repeats_remember_header(Records *records, const Record *header);
+extern void repeats_remember_line(Records *records, const Record *line);
+extern Repetition repeats_judge(const Records *records);
+
+/* Rules out nearly every record at the cost of one look-up. */
+static inline bool
+repeats_are_possible(const Records *records, const Field *first)
+{
+	return records->headings.lengths[(unsigned char) first->data[0]] >> first->length % 16 & 1;
+}
+
+#endif
