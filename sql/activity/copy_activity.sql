@@ -43,8 +43,8 @@ BEGIN
     END IF;
     IF sink ->> 'writeBehavior' ILIKE 'upsert' THEN
         plan.options := plan.options || jsonb_build_object(
-            'mode', 'upsert',
-            'key', csvparse_internal.identifier_list(ARRAY(SELECT jsonb_array_elements_text(keys))));
+            'mode', 'upsert', 'key',
+            csvparse_internal.identifier_list(ARRAY(SELECT jsonb_array_elements_text(keys))));
     ELSE
         -- INSERT has its own rule for the columns that the source lacks.
         plan.options := plan.options || '{"missing_columns": "pad"}';
@@ -67,7 +67,8 @@ DECLARE
 BEGIN
     plan.source := coalesce(columns.query, source);
     plan.options := CASE WHEN columns.is_mapped
-                         THEN '{"missing_columns": "pad", "extra_columns": "error"}' ELSE '{}' END;
+                         THEN '{"missing_columns": "pad", "extra_columns": "error"}'::jsonb
+                         ELSE '{}' END;
     plan.pre_copy := csvparse_internal.script_pieces(sink -> 'preCopyScript', scope);
     plan.cleanup := csvparse_internal.script_pieces(sink -> 'sqlWriterCleanupScript', scope);
     plan.routine_name := sink ->> 'sqlWriterStoredProcedureName';

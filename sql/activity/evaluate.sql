@@ -186,7 +186,8 @@ BEGIN
     IF node ? 'literal' THEN
         RETURN ARRAY[csvparse_internal.value_text(node -> 'literal')];
     ELSIF lower(node ->> 'call') IS DISTINCT FROM 'concat' THEN
-        RETURN ARRAY['', csvparse_internal.value_text(csvparse_internal.evaluate(node, context)), ''];
+        RETURN ARRAY[
+            '', csvparse_internal.value_text(csvparse_internal.evaluate(node, context)), ''];
     END IF;
 
     FOR argument IN SELECT jsonb_array_elements(node -> 'arguments') LOOP

@@ -60,7 +60,7 @@ AS $$
         columns, (csvparse_internal.required_names(ARRAY[name], columns, 'source', purpose))[1])
 $$;
 
--- The place in the source and the sink's name of one mapping. The types that it states play no part.
+-- The place in the source and the sink's name of one mapping, whose stated types play no part.
 CREATE FUNCTION csvparse_internal.mapped_column(
     mapping jsonb, columns text[], OUT place int, OUT sink_name text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -97,10 +97,11 @@ AS $$
 DECLARE
     value text := csvparse_internal.member(entry, 'value') #>> '{}';
 BEGIN
-    name := csvparse_internal.properties(entry, 'additionalColumns', '{name}', '{value}') ->> 'name';
+    name := csvparse_internal.properties(
+        entry, 'additionalColumns', '{name}', '{value}') ->> 'name';
     IF name IS NULL THEN
         PERFORM csvparse_internal.reject_property('additionalColumns', 'a name for each column');
-    ELSIF value IN ('$' || '$FILEPATH', '$' || '$FILENAME') THEN
+    ELSIF value ~ '^[$][$]FILE(PATH|NAME)$' THEN
         IF options ->> 'source_name' IS NULL THEN
             PERFORM csvparse_internal.refuse_property(
                 value || ' without the name of the file', 'Give it as the option "source_name".');

@@ -169,12 +169,13 @@ static void
 report_missing(const char *procedure_name, const ObjectName *name, List *schemas, List *others)
 {
 	List *names = others == NIL ? routine_names(schemas) : NIL;
-	int meant = names_near_miss(name->object, names_from_list(names));
+	Names *candidates = names_from_list(names);
+	int meant = names_near_miss(name->object, candidates);
 	StringInfoData found;
 	ListCell *cell;
 
 	if (meant != NO_MATCH)
-		names = list_make1(list_nth(names, meant));
+		names = list_make1(names_get(candidates, meant));
 	foreach (cell, names)
 		others = list_concat(others, routines_named(lfirst(cell), schemas));
 

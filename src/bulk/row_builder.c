@@ -35,11 +35,20 @@ typedef struct RowBuilder
 	ResultRelInfo *constraints; /* NULL if there are none to check */
 } RowBuilder;
 
+static Relation
+open_row_type(const BulkJob *job)
+{
+	Relation relation = relation_open(get_typ_typrelid(job->row_type), AccessShareLock);
+
+	bulk_job_check_types(job);
+	return relation;
+}
+
 /* No lock is kept: two callers would deadlock in a procedure that truncates this table. */
 void
-bind_row_type(RowStream *stream, Oid row_type)
+bind_row_type(RowStream *stream, const BulkJob *job)
 {
-	Relation relation = relation_open(get_typ_typrelid(row_type), AccessShareLock);
+	Relation relation = open_row_type(job);
 	Shape *shape = shape_from_table(relation, NIL, stream->settings->options);
 
 	relation_close(relation, AccessShareLock);
@@ -156,11 +165,9 @@ build_row(RowStream *stream, void *argument)
 void
 build_rows(RowStream *stream, BatchQueue *queue)
 {
-	Relation relation = relation_open(get_typ_typrelid(queue->job->row_type), AccessShareLock);
+	Relation relation = open_row_type(queue->job);
 	RowBuilder builder = {stream, queue, relation, CreateExecutorState()};
 
-	/* Only under the lock does the check hold until the last row is built. */
-	bulk_job_check_types(queue->job);
 	Assert(stream->shape->row_width == RelationGetNumberOfAttributes(relation));
 
 	builder.slot = ExecInitExtraTupleSlot(builder.estate, relation->rd_att, &TTSOpsVirtual);

@@ -8,7 +8,7 @@
 #include "bulk/batch_queue.h"
 #include "stream/stream.h"
 
-extern void bind_row_type(RowStream *stream, Oid row_type);
+extern void bind_row_type(RowStream *stream, const BulkJob *job);
 
 /* Reads the stream to its end. */
 extern void build_rows(RowStream *stream, BatchQueue *queue);

@@ -58,7 +58,7 @@ open_stream(BulkWrite *write, const BulkRequest *request)
 	caller = MemoryContextSwitchTo(write->stream_context);
 	write->stream = request->source ? stream_from_source(request->source, request->options)
 									: stream_from_text(request->query, request->options);
-	bind_row_type(write->stream, write->job->row_type);
+	bind_row_type(write->stream, write->job);
 	MemoryContextSwitchTo(caller);
 }
 

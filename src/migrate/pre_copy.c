@@ -39,7 +39,7 @@ read_table(PreCopy *script, bool is_active, bool missing_ok)
 	ObjectName *name = template_read_name(script->template, &script->lexer);
 
 	if (name == NULL)
-		lexer_fail(&script->lexer, "Write name, schema.name or [schema].[name with spaces].");
+		lexer_fail(&script->lexer, NAME_HINT);
 	return is_active ? object_name_find_table(name, missing_ok) : InvalidOid;
 }
 

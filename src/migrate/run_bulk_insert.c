@@ -41,7 +41,7 @@ expect_name(Lexer *lexer)
 	ObjectName *name = object_name_read(lexer);
 
 	if (name == NULL)
-		lexer_fail(lexer, "Write name, schema.name or [schema].[name with spaces].");
+		lexer_fail(lexer, NAME_HINT);
 	return name;
 }
 

@@ -228,6 +228,12 @@ code_page_encoding(const char *page)
 	return psprintf("CP%s", page);
 }
 
+static bool
+has_format_file(const WithList *list)
+{
+	return list->format_path != NULL || option_given(list->options, OPT_FORMAT_FILE);
+}
+
 static void
 translate_encoding(const Items *items, WithList *list)
 {
@@ -235,7 +241,7 @@ translate_encoding(const Items *items, WithList *list)
 					 item_is(items, WITH_DATAFILETYPE, "widenative");
 	bool is_widechar = item_is(items, WITH_DATAFILETYPE, "widechar");
 
-	if (is_native && list->format_path == NULL && !option_given(list->options, OPT_FORMAT_FILE))
+	if (is_native && !has_format_file(list))
 		refuse("native data files without a format file",
 			   "Add FORMATFILE. \"bcp table format nul -n -f table.fmt\" writes one, with -N for "
 			   "widenative.");
@@ -244,8 +250,8 @@ translate_encoding(const Items *items, WithList *list)
 		reject_value(WITH_DATAFILETYPE, "It takes 'char', 'widechar', 'native' or 'widenative'.");
 
 	/* A format file says for itself which fields are wide. */
-	list->is_widechar = is_widechar && list->format_path == NULL;
-	if (list->is_widechar)
+	list->options->needs_byte_order_mark = is_widechar && !has_format_file(list);
+	if (list->options->needs_byte_order_mark)
 		option_set_string(list->options, OPT_ENCODING, "UTF-16");
 	else if (items->values[WITH_CODEPAGE] != NULL)
 		option_set_string(list->options, OPT_ENCODING,
@@ -260,7 +266,7 @@ set_terminator(WithList *list, OptionId id, const char *terminator)
 	char *narrow;
 	int length = 2;
 
-	if (terminator == NULL || list->format_path != NULL)
+	if (terminator == NULL || has_format_file(list))
 		return;
 	narrow = pstrdup(terminator);
 	is_wide = is_wide && pg_strncasecmp(terminator, "0x", 2) == 0 && strlen(terminator) % 4 == 2;
@@ -369,9 +375,9 @@ translate_items(const Items *items)
 	for (OptionId id = 0; id < NUM_OPTIONS; id++)
 		if (option_given(&own, id))
 			list->options->values[id] = own.values[id];
-	list->has_first_row =
+	list->options->skips_whole_rows =
 		item_number(items, WITH_FIRSTROW) > 1 && !option_given(&own, OPT_SKIP_ROWS);
-	list->is_widechar &= !option_given(&own, OPT_ENCODING);
+	list->options->needs_byte_order_mark &= !option_given(&own, OPT_ENCODING);
 	return list;
 }
 

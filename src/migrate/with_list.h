@@ -13,8 +13,6 @@ typedef struct WithList
 	Options *options;
 	char *format_path;
 	const char *remote_keyword; /* the one that places a file in Azure, if there is one */
-	bool has_first_row;
-	bool is_widechar;
 } WithList;
 
 /* Reads "[WITH] (...)". If the list is all of the text, it needs no parentheses. */

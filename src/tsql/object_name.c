@@ -37,14 +37,13 @@ object_name_read(Lexer *lexer)
 
 	do
 	{
-		if (count == MAX_PARTS)
-			return NULL;
-		if (ahead.kind == LEXEME_WORD || (ahead.kind == LEXEME_QUOTED_NAME && ahead.value[0]))
-			parts[count++] = lexer_take_value(&ahead, ahead.kind);
-		else if (count == 1 && lexer_is_at(&ahead, "."))
+		if (count == 1 && lexer_take(&ahead, "."))
 			parts[count++] = NULL; /* database..object */
-		else
+		if (count == MAX_PARTS ||
+			(ahead.kind != LEXEME_WORD && (ahead.kind != LEXEME_QUOTED_NAME || !ahead.value[0])))
 			return NULL;
+		parts[count++] = ahead.value;
+		lexer_advance(&ahead);
 	} while (lexer_take(&ahead, "."));
 
 	name = palloc(sizeof(ObjectName));
@@ -72,7 +71,7 @@ object_name_parse(const char *text)
 	if (name == NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
 				errmsg("%s is not a valid name", text ? quote_literal_cstr(text) : "NULL"),
-				errhint("Write name, schema.name or [schema].[name with spaces]."));
+				errhint(NAME_HINT));
 	return name;
 }
 

@@ -9,6 +9,8 @@
 
 #include "tsql/lexer.h"
 
+#define NAME_HINT "Write name, schema.name or [schema].[name with spaces]."
+
 /* database.schema.object, with NULL for a part that is left out. */
 typedef struct ObjectName
 {

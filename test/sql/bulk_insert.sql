@@ -37,6 +37,23 @@ CALL bulk_insert('pair', file('Report//n word/6 f'), 'FIRSTROW = 4');
 CALL bulk_insert('pair', file('"Report/n,word/7,g'), $$FORMAT = 'CSV', FIRSTROW = 3$$);
 DELETE FROM pair RETURNING n;
 
+-- A quoted row counts once, however many lines it has. Without quotes that can't be told.
+CALL bulk_insert('pair', file('"Order/Id",word/1,a'), $$FORMAT = 'CSV', FIRSTROW = 2$$);
+CALL bulk_insert('pair', file('1,"two/lines"/2,b/3,"c/c"/4,d'), $$FORMAT = 'CSV', FIRSTROW = 3, LASTROW = 3$$);
+DELETE FROM pair RETURNING n;
+CREATE TABLE triple (n int, body text, word text);
+CALL bulk_insert('triple', file('1 two/lines a/2 b b/3 c c'), 'FIRSTROW = 3');
+CALL bulk_insert('triple', file('1 two/lines a/2 b b/3 c c'), 'SKIP_ROWS = 3');
+TABLE triple;
+
+-- A wrong terminator or file type is an error, not an empty load.
+CALL bulk_insert('pair', file('n word/1 a/2 b/'), $$ROWTERMINATOR = '\r\n', FIRSTROW = 2$$);
+CALL bulk_insert('pair', file('n word/1 a/2 b/'), $$DATAFILETYPE = 'widechar', FIRSTROW = 2$$);
+CALL bulk_insert('pair', '\x3100090061000a00'::bytea, $$DATAFILETYPE = 'widechar'$$);
+CALL bulk_insert('pair', '\x3100090061000a00'::bytea, $$CODEPAGE = 1200, ROWTERMINATOR = '0x0a00'$$);
+CALL bulk_insert('pair', '\xfffe3200090062000a00'::bytea, $$DATAFILETYPE = 'char', CODEPAGE = 'ACP'$$);
+DELETE FROM pair RETURNING *;
+
 -- No error is tolerated unless MAXERRORS says so, and constraints always hold.
 \set VERBOSITY terse
 CALL bulk_insert('pair', file('1 a/x b'));
