@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/htup_details.h"
+#include "catalog/pg_type.h"
 
 #include "sniff/body.h"
 
@@ -54,6 +55,16 @@ is_bare_delimiters(const Record *record)
 	return record->count > 1 && record->length == record->count - 1;
 }
 
+/* In a sentence, a space follows the comma. */
+static bool
+holds_value(const BodyReader *reader, const Record *record, int column)
+{
+	Kind kind = field_kind(record->fields[column]);
+
+	return profile_is_met_by(reader->profile, column, kind) ||
+		   (kind_is_typed(kind) && record->fields[column].data[0] != ' ');
+}
+
 static bool
 is_comment(const BodyReader *reader, const Record *record)
 {
@@ -63,7 +74,7 @@ is_comment(const BodyReader *reader, const Record *record)
 	if (record->inner_lines > 0)
 		return false;
 	for (int i = 1; i < record->count; i++)
-		if (profile_is_met_by(profile, i, field_kind(record->fields[i])))
+		if (holds_value(reader, record, i))
 			return false;
 	if (record->count == profile->width)
 		return reads_as_note && kind_is_typed(profile->kinds[0]);
@@ -109,7 +120,7 @@ has_slipped(const BodyReader *reader, const Record *record)
 			return true;
 		if (record->count > profile->width && i > 0 && field->length > 1 &&
 			!(field->flags & FIELD_QUOTED) && field->data[0] == ' ' && model != NULL &&
-			!model->cells[Min(i, model->count - 1)].follows_space)
+			model->cells[Min(i, model->count - 1)].indent == 0)
 			return true;
 	}
 	return false;
@@ -244,10 +255,20 @@ see_width(BodyReader *reader, const Record *record, int64 line)
 	return true;
 }
 
+static bool
+looks_like_header(const BodyReader *reader, const Record *record)
+{
+	for (int i = 0; i < record->count; i++)
+		if (kind_is_typed(field_kind(record->fields[i])))
+			return false;
+	return reader->body.rows > 1;
+}
+
 static void
 see_record(BodyReader *reader, const Record *record, int64 line)
 {
 	Body *body = &reader->body;
+	int spoiled;
 	bool first_was_typed = types_has_type(reader->types, 0);
 
 	if (is_bare_delimiters(record) ||
@@ -256,7 +277,9 @@ see_record(BodyReader *reader, const Record *record, int64 line)
 		!see_width(reader, record, line))
 		return;
 
-	types_see_fields(reader->types, record->fields, Min(record->count, body->width));
+	spoiled = types_see_fields(reader->types, record->fields, Min(record->count, body->width));
+	if (spoiled > 1 && body->header_like_line == 0 && looks_like_header(reader, record))
+		body->header_like_line = line;
 	if (could_be_footer(reader, record, first_was_typed && !types_has_type(reader->types, 0)))
 		tally_add(&body->footer, line);
 	else if (body->footer.count > 0 || reader->shorter_in_footer.count > 0)
@@ -277,6 +300,17 @@ start_body(Body *body, const Candidate *chosen)
 	body->fewest = PG_INT32_MAX;
 }
 
+/* Some formats need to know the width, to tell a line break in a value from the end of a record. */
+static void
+expect_text(Records *records, int width)
+{
+	ExpectedField *fields = palloc(width * sizeof(ExpectedField));
+
+	for (int i = 0; i < width; i++)
+		fields[i] = (ExpectedField){.type = TEXTOID, .typmod = -1};
+	records_expect(records, width, fields);
+}
+
 /* The records start after the header. */
 Body
 body_read(Records *records, const Candidate *chosen, TypeFinder *types)
@@ -290,7 +324,7 @@ body_read(Records *records, const Candidate *chosen, TypeFinder *types)
 							chosen->profile->width > 1;
 	reader.is_regular = chosen->misfits <= 2 + chosen->trial->count / 10;
 	start_body(&reader.body, chosen);
-	records_expect(records, reader.body.width, NULL);
+	expect_text(records, Max(reader.body.width, chosen->profile->width));
 
 	while (records_next(records))
 		see_record(&reader, &records->record, records->position.line);

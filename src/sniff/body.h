@@ -27,6 +27,9 @@ typedef struct Body
 	Tally shorter; /* than the usual record, apart from the footer */
 	Tally longer;  /* than both the usual record and the header */
 	Tally footer;  /* records at the end that look like totals or notes */
+
+	/* Of a record that has only words, and so turns several columns into text; or 0. */
+	int64 header_like_line;
 } Body;
 
 extern Body body_read(Records *records, const Candidate *chosen, TypeFinder *types);

@@ -37,12 +37,13 @@
 static double
 list_score(const char *text, char separator)
 {
+	const char separators[] = {separator, '\0'};
 	bool has_text = false;
 	bool has_typed = false;
 
 	for (int i = 0; i < MAX_LIST_ITEMS && *text != '\0'; i++)
 	{
-		size_t length = strcspn(text, (char[]){separator, '\0'});
+		size_t length = strcspn(text, separators);
 		Kind kind = kind_of(text, length);
 
 		has_text |= kind_is_text(kind);
@@ -102,7 +103,7 @@ cell_score(const Cell *cell, const Trial *trial)
 				   : kind_is_text(cell->kind) ? text_score(cell->text)
 											  : WHOLE_VALUE;
 
-	return cell->follows_space ? score * AFTER_SPACE : score;
+	return cell->indent > 0 ? score * AFTER_SPACE : score;
 }
 
 /* The worst field counts extra, or cutting a list into many good fields would hide a bad cut. */

@@ -91,7 +91,7 @@ ends_with_backslash(const Cell *cell)
 static bool
 is_quote_after_space(const Cell *cell)
 {
-	return cell->follows_space && cell->text[0] == '"';
+	return cell->indent > 0 && cell->text[0] == '"';
 }
 
 /* Whether a space follows every delimiter of a line. */
@@ -99,7 +99,7 @@ static bool
 is_spaced(const Line *line)
 {
 	for (int i = 1; i < line->reach; i++)
-		if (!line->cells[i].follows_space)
+		if (line->cells[i].indent == 0)
 			return false;
 	return line->reach > 1;
 }
@@ -136,6 +136,22 @@ any_line_ends_with_backslash(const Trial *trial)
 	return false;
 }
 
+/* A backslash is common in text, so it is an escape only if that makes every width right. */
+static Candidate *
+try_escaped_delimiters(const Chooser *chooser, Candidate *best, Options unquoted)
+{
+	Candidate *escaped;
+
+	if (best->regularity == 1 || option_given(chooser->given, OPT_ESCAPE) ||
+		!any_cell(best, ends_with_backslash) || any_line_ends_with_backslash(best->trial))
+		return best;
+	option_set_string(&unquoted, OPT_ESCAPE, "\\");
+	escaped = candidate_try(chooser->sample, &unquoted, chooser->given);
+	if (escaped->regularity < 1)
+		escaped->score = 0;
+	return keep_better(best, escaped);
+}
+
 static Candidate *
 try_quotings(const Chooser *chooser, Candidate *best)
 {
@@ -165,10 +181,7 @@ try_quotings(const Chooser *chooser, Candidate *best)
 	option_set_string(&options, OPT_QUOTE, "");
 	if (may_lack_quoting)
 		best = keep_better(best, candidate_try(chooser->sample, &options, chooser->given));
-	if (best->regularity < 1 && any_cell(best, ends_with_backslash) &&
-		!any_line_ends_with_backslash(best->trial))
-		best = try_variant(chooser, best, options, OPT_ESCAPE, "\"\\\\\"");
-	return best;
+	return try_escaped_delimiters(chooser, best, options);
 }
 
 static bool
@@ -318,7 +331,6 @@ choose_candidate(Sample *sample, const Options *given)
 	Chooser chooser = {sample, given};
 	Candidate *best;
 
-	trial_check_text(sample, given);
 	best = candidate_try(sample, given, given);
 	if (best->trial->knows_delimiter)
 		best = try_quotings(&chooser, best);

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include "mb/pg_wchar.h"
+
 #include "sniff/doubts.h"
 
 /* Below this, the lines of a single column are mostly full of delimiters. */
@@ -11,11 +13,71 @@
 
 /* Above this share of lines with runs of spaces, the spaces align columns. */
 #define ALIGNED_SHARE 0.9
+#define MAX_ALIGNED_LENGTH 4096
 
 static bool
 has_run_of_spaces(const Line *line)
 {
 	return strstr(line->cells[0].text, "  ") != NULL && !line->cells[0].is_quoted;
+}
+
+/* Marks the character positions that a line has no space at, and returns its length. */
+static int
+mark_positions(const Cell *cell, bool *is_used)
+{
+	int position = cell->indent;
+
+	for (const char *c = cell->text; *c != '\0' && position < MAX_ALIGNED_LENGTH; c += pg_mblen(c))
+		is_used[position++] |= *c != ' ';
+	return position;
+}
+
+/* A value for the option "widths" that cuts where every line has a space, or NULL. */
+static char *
+suggest_widths(const Candidate *best)
+{
+	const Trial *trial = best->trial;
+	bool is_used[MAX_ALIGNED_LENGTH] = {false};
+	StringInfoData widths;
+	int length = 0;
+	int start = 0;
+	bool is_past_first = false;
+
+	for (int i = best->head.titles; i < trial->count; i++)
+	{
+		int own_length = mark_positions(&trial->lines[i].cells[0], is_used);
+
+		length = Max(length, own_length);
+	}
+	if (length >= MAX_ALIGNED_LENGTH)
+		return NULL;
+
+	initStringInfo(&widths);
+	for (int i = 1; i < length; i++)
+	{
+		is_past_first |= is_used[i - 1];
+		if (is_past_first && is_used[i] && !is_used[i - 1])
+		{
+			appendStringInfo(&widths, "%d, ", i - start);
+			start = i;
+		}
+	}
+	return start > 0 ? psprintf("[%s%d]", widths.data, length - start) : NULL;
+}
+
+static void
+report_no_delimiter(const char *widths)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+		errmsg("the lines seem to hold several values, but no delimiter splits them evenly"),
+		errhint(
+			"%s For one column, set \"delimiter\" to a character that the file lacks.",
+			widths != NULL
+				? psprintf(
+					  "If spaces align the columns, set the option \"widths\" to %s, which fits the first lines, and \"missing_fields\" to \"pad\".",
+					  widths)
+				: "Set the option \"delimiter\", or \"widths\" if spaces align the columns."));
 }
 
 /* One column is what is left when no delimiter works, so it needs to look like one. */
@@ -29,13 +91,10 @@ check_single_column(const Candidate *best)
 		return;
 	foreach (cell, best->profile->rows)
 		aligned += has_run_of_spaces(lfirst(cell));
-	if (best->score < LEAST_SINGLE_COLUMN_SCORE ||
-		aligned > ALIGNED_SHARE * list_length(best->profile->rows))
-		ereport(
-			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-			errmsg("the lines seem to hold several values, but no delimiter splits them evenly"),
-			errhint("Set the option \"delimiter\", or \"widths\" if spaces align the columns. "
-					"For one column, set \"delimiter\" to a character that the file lacks."));
+	if (aligned > ALIGNED_SHARE * list_length(best->profile->rows))
+		report_no_delimiter(suggest_widths(best));
+	if (best->score < LEAST_SINGLE_COLUMN_SCORE)
+		report_no_delimiter(NULL);
 }
 
 static const Line *
@@ -89,6 +148,32 @@ check_line_breaks(const Candidate *best, Sample *sample, const Options *given)
 	candidate_free(unquoted);
 }
 
+/* Two fields with a label first, as in "Year,2020", are a note and not a row. */
+static bool
+starts_table(const Line *header, const Line *row)
+{
+	return header->filled > 1 && header->filled == header->reach && row->reach == header->reach &&
+		   !header->may_be_comment && !row->may_be_comment && !line_has_typed_cell(header) &&
+		   (row->filled > 2 ? line_has_typed_cell(row) : kind_is_typed(row->cells[0].kind));
+}
+
+static void
+check_titles(const Candidate *best)
+{
+	const Line *lines = best->trial->lines;
+
+	for (int i = 1; i < best->head.titles; i++)
+		if (starts_table(&lines[i - 1], &lines[i]))
+			ereport(
+				ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("the file seems to hold several tables, from line %lld and from line %lld",
+					   (long long) lines[i - 1].number,
+					   (long long) lines[best->head.titles].number),
+				errhint(
+					"Split the file, or set the option \"skip_rows\" to %lld to read only the later table.",
+					(long long) lines[best->head.titles].number - 1));
+}
+
 static void
 check_any_record(const Trial *trial, const Options *given)
 {
@@ -110,5 +195,6 @@ doubts_raise(const Candidate *best, Sample *sample, const Options *given)
 	check_any_record(best->trial, given);
 	if (option_given(&best->trial->options, OPT_DELIMITER) && !option_given(given, OPT_DELIMITER))
 		check_single_column(best);
+	check_titles(best);
 	check_line_breaks(best, sample, given);
 }

@@ -76,7 +76,7 @@ date_rungs(const char *text, const Spelling *spelling)
 
 	if (strlen(text) > MAXDATELEN || strpbrk(text, "-/. ") == NULL ||
 		(spelling->date_format.pattern == NULL && spelling->timestamp_format.pattern == NULL &&
-		 iso_rewrite(text, spelling->date_order, iso, &end) != ISO_REWRITTEN))
+		 iso_respell(spelling, text, iso, &end) != ISO_REWRITTEN))
 		return 0;
 
 	/* Version numbers read as dates with short years. */

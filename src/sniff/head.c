@@ -45,12 +45,22 @@ has_value_in_place(const Line *line, const Profile *profile)
 	return false;
 }
 
+/* A sentence may have the rows' width by chance, but they have no space after the delimiter. */
+static bool
+is_sentence(const Line *line, const Profile *profile)
+{
+	return line->count == 1 ||
+		   (profile->rows != NIL && profile->width > 1 && line->cells[1].indent > 0 &&
+			((Line *) linitial(profile->rows))->cells[1].indent == 0);
+}
+
 static bool
 is_comment(const Line *line, const Profile *profile)
 {
 	return line->may_be_comment && !has_value_in_place(line, profile) &&
 		   (!has_usual_width(line, profile) || is_sparse(line, profile) ||
-			(line->cells[0].text[1] == ' ' && verdict_on_line(line, profile) == PROBABLY_NAMES));
+			(line->cells[0].text[1] == ' ' && is_sentence(line, profile) &&
+			 verdict_on_line(line, profile) < SURELY_NAMES));
 }
 
 /* Whether a line has a name above every column of numbers or dates, except the first. */
@@ -62,15 +72,6 @@ names_typed_columns(const Line *line, const Profile *profile)
 			(i >= line->count || line->cells[i].kind == KIND_EMPTY))
 			return false;
 	return true;
-}
-
-static bool
-has_typed_cell(const Line *line)
-{
-	for (int i = 0; i < line->reach; i++)
-		if (kind_is_typed(line->cells[i].kind))
-			return true;
-	return false;
 }
 
 /* Whether a later line is so much the better header that an earlier one must be a title. */
@@ -92,16 +93,17 @@ outranks(const Line *later, const Line *earlier, const Profile *profile)
 
 	if (!has_usual_width(earlier, profile))
 		return verdict == SURELY_NAMES ? rival < SURELY_NAMES || profile->typed_columns > 0
-									   : has_typed_cell(earlier) && rival < SURELY_NAMES;
-	if (profile->typed_columns == 0 && earlier->filled < later->filled && has_typed_cell(earlier))
-		return !has_typed_cell(later);
+									   : line_has_typed_cell(earlier) && rival < SURELY_NAMES;
+	if (profile->typed_columns == 0 && earlier->filled < later->filled &&
+		line_has_typed_cell(earlier))
+		return !line_has_typed_cell(later);
 	if (verdict < SURELY_NAMES || !names_typed_columns(later, profile))
 		return false;
 	if (earlier->may_be_comment)
 		return !later->may_be_comment;
 
 	/* Such as "Report B,3/13/2015". A title can be as wide as a narrow table. */
-	if (has_typed_cell(earlier) && !has_typed_cell(later))
+	if (line_has_typed_cell(earlier) && !line_has_typed_cell(later))
 		return earlier->filled < later->filled || (earlier->filled == 2 && rival != SURELY_DATA);
 	return earlier->filled * 2 < later->filled;
 }
@@ -113,7 +115,8 @@ starts_data(const Line *line, const Profile *profile)
 	if (is_comment(line, profile) || is_sparse(line, profile) || !has_usual_width(line, profile))
 		return false;
 	if (profile->typed_columns == 0)
-		return !line->may_be_comment && (line->filled >= profile->filled || !has_typed_cell(line));
+		return !line->may_be_comment &&
+			   (line->filled >= profile->filled || !line_has_typed_cell(line));
 	return line->filled >= profile->filled && verdict_on_line(line, profile) == SURELY_DATA;
 }
 
@@ -166,7 +169,7 @@ find_suspect(const Trial *trial, const Profile *profile, int from, int count)
 	{
 		const Line *line = &trial->lines[i];
 
-		if (has_usual_width(line, profile) && !has_typed_cell(line) && !line->may_be_comment &&
+		if (has_usual_width(line, profile) && !line_has_typed_cell(line) && !line->may_be_comment &&
 			names_typed_columns(line, profile) && verdict_on_line(line, profile) == SURELY_NAMES)
 			return line;
 	}

@@ -28,13 +28,18 @@ report_titles(const Line *first, int titles)
 }
 
 static void
-report_doubted_header(const Line *first, bool is_header)
+report_doubted_header(const Line *first, const Head *head)
 {
-	if (is_header)
-		ereport(NOTICE,
-				errmsg("taking line %lld for the header, though it could be a row",
-					   (long long) first->number),
-				errhint("If it is a row, set the option \"header\" to false."));
+	if (head->rows > 0)
+		ereport(
+			NOTICE,
+			errmsg("taking line %lld for the header, though it could be a row",
+				   (long long) first->number),
+			head->titles == 0
+				? errhint("If it is a row, set the option \"header\" to false.")
+				: errhint(
+					  "If it is a row, set the options \"header\" to false and \"skip_rows\" to %lld.",
+					  (long long) first->number - 1));
 	else
 		ereport(NOTICE,
 				errmsg("taking line %lld for a row, though it could be the header",
@@ -51,7 +56,7 @@ notices_on_head(const Candidate *chosen, const Options *given)
 	if (head->titles > 0)
 		report_titles(first, head->titles);
 	if (!head->is_certain)
-		report_doubted_header(first, head->rows > 0);
+		report_doubted_header(first, head);
 	if (head->rows > 1)
 		ereport(NOTICE,
 				errmsg("taking lines %lld to %lld together for the header",
@@ -100,6 +105,13 @@ notices_on_body(const Candidate *chosen, const Body *body, const Options *given)
 {
 	if (!option_given(given, OPT_MISSING_FIELDS))
 		report_widths(chosen, body);
+	if (body->header_like_line > 0 &&
+		(body->footer.count == 0 || body->header_like_line < body->footer.first_line))
+		ereport(
+			NOTICE,
+			errmsg("taking line %lld for a row, though it looks like the header of another table",
+				   (long long) body->header_like_line),
+			errhint("To read only one table, set the option \"max_rows\" or \"skip_rows\"."));
 	if (body->comments.count > 0)
 		ereport(
 			NOTICE,

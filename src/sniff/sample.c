@@ -75,7 +75,7 @@ read_sample_then_origin(Source *source, char *buffer, size_t size)
 
 	if (source->consumed < sample->bytes.len)
 		return copy_kept_bytes(replay, buffer, size);
-	return sample->is_whole ? 0 : source_read(sample->origin, buffer, size);
+	return source_read(sample->origin, buffer, size);
 }
 
 static Source *
@@ -98,11 +98,18 @@ sample_replay(Sample *sample)
 	return create_replay(sample, read_sample);
 }
 
-/* The whole source from its first byte. No other replay may be read afterwards. */
+/* The bytes that have been kept so far. This does not touch the origin. */
+Source *
+sample_kept(const Sample *sample)
+{
+	return source_from_sample(sample->origin, sample->bytes.data, sample->bytes.len);
+}
+
+/* The whole source from its first byte. No sample_replay may be read afterwards. */
 Source *
 sample_replay_and_continue(Sample *sample)
 {
-	return create_replay(sample, read_sample_then_origin);
+	return sample->is_whole ? sample_kept(sample) : create_replay(sample, read_sample_then_origin);
 }
 
 /* Whether a replay has ended before its origin did, and so probably within a record. */

@@ -22,6 +22,7 @@ typedef struct Sample
 extern Sample *sample_create(Source *origin);
 extern Source *sample_replay(Sample *sample);
 extern Source *sample_replay_and_continue(Sample *sample);
+extern Source *sample_kept(const Sample *sample);
 extern bool sample_cut_short(const Source *replay);
 
 #endif

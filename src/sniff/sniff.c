@@ -16,6 +16,7 @@
 #include "sniff/choose.h"
 #include "sniff/columns.h"
 #include "sniff/notices.h"
+#include "typed/bind.h"
 
 PG_FUNCTION_INFO_V1(csvparse_sniff_csv);
 
@@ -37,6 +38,12 @@ skip_to_line(Options *options, int64 line)
 	option_set_json(options, OPT_SKIP_ROWS, psprintf(INT64_FORMAT, line - 1));
 }
 
+static void
+skip_through(Options *options, const Line *line)
+{
+	skip_to_line(options, line->number + line->inner_lines + 1);
+}
+
 /* A reader takes one line for the header, so the rows above its last are skipped as titles are. */
 static void
 propose_head(const Candidate *chosen, Options *options)
@@ -47,7 +54,14 @@ propose_head(const Candidate *chosen, Options *options)
 
 	if (!option_given(options, OPT_HEADER))
 		option_set_json(options, OPT_HEADER, head->rows > 0 ? "true" : "false");
-	if (first_read > 0 || (head->rows > 0 && trial->lines[0].number > trial->first_number))
+
+	/* A bad record there may be the real header or the first row, so the reader must meet it. */
+	if (trial->count > 0 && trial->lines[first_read].follows_fault)
+	{
+		if (first_read > 0)
+			skip_through(options, &trial->lines[first_read - 1]);
+	}
+	else if (first_read > 0 || (head->rows > 0 && trial->lines[0].number > trial->first_number))
 		skip_to_line(options, trial->lines[first_read].number);
 }
 
@@ -87,7 +101,7 @@ propose_comment(const Candidate *chosen, Options *options)
 	option_set_string(options, OPT_COMMENT, COMMENT_PREFIX);
 	if (chosen->head.rows > 0 && after_head[-1].may_be_comment)
 	{
-		skip_to_line(options, after_head[-1].number + after_head[-1].inner_lines + 1);
+		skip_through(options, &after_head[-1]);
 		option_set_json(options, OPT_HEADER, "false");
 	}
 }
@@ -106,6 +120,16 @@ propose_columns(const Candidate *chosen, char **names, int width, Options *optio
 	option_set_strings(options, OPT_COLUMNS, list);
 	if (option_bool(options, OPT_HEADER, false))
 		option_set_string(options, OPT_HEADER, "skip");
+}
+
+/* What a load would refuse in the first lines is better refused now, with the same hint. */
+static void
+check_binding(const Sample *sample, const Options *options, char **names, int width)
+{
+	Records *records = records_open(sample_kept(sample), settings_create(options, true));
+
+	records_set_quiet(records, true);
+	bind_columns(records, shape_from_names(names_create(names, width)));
 }
 
 static void
@@ -172,6 +196,8 @@ csvparse_sniff_csv(PG_FUNCTION_ARGS)
 
 	names = columns_name(chosen, body.width);
 	propose_columns(chosen, names, body.width, &options);
+	if (body.width > 0)
+		check_binding(sample, &options, names, body.width);
 	types = types_finish(finder, names, body.width, &options);
 	return_proposal((ReturnSetInfo *) fcinfo->resultinfo, &options, names, types, body.width);
 	return (Datum) 0;

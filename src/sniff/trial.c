@@ -31,6 +31,7 @@ typedef struct TrialRun
 	Source *source;
 	size_t cells;
 	size_t bytes;
+	int faults_before_last_line;
 } TrialRun;
 
 /* The options without those that speak of the whole source, or of what to do with bad records. */
@@ -57,7 +58,8 @@ make_cell(Field field)
 {
 	Cell cell = {.is_quoted = (field.flags & FIELD_QUOTED) != 0};
 
-	cell.follows_space = !cell.is_quoted && field.length > 0 && field.data[0] == ' ';
+	while (!cell.is_quoted && cell.indent < field.length && field.data[cell.indent] == ' ')
+		cell.indent++;
 	field_trim(&field);
 	cell.text = field.length > 0 ? pnstrdup(field.data, field.length) : "";
 	cell.kind = kind_of(field.data, field.length);
@@ -73,6 +75,7 @@ keep_record(TrialRun *run, const Record *record, int64 number)
 				 .inner_lines = record->inner_lines,
 				 .count = record->count,
 				 .may_be_comment = record->text[0] == COMMENT_PREFIX[0],
+				 .follows_fault = trial->faults > run->faults_before_last_line,
 				 .cells = palloc(record->count * sizeof(Cell))};
 
 	for (int i = 0; i < record->count; i++)
@@ -87,6 +90,7 @@ keep_record(TrialRun *run, const Record *record, int64 number)
 	{
 		trial->lines[trial->count++] = line;
 		run->cells += record->count;
+		run->faults_before_last_line = trial->faults;
 	}
 	else
 		pfree(line.cells);
@@ -126,6 +130,23 @@ next_record(TrialRun *run, Records *records, int *faults)
 	return true;
 }
 
+static bool
+blames_encoding(int sqlerrcode)
+{
+	return sqlerrcode == ERRCODE_CHARACTER_NOT_IN_REPERTOIRE ||
+		   sqlerrcode == ERRCODE_UNTRANSLATABLE_CHARACTER;
+}
+
+/* No candidate would mend bytes that are not text, and any other complaint would mislead. */
+static void
+raise_if_not_text(void *argument, const Fault *fault, const char *raw)
+{
+	const TrialRun *run = argument;
+
+	if (blames_encoding(fault->sqlerrcode) && !sample_cut_short(run->source))
+		fault_raise(fault);
+}
+
 static void
 read_records(void *argument)
 {
@@ -138,6 +159,8 @@ read_records(void *argument)
 	option_set_string(options, OPT_ON_ERROR, "ignore");
 	records = records_open(run->source, settings_create(options, true));
 	records_set_quiet(records, true);
+	if (!settings_are_tolerant(&trial->options))
+		records_send_rejects(records, raise_if_not_text, run);
 	trial->knows_delimiter = records->has_delimiter;
 	trial->expects_header = records->settings->header != HEADER_NONE;
 
@@ -164,33 +187,11 @@ trial_run(Sample *sample, const Options *options)
 	trial->error = guard_call(read_records, &run);
 
 	/* A damaged archive would fail every candidate, and must not be read again. */
-	if (trial->error != NULL &&
-		(sample->has_failed || !error_blames_data(trial->error->sqlerrcode)))
+	if (trial->error != NULL && (sample->has_failed || blames_encoding(trial->error->sqlerrcode) ||
+								 !error_blames_data(trial->error->sqlerrcode)))
 		ReThrowError(trial->error);
 	MemoryContextSwitchTo(caller);
 	return trial;
-}
-
-/*
- * Raises the reader's error if the first lines are not text in the given encoding. In a trial they
- * would only count as bad records, and a header among them could pass for a title.
- */
-void
-trial_check_text(Sample *sample, const Options *given)
-{
-	MemoryContext context = create_trial_context();
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Options *options = options_for_sample(given);
-	Source *source = sample_replay(sample);
-	Records *records;
-
-	option_set_string(options, OPT_QUOTE, "");
-	options->values[OPT_ESCAPE] = NULL;
-	records = records_open(source, settings_create(options, true));
-	for (int i = 0; i < MAX_KEPT_LINES && !sample_cut_short(source) && records_next(records); i++)
-		;
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
 }
 
 /* The dialect that the reader would take a line for the header of, or NULL. */

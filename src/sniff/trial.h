@@ -16,7 +16,7 @@ typedef struct Cell
 	const char *text; /* without spaces around it */
 	Kind kind;
 	bool is_quoted;
-	bool follows_space;
+	int indent; /* spaces before the text, outside quotes */
 } Cell;
 
 /* A record that was read. */
@@ -28,6 +28,7 @@ typedef struct Line
 	int filled; /* cells that are not empty */
 	int reach;	/* cells up to the last of those */
 	bool may_be_comment;
+	bool follows_fault; /* a bad record stands between it and the line before */
 	Cell *cells;
 } Line;
 
@@ -51,8 +52,16 @@ typedef struct Trial
 } Trial;
 
 extern Trial *trial_run(Sample *sample, const Options *options);
-extern void trial_check_text(Sample *sample, const Options *given);
 extern const char *trial_guess_dialect(Sample *sample, const Options *given, int64 line);
+
+static inline bool
+line_has_typed_cell(const Line *line)
+{
+	for (int i = 0; i < line->reach; i++)
+		if (kind_is_typed(line->cells[i].kind))
+			return true;
+	return false;
+}
 
 static inline int
 trial_faults(const Trial *trial)

@@ -24,7 +24,8 @@ static const char *const null_words[] = {"NULL", "\\N", "null", "NA", "N/A", "#N
 typedef struct ColumnGuess
 {
 	Rungs rungs;
-	int null_words; /* a bit for each that was seen */
+	int null_words;		 /* a bit for each that was seen */
+	int bare_null_words; /* those without quotes, which the option would take in text too */
 	bool has_values;
 } ColumnGuess;
 
@@ -35,6 +36,7 @@ struct TypeFinder
 	bool finds_null_words;
 	Guesser guesser;
 	int width;
+	int spoiled; /* columns, by the current record */
 	ColumnGuess columns[MaxHeapAttributeNumber];
 };
 
@@ -59,7 +61,7 @@ types_begin(const Records *records)
 static bool
 see_null_word(ColumnGuess *column, const Field *field)
 {
-	if (field->length > MAX_NULL_WORD_LENGTH || (field->flags & FIELD_QUOTED))
+	if (field->length > MAX_NULL_WORD_LENGTH)
 		return false;
 	for (int i = 0; i < lengthof(null_words); i++)
 	{
@@ -67,6 +69,8 @@ see_null_word(ColumnGuess *column, const Field *field)
 			memcmp(field->data, null_words[i], field->length) == 0)
 		{
 			column->null_words |= 1 << i;
+			if (!(field->flags & FIELD_QUOTED))
+				column->bare_null_words |= 1 << i;
 			return true;
 		}
 	}
@@ -83,8 +87,9 @@ see_field(TypeFinder *finder, ColumnGuess *column, Field field)
 	if (field.length == 0 || (finder->finds_null_words && see_null_word(column, &field)))
 		return;
 
-	column->has_values = true;
-	if (column->rungs == 0 || field.length > MAX_TYPED_LENGTH)
+	if (column->rungs == 0)
+		return;
+	if (field.length > MAX_TYPED_LENGTH)
 		column->rungs = 0;
 
 	/* A small whole number is at home on every rung of the numbers, and nowhere else. */
@@ -97,15 +102,20 @@ see_field(TypeFinder *finder, ColumnGuess *column, Field field)
 		text[field.length] = '\0';
 		column->rungs = guesser_read(&finder->guesser, column->rungs, &field, text);
 	}
+	finder->spoiled += column->has_values && column->rungs == 0;
+	column->has_values = true;
 }
 
-void
+/* Returns the number of columns that had a type, and now are text. */
+int
 types_see_fields(TypeFinder *finder, const Field *fields, int count)
 {
+	finder->spoiled = 0;
 	Assert(count <= MaxHeapAttributeNumber);
 	for (int i = 0; i < count; i++)
 		if (!field_is_null(finder->settings, &fields[i]))
 			see_field(finder, &finder->columns[i], fields[i]);
+	return finder->spoiled;
 }
 
 /* Whether a column has had values, and some type but text reads them all. */
@@ -225,7 +235,7 @@ settle_null_words(const TypeFinder *finder, Oid *types, Options *options)
 
 	for (int i = 0; i < finder->width; i++)
 		if (types[i] == TEXTOID && finder->columns[i].has_values)
-			in_text |= finder->columns[i].null_words & ~SURE_NULL_WORDS;
+			in_text |= finder->columns[i].bare_null_words & ~SURE_NULL_WORDS;
 	for (int i = 0; i < finder->width; i++)
 	{
 		if (finder->columns[i].null_words & in_text)

@@ -10,7 +10,7 @@
 typedef struct TypeFinder TypeFinder;
 
 extern TypeFinder *types_begin(const Records *records);
-extern void types_see_fields(TypeFinder *finder, const Field *fields, int count);
+extern int types_see_fields(TypeFinder *finder, const Field *fields, int count);
 extern bool types_has_type(const TypeFinder *finder, int column);
 extern Oid *types_finish(TypeFinder *finder, char **names, int width, Options *options);
 

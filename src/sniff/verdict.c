@@ -238,7 +238,8 @@ has_numbered_columns(const Line *line, const Evidence *evidence, const Profile *
 static Verdict
 verdict_by_text(const Evidence *evidence, const Line *line)
 {
-	if (evidence->like_text > evidence->unlike_text && evidence->like_text * 4 >= line->filled)
+	if (evidence->like_text + evidence->strays > evidence->unlike_text &&
+		evidence->like_text * 4 >= line->filled)
 		return evidence->like_text * 2 > line->filled ? SURELY_DATA : PROBABLY_DATA;
 	return evidence->unlike_text > evidence->like_text ? SURELY_NAMES : PROBABLY_NAMES;
 }
@@ -270,43 +271,11 @@ verdict_on_line(const Line *line, const Profile *profile)
 static bool
 is_unit(const char *text)
 {
-	static const char *const units[] = {"%",
-										"$",
-										"s",
-										"ms",
-										"min",
-										"h",
-										"m",
-										"cm",
-										"mm",
-										"km",
-										"g",
-										"mg",
-										"kg",
-										"t",
-										"l",
-										"ml",
-										"lb",
-										"ft",
-										"C",
-										"K",
-										"V",
-										"W",
-										"Hz",
-										"kW",
-										"kWh",
-										"Pa",
-										"hPa",
-										"m/s",
-										"km/h",
-										"EUR",
-										"USD",
-										"GBP",
-										"pcs",
-										"years",
-										"percent",
-										"\xC2\xB0"
-										"C"};
+	static const char *const units[] = {
+		"%",   "$",	   "s",	  "ms",	 "min", "h",   "m",		"cm",	   "mm",
+		"km",  "g",	   "mg",  "kg",	 "t",	"l",   "ml",	"lb",	   "ft",
+		"C",   "K",	   "V",	  "W",	 "Hz",	"kW",  "kWh",	"Pa",	   "hPa",
+		"m/s", "km/h", "EUR", "USD", "GBP", "pcs", "years", "percent", "\302\260C"};
 
 	for (int i = 0; i < lengthof(units); i++)
 		if (strcmp(text, units[i]) == 0)

@@ -31,6 +31,9 @@ SELECT * FROM sniff_csv(pg_temp.bytes('\377\376a\000;\000b\000\n\0001\000;\000x\
 SELECT * FROM sniff_csv(E'a,b\n1,2\n3,4\nx,y', '{"max_rows": 2}');
 SELECT * FROM sniff_csv(E'a,b\n1,2\nx,y,z\n3,4', '{"on_error": "ignore"}');
 SELECT * FROM sniff_csv(E'a,b\n1,2\n3\n4,5', '{"missing_fields": "error"}');
+SELECT * FROM sniff_csv(E'a,b\n1,2\nTRAILER,1', '{"trailer": "TRAILER,{rows}"}');
+SELECT * FROM sniff_csv(E'1\ta\t5\n2\tb\nc\t6\n3\td\t7\n4\te\t8\n', '{"dialect": "bcp"}');
+SELECT * FROM sniff_csv('/data/orders.csv');
 
 -- What comes long after the sample still counts.
 CREATE TEMP TABLE long AS SELECT E'id,name\n' || repeat(E'1,"bolt, hex"\n', 700000) AS data;

@@ -51,6 +51,7 @@ SELECT pg_temp.sniff('#TYPE System.IO.FileInfo\n"Name","Length"\n"a.txt","12"\n"
 SELECT pg_temp.sniff('#TYPE Selected.System.String\n"Name"\n"a.txt"\n"b.txt"');
 SELECT pg_temp.sniff(',,\nid,name,size\n1,bolt,5');
 SELECT pg_temp.sniff('Readings\n1,2.5,3\n2,3.5,4\n3,4.5,5');
+SELECT pg_temp.sniff('Readings\n"1","2.5\n"2","3.5"\n"3","4.5"\n"4","5.5"');
 SELECT pg_temp.sniff('Changed database context to ''shop''.\nid   nm \n---- ---\n   1 x  \n\n(1 rows affected)');
 
 -- A header of several rows, and first rows that only resemble one
@@ -68,6 +69,10 @@ SELECT pg_temp.sniff('id,amount\n1,10\n2,20\nTotal,30', '{"skip_footer": 1}');
 SELECT pg_temp.sniff('item,amount\nbolt,10\nnut,20\npin,5\n,35');
 SELECT pg_temp.sniff('item,amount\nbolt,10\nnut,20\nSource: stock');
 
+-- Several tables in one file
+SELECT pg_temp.sniff('a,b\n1,2\n\nc,d,e\n1,2,3\n4,5,6');
+SELECT pg_temp.sniff('a,b\n1,2\n3,4\n\nc,d\n5,6\n7,8');
+
 -- Delimiters
 SELECT pg_temp.sniff('1,"a|b|c"\n2,"d|e|f"');
 SELECT pg_temp.sniff('1,bolt,red|blue\n2,nut,green|grey');
@@ -79,6 +84,9 @@ SELECT pg_temp.sniff('id~name\n1~bolt\n2~nut');
 SELECT pg_temp.sniff('sep=;\nid;a,b\n1;2,3');
 SELECT pg_temp.sniff('a,b;c\nd,e;f');
 SELECT pg_temp.sniff('id   name  size\n1    bolt  2.5\n22   nut   3');
+SELECT pg_temp.sniff('id   name  size\n1    bolt  2.5\n22   nut   3', '{"widths": [5, 6, 4], "missing_fields": "pad"}');
+SELECT pg_temp.sniff('1|a \\| b\n2|c\n3|d');
+SELECT pg_temp.sniff('id,n\n1,2\nid,n\n3,4');
 
 -- One column
 SELECT pg_temp.sniff('Full Name\nAnn Lee\nBo Li');
@@ -105,6 +113,7 @@ SELECT pg_temp.sniff('id,address\n1,"12 Main St\nLeeds, UK"\n2,"7 High St\nYork,
 -- Comments
 SELECT pg_temp.sniff('# made today, by hand\nid,nm\n1,Ann\n# a note\n2,Bo');
 SELECT pg_temp.sniff('#id,nm\n1,Ann\n# a note\n2,Bo');
+SELECT pg_temp.sniff('# part,label\nAB,bolt\nCD,nut');
 SELECT pg_temp.sniff('# x,y\n1,2\n3,4');
 SELECT pg_temp.sniff('# made today\n1 2.5\n2 3.5');
 SELECT pg_temp.sniff('color,n\n#FF0000,1\n#00FF00,2');
@@ -117,6 +126,9 @@ SELECT pg_temp.sniff('id;phone\n1;555 123 456\n2;555 987 654');
 SELECT pg_temp.sniff('id,flags\n1,"1,0"\n2,"0,1"');
 SELECT pg_temp.sniff('id,flags\n1,"1,0"\n2,"0,1"', '{"decimal_separator": ","}');
 SELECT pg_temp.sniff('id,amount\n1,"1.250,50"\n2,"3,75"');
+
+-- NULL words
+SELECT pg_temp.sniff('"n","country"\n"1","NA"\n"NA","DE"\n"3","FR"');
 
 -- Names
 SELECT pg_temp.sniff('a-b,ab,a b\n1,2,3');

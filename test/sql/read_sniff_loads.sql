@@ -83,7 +83,7 @@ BEGIN
         SELECT * INTO proposal FROM sniff_csv(data);
     EXCEPTION WHEN bad_copy_file_format THEN
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-        RETURN CASE WHEN hint ~ 'option "\w+"' THEN 'refused' ELSE 'no option: ' || SQLERRM END;
+        RETURN CASE WHEN hint ~ 'option "\w+"|csv_file' THEN 'refused' ELSE 'no option: ' || SQLERRM END;
     END;
     IF proposal.column_definitions = '' THEN
         RETURN CASE WHEN data ~ '[[:alnum:]]' THEN 'no columns' ELSE 'loads' END;
