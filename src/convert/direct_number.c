@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "convert/direct.h"
+#include "convert/short_numeric.h"
 
 const uint64 powers_of_ten[MAX_WORD_DIGITS + 1] = {
 	1,
@@ -258,17 +259,6 @@ direct_money(Converter *converter, const char *text, uint32 length, Datum *value
 	return true;
 }
 
-/*
- * PostgreSQL exports no quick way to make a numeric. This is its short form on disk, which
- * pg_upgrade relies on never to change: a header, then groups of four decimal digits.
- */
-#define SHORT_NUMERIC 0x8000
-#define SHORT_NUMERIC_NEGATIVE 0x2000
-#define SHORT_NUMERIC_SCALE_SHIFT 7
-#define SHORT_NUMERIC_WEIGHT_MASK 0x007F
-#define GROUP 10000
-#define GROUP_DIGITS 4
-
 /* Rounds to the scale of a numeric(p,s), and declines a value that does not fit. */
 static inline bool
 apply_precision(Decimal *number, int32 typmod, uint32 *shown_scale)
@@ -277,7 +267,7 @@ apply_precision(Decimal *number, int32 typmod, uint32 *shown_scale)
 	uint32 scale = (typmod - VARHDRSZ) & 0x7FF;
 
 	/* A negative scale reads as a large one. */
-	if (scale > precision || scale > 63)
+	if (scale > precision || scale > SHORT_NUMERIC_MAX_SCALE)
 		return false;
 
 	if (unlikely(number->scale > scale))

@@ -1,0 +1,33 @@
+/*
+ * export.h
+ *	  Writing rows to a sink, in a form that reads back under the same options.
+ */
+#ifndef CSVPARSE_EXPORT_H
+#define CSVPARSE_EXPORT_H
+
+#include "access/tupdesc.h"
+
+#include "export/sink.h"
+#include "options.h"
+
+typedef struct Export Export;
+
+/* Calls export_row for each row. */
+typedef void RowProducer(Export *export, void *argument);
+
+typedef struct ExportRequest
+{
+	const Options *options;
+	TupleDesc columns;
+	Oid relation; /* for pg_stat_progress_copy, or InvalidOid */
+	Sink *sink;
+	RowProducer *produce;
+	void *argument;
+} ExportRequest;
+
+extern uint64 export_run(const ExportRequest *request);
+
+/* Leaves its garbage in the current memory context. */
+extern void export_row(Export *export, const Datum *values, const bool *nulls);
+
+#endif

@@ -1,0 +1,319 @@
+/*
+ * field.c
+ *	  Making the text of a value a field that reads back as that text.
+ *
+ * The text is already at the end of the buffer, and mostly stays as it is.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+
+#include "export/encode.h"
+#include "export/excel.h"
+#include "export/field.h"
+#include "read/decode.h"
+
+#define BLOCKS_AT_ONCE 8
+#define CTRL_Z "\x1A"
+
+void
+field_writer_init(FieldWriter *writer, const Layout *layout, Sink *encoder)
+{
+	char delimiter = layout->delimiter.bytes[0];
+	char terminator = layout->terminator.bytes[0];
+
+	*writer = (FieldWriter){
+		layout,
+		.encoder = encoder,
+		.kernel = masks_available()->function,
+		.syntax_bytes = {{delimiter, layout->quote != NO_BYTE ? layout->quote : delimiter},
+						 {terminator, terminator}},
+		.checks_characters = GetDatabaseEncoding() != PG_UTF8 || encoder != NULL,
+		.is_near_start = true,
+	};
+	initStringInfo(&writer->buffer);
+	initStringInfo(&writer->scratch);
+	for (const char *first = " \t\\" CTRL_Z UTF8_BOM; *first != '\0'; first++)
+		writer->is_odd_start[(unsigned char) *first] = true;
+}
+
+/* Whether all that a direct function prints is a field as it stands. */
+bool
+field_is_always_plain(const Layout *layout, const Printer *printer)
+{
+	ListCell *cell;
+
+	if (printer->direct == NULL || printer->needs_review ||
+		(layout->is_for_excel && excel_may_guard(printer->reader.type)))
+		return false;
+	for (const char *c = printer->alphabet; *c != '\0'; c++)
+		if (layout_is_syntax(layout, *c))
+			return false;
+	foreach (cell, layout->settings->null_spellings)
+	{
+		const char *null = lfirst(cell);
+
+		if (null[0] != '\0' && null[strspn(null, printer->alphabet)] == '\0')
+			return false;
+	}
+	return true;
+}
+
+/* The same as layout_is_syntax for each byte. The text has BLOCK_SIZE readable bytes after it. */
+static inline bool
+holds_syntax(const FieldWriter *writer, const char *text, size_t length)
+{
+	while (length > 0)
+	{
+		size_t size = Min(length, (size_t) BLOCKS_AT_ONCE * BLOCK_SIZE);
+		size_t last = (size - 1) / BLOCK_SIZE;
+		uint64_t stops[BLOCKS_AT_ONCE];
+		uint64_t others[BLOCKS_AT_ONCE];
+		uint64_t found;
+
+		writer->kernel(text, last + 1, writer->syntax_bytes, stops, others);
+		found = (stops[last] | others[last]) << (-size % BLOCK_SIZE);
+		for (size_t i = 0; i < last; i++)
+			found |= stops[i] | others[i];
+		if (found != 0)
+			return true;
+		text += size;
+		length -= size;
+	}
+	return false;
+}
+
+/* For a text in UTF-8. */
+void
+field_check_characters(FieldWriter *writer, const char *text, int length)
+{
+	const char *lacking = writer->encoder ? encoding_lacks(writer->encoder, text, length) : NULL;
+
+	if (lacking != NULL)
+		ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
+				errmsg("character U+%04X has no equivalent in encoding \"%s\"",
+					   utf8_to_unicode((const unsigned char *) lacking), writer->layout->encoding),
+				errhint("Set the option \"encoding\" to \"UTF-8\" or \"UTF-16\"."));
+}
+
+static void
+convert_characters(FieldWriter *writer, int start)
+{
+	StringInfo buffer = &writer->buffer;
+	char *text = buffer->data + start;
+	char *utf8 = pg_server_to_any(text, buffer->len - start, PG_UTF8);
+
+	if (utf8 != text)
+	{
+		buffer->len = start;
+		appendStringInfoString(buffer, utf8);
+		buffer_reserve(buffer, SCAN_PADDING);
+	}
+	field_check_characters(writer, buffer->data + start, buffer->len - start);
+}
+
+static void
+surround(StringInfo buffer, int start, const char *before, const char *after)
+{
+	int shift = strlen(before);
+
+	buffer_reserve(buffer, shift + SCAN_PADDING);
+	memmove(buffer->data + start + shift, buffer->data + start, buffer->len - start);
+	memcpy(buffer->data + start, before, shift);
+	buffer->len += shift;
+	while (*after != '\0')
+		buffer->data[buffer->len++] = *after++;
+}
+
+static void
+quote_field(FieldWriter *writer, int start)
+{
+	StringInfo buffer = &writer->buffer;
+	StringInfo rest = &writer->scratch;
+	const char quote[] = {writer->layout->quote, '\0'};
+	const char *inner = memchr(buffer->data + start, quote[0], buffer->len - start);
+
+	/* Each piece ends with a quote, and the next starts with the same one again. */
+	if (inner != NULL)
+	{
+		resetStringInfo(rest);
+		appendBinaryStringInfo(rest, inner, buffer->data + buffer->len - inner);
+		buffer->len = inner + 1 - buffer->data;
+		for (const char *piece = rest->data, *end = piece + rest->len; piece != NULL; piece = inner)
+		{
+			inner = memchr(piece + 1, quote[0], end - piece - 1);
+			appendBinaryStringInfo(buffer, piece, (inner != NULL ? inner + 1 : end) - piece);
+		}
+	}
+	surround(buffer, start, quote, quote);
+}
+
+static bool
+starts_with(const char *text, int length, const char *prefix)
+{
+	return length >= strlen(prefix) && pg_strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* Whether a reader could take a line that starts so for something other than a record. */
+static bool
+disguises_line(const FieldWriter *writer, const char *text, int length, FieldPlace place)
+{
+	return place.is_first && (starts_with(text, length, UTF8_BOM) ||
+							  (place.is_last && length == 1 && text[0] == CTRL_Z[0]) ||
+							  (writer->is_near_start && !writer->layout->is_for_sql_server &&
+							   starts_with(text, length, "sep=")));
+}
+
+/* Beside those, spaces might be trimmed, dashes taken for sqlcmd's, and \. would end a COPY. */
+static bool
+starts_oddly(const FieldWriter *writer, const Printer *printer, const char *text, int length,
+			 FieldPlace place)
+{
+	return text[0] == ' ' || text[0] == '\t' || disguises_line(writer, text, length, place) ||
+		   (length == 2 && starts_with(text, length, "\\.")) ||
+		   (writer->is_near_start && printer->is_text && text[0] == '-');
+}
+
+static bool
+holds_token(const char *text, int length, int following, const Token *token)
+{
+	const char *found = memmem(text, length + following, token->bytes, token->length);
+
+	return found != NULL && found < text + length;
+}
+
+/* A reader takes a terminator's final LF to match CRLF too, and no terminator for any line end. */
+static bool
+holds_terminator(const Layout *layout, const char *text, int length, int following)
+{
+	Token terminator = layout->settings->syntax.terminator;
+	char *last = &terminator.bytes[Max(terminator.length - 1, 0)];
+
+	if (terminator.length == 0)
+		return memchr(text, '\n', length) != NULL || memchr(text, '\r', length) != NULL;
+	if (holds_token(text, length, following, &terminator))
+		return true;
+	if (*last != '\n' || terminator.length == MAX_TOKEN_LENGTH)
+		return false;
+	last[0] = '\r';
+	last[1] = '\n';
+	terminator.length++;
+	return holds_token(text, length, following, &terminator);
+}
+
+/* The end of a value and the start of the token after it may also make up a token. */
+static void
+check_tokens(FieldWriter *writer, int start, FieldPlace place)
+{
+	const Layout *layout = writer->layout;
+	const Token *next = place.is_last ? &layout->terminator : &layout->delimiter;
+	char *text = writer->buffer.data + start;
+	int length = writer->buffer.len - start;
+	bool has_delimiter;
+
+	memcpy(text + length, next->bytes, next->length);
+	has_delimiter = holds_token(text, length, next->length, &layout->delimiter);
+	if (has_delimiter || holds_terminator(layout, text, length, next->length))
+		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+				errmsg("the value holds the %s, and the file has no quoting",
+					   has_delimiter ? "delimiter" : "row terminator"),
+				errhint("Set the option \"%s\" to one that the data does not hold, such as \"%s\".",
+						option_name(has_delimiter ? OPT_DELIMITER : OPT_ROW_TERMINATOR),
+						has_delimiter ? "|~|" : "|~~|\\r\\n"));
+}
+
+static void
+refuse_null_spelling(const char *text, int length)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("\"%.*s\" would read back as NULL", length, text),
+			errhint("Set the option \"null\" to a word that the data does not hold."));
+}
+
+static void
+finish_empty(FieldWriter *writer, const Printer *printer)
+{
+	const Layout *layout = writer->layout;
+	bool is_string = printer->reader.category == TYPCATEGORY_STRING;
+
+	Assert(is_string || printer->reader.type == BYTEAOID);
+	if (is_string && layout->quote != NO_BYTE)
+		quote_field(writer, writer->buffer.len);
+	else if (layout->is_for_sql_server)
+		appendStringInfoChar(&writer->buffer, '\0');
+	else if (!is_string)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("an empty bytea would read back as NULL"),
+				errhint("Set the option \"binary\" to \"hex\"."));
+	else if (field_is_null(layout->settings, &(Field){""}))
+		refuse_null_spelling("", 0);
+}
+
+/* Returns whether the field is complete. */
+static bool
+guard_for_excel(FieldWriter *writer, const Printer *printer, int start)
+{
+	StringInfo buffer = &writer->buffer;
+	ExcelGuard guard = excel_guard(printer->reader.type, printer->reader.category,
+								   buffer->data + start, buffer->len - start);
+	bool is_bare;
+
+	if (guard == GUARD_APOSTROPHE)
+		surround(buffer, start, "'", "");
+	if (guard != GUARD_FORMULA)
+		return false;
+	is_bare = !holds_syntax(writer, buffer->data + start, buffer->len - start) &&
+			  !layout_is_syntax(writer->layout, '=');
+	surround(buffer, start, "=\"", "\"");
+	return is_bare;
+}
+
+/* Takes the rest of the buffer as a text in the database's encoding. */
+void
+field_finish(FieldWriter *writer, Printer *printer, int start, FieldPlace place)
+{
+	const Layout *layout = writer->layout;
+	StringInfo buffer = &writer->buffer;
+	bool spells_null;
+	const char *text;
+	int length = buffer->len - start;
+
+	if (length == 0)
+	{
+		finish_empty(writer, printer);
+		return;
+	}
+
+	buffer_reserve(buffer, SCAN_PADDING);
+	text = buffer->data + start;
+	spells_null = field_is_null(layout->settings, &(Field){text, length});
+	if (unlikely(spells_null) && (layout->quote == NO_BYTE ||
+								  (!printer->is_text && printer_reads_null(printer, text, length))))
+		refuse_null_spelling(text, length);
+
+	if (writer->checks_characters)
+		convert_characters(writer, start);
+	if (layout->is_for_excel && guard_for_excel(writer, printer, start))
+		return;
+
+	text = buffer->data + start;
+	length = buffer->len - start;
+	if (layout->quote != NO_BYTE)
+	{
+		if (holds_syntax(writer, text, length) || spells_null ||
+			((writer->is_odd_start[(unsigned char) text[0]] || writer->is_near_start) &&
+			 starts_oddly(writer, printer, text, length, place)))
+			quote_field(writer, start);
+		return;
+	}
+
+	if (holds_syntax(writer, text, length))
+		check_tokens(writer, start, place);
+	if ((writer->is_odd_start[(unsigned char) text[0]] || writer->is_near_start) &&
+		disguises_line(writer, text, length, place))
+		ereport(
+			ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+			errmsg("the start of the value would not be read as data, and the file has no quoting"),
+			errhint("Put another column first."));
+}

@@ -1,0 +1,70 @@
+/*
+ * print.h
+ *	  Turning a value into text.
+ *
+ * A direct function writes the common values of its type as the output function would in ISO style,
+ * or as SQL Server spells them. What it declines goes to the output function, but for SQL Server it
+ * declines just the values that have no spelling there.
+ */
+#ifndef CSVPARSE_PRINT_H
+#define CSVPARSE_PRINT_H
+
+#include "convert/convert.h"
+#include "export/layout.h"
+
+/* The most that a direct function writes. */
+#define PRINT_ROOM 128
+
+typedef struct Printer Printer;
+
+/* Returns the end of what it wrote, or NULL to decline. */
+typedef char *PrintFunction(Printer *printer, Datum value, char *out);
+
+/* The stretch of time for which a zone's offset is known, in seconds since 1970. */
+typedef struct ZoneSpan
+{
+	pg_time_t from;
+	pg_time_t until;
+	long east;
+} ZoneSpan;
+
+struct Printer
+{
+	PrintFunction *direct; /* or NULL */
+	const char *alphabet;  /* every character that it writes */
+	bool is_text;		   /* its values are their own text */
+	bool is_for_sql_server;
+	bool needs_review; /* printer_review has work to do */
+	const Layout *layout;
+	Converter reader; /* of the same type, to see that a text reads back */
+	FmgrInfo output;
+	ZoneSpan zone_span;
+};
+
+extern void printer_init(Printer *printer, Oid type, int32 typmod, const Layout *layout);
+extern void printer_append(Printer *printer, Datum value, StringInfo buffer);
+extern void printer_review(Printer *printer, Datum value, StringInfo buffer, int start);
+extern bool printer_reads_null(Printer *printer, const char *text, int length);
+
+extern PrintFunction print_int2, print_int4, print_int8, print_float4, print_float8;
+extern PrintFunction print_numeric, print_money;
+extern PrintFunction print_date, print_time, print_timetz, print_timestamp, print_timestamptz;
+
+/* The digits of each number below 100. */
+extern const char digit_pairs[];
+
+static inline char *
+print_pair(char *out, uint32 number)
+{
+	Assert(number < 100);
+	memcpy(out, &digit_pairs[2 * (size_t) number], 2);
+	return out + 2;
+}
+
+static inline char *
+print_four_digits(char *out, uint32 number)
+{
+	return print_pair(print_pair(out, number / 100), number % 100);
+}
+
+#endif

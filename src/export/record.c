@@ -1,0 +1,325 @@
+/*
+ * record.c
+ *	  Writing rows as records, none of which a reader would take for a blank line or the header.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+
+#include "compat.h"
+#include "export/record.h"
+#include "read/decode.h"
+#include "read/window.h"
+
+/* For a printed value or a spelling of NULL, and the token after it. */
+#define FIELD_ROOM (PRINT_ROOM + MAX_TOKEN_LENGTH)
+
+void
+record_writer_init(RecordWriter *writer, const Layout *layout, Sink *encoder, TupleDesc columns)
+{
+	*writer = (RecordWriter){.count = columns->natts,
+							 .columns = palloc0(columns->natts * sizeof(ExportColumn))};
+	if (writer->count == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				errmsg("there are no columns to export"), errhint("Select at least one."));
+
+	field_writer_init(&writer->fields, layout, encoder);
+	for (int i = 0; i < writer->count; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(columns, i);
+		ExportColumn *column = &writer->columns[i];
+
+		Assert(!attribute->attisdropped);
+		column->name = pstrdup(NameStr(attribute->attname));
+		column->place = (FieldPlace){i == 0, i == writer->count - 1};
+		printer_init(&column->printer, attribute->atttypid, attribute->atttypmod, layout);
+		column->is_plain = field_is_always_plain(layout, &column->printer);
+	}
+}
+
+static inline void
+append_token(StringInfo buffer, const Token *token)
+{
+	Assert(buffer->maxlen - buffer->len > MAX_TOKEN_LENGTH);
+	memcpy(buffer->data + buffer->len, token->bytes, MAX_TOKEN_LENGTH);
+	buffer->len += token->length;
+}
+
+static void
+end_line(RecordWriter *writer)
+{
+	buffer_reserve(&writer->fields.buffer, MAX_TOKEN_LENGTH);
+	append_token(&writer->fields.buffer, &writer->fields.layout->terminator);
+}
+
+static Field
+written_field(const RecordWriter *writer, const ExportColumn *column)
+{
+	const char *text = writer->fields.buffer.data + column->start;
+	int length = column->end - column->start;
+
+	if (length > 0 && (unsigned char) text[0] == writer->fields.layout->quote)
+		return (Field){text + 1, length - 2, FIELD_QUOTED};
+	return (Field){text, length};
+}
+
+static void
+write_header(RecordWriter *writer)
+{
+	StringInfo buffer = &writer->fields.buffer;
+	const Layout *layout = writer->fields.layout;
+	Printer printer;
+
+	printer_init(&printer, TEXTOID, -1, layout);
+	for (ExportColumn *column = writer->columns; column < writer->columns + writer->count; column++)
+	{
+		if (!column->place.is_first)
+			appendBinaryStringInfo(buffer, layout->delimiter.bytes, layout->delimiter.length);
+		writer->in_hand = column;
+		column->start = buffer->len;
+		appendStringInfoString(buffer, column->name);
+		field_finish(&writer->fields, &printer, column->start, column->place);
+		column->end = buffer->len;
+
+		column->heading = written_field(writer, column);
+		column->heading.data = pnstrdup(column->heading.data, column->heading.length);
+		writer->header_length += column->heading.length;
+	}
+	writer->header_length += (writer->count - 1) * layout->delimiter.length;
+	writer->in_hand = NULL;
+	end_line(writer);
+}
+
+void
+record_write_start(RecordWriter *writer)
+{
+	FieldWriter *fields = &writer->fields;
+	const Layout *layout = fields->layout;
+	const char *trailer = layout_trailer(layout, 0);
+
+	field_check_characters(fields, layout->delimiter.bytes, layout->delimiter.length);
+	field_check_characters(fields, layout->terminator.bytes, layout->terminator.length);
+	field_check_characters(fields, layout->null, layout->null_length);
+	field_check_characters(fields, trailer, trailer != NULL ? strlen(trailer) : 0);
+	if (layout->has_byte_order_mark)
+		appendStringInfoString(&fields->buffer, UTF8_BOM);
+	if (layout->has_header)
+		write_header(writer);
+}
+
+/* For a field that has no quote in it. */
+static void
+add_quotes(RecordWriter *writer, const ExportColumn *column)
+{
+	StringInfo buffer = &writer->fields.buffer;
+	char *data;
+
+	buffer_reserve(buffer, 2);
+	data = buffer->data;
+	memmove(data + column->end + 2, data + column->end, buffer->len - column->end);
+	memmove(data + column->start + 1, data + column->start, column->end - column->start);
+	data[column->start] = data[column->end + 1] = writer->fields.layout->quote;
+	buffer->len += 2;
+}
+
+static void
+refuse_blank(void)
+{
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the row would be a blank record, which readers skip"),
+			errhint("Set the option \"null\" to a word that the data does not hold."));
+}
+
+static bool
+is_blank(const RecordWriter *writer)
+{
+	const char *data = writer->fields.buffer.data;
+
+	for (int i = 0; i < writer->count; i++)
+		for (int at = writer->columns[i].start; at < writer->columns[i].end; at++)
+			if (data[at] != ' ' && data[at] != '\t')
+				return false;
+	return true;
+}
+
+/* Outside a string, "" is NULL too. In a file of one column, so is an empty line between records.
+ */
+static void
+keep_blank_record(RecordWriter *writer, const bool *nulls)
+{
+	for (int i = 0; i < writer->count && writer->fields.layout->quote != NO_BYTE; i++)
+	{
+		if (writer->columns[i].printer.reader.category != TYPCATEGORY_STRING && nulls[i])
+		{
+			add_quotes(writer, &writer->columns[i]);
+			return;
+		}
+	}
+	writer->ends_blank = true;
+	writer->in_hand = writer->columns;
+	if (writer->count > 1 || !nulls[0] || (writer->rows == 1 && writer->header_length == 0))
+		refuse_blank();
+}
+
+static bool
+is_heading(const RecordWriter *writer, Field field)
+{
+	for (int i = 0; i < writer->count; i++)
+		if (field.length == writer->columns[i].heading.length &&
+			pg_strncasecmp(field.data, writer->columns[i].heading.data, field.length) == 0)
+			return true;
+	return false;
+}
+
+/* A reader takes the header's names for data only if some, but not all, are quoted unlike them. */
+static void
+keep_header_lookalike(RecordWriter *writer, const bool *nulls)
+{
+	const ExportColumn *quotable = NULL;
+	int quote = writer->fields.layout->quote;
+	int unlike = 0;
+
+	/* A file of one column may have its name as a text, or a number as its name. */
+	if (writer->count == 1 && (writer->columns->printer.reader.category == TYPCATEGORY_STRING ||
+							   isdigit((unsigned char) writer->columns->name[0])))
+		return;
+	for (int i = 0; i < writer->count; i++)
+	{
+		Field field = written_field(writer, &writer->columns[i]);
+
+		if (!is_heading(writer, field))
+			return;
+		unlike += field.flags != writer->columns[i].heading.flags;
+		if (quote != NO_BYTE && field.flags == 0 && !nulls[i] &&
+			memchr(field.data, quote, field.length) == NULL)
+			quotable = &writer->columns[i];
+	}
+	if (unlike > 0 && unlike < writer->count)
+		return;
+	if (quotable == NULL || writer->count == 1)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("the row would read back as a repeat of the header"),
+				errhint("Set the option \"header\" to false, or rename a column in the query."));
+	add_quotes(writer, quotable);
+}
+
+static inline void
+check_record(RecordWriter *writer, const bool *nulls)
+{
+	const ExportColumn *first = writer->columns;
+	const StringInfoData *buffer = &writer->fields.buffer;
+	int length = buffer->len - first->start;
+
+	writer->ends_blank = false;
+	if (unlikely(length >= MAX_RECORD_SIZE - MAX_TOKEN_LENGTH))
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the record is too long to be read back"),
+				errhint("Export its largest values separately, or use COPY in binary format."));
+	if ((first->end == first->start || (unsigned char) buffer->data[first->start] <= ' ') &&
+		!writer->fields.layout->is_for_sql_server && is_blank(writer))
+		keep_blank_record(writer, nulls);
+	else if (length >= writer->header_length &&
+			 length <= writer->header_length + 2 * writer->count && writer->header_length > 0)
+		keep_header_lookalike(writer, nulls);
+}
+
+static inline void
+append_text(StringInfo buffer, Datum value)
+{
+	text *string = (text *) DatumGetPointer(value);
+	int length;
+
+	if (unlikely(VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))
+		string = DatumGetTextPP(value);
+	length = VARSIZE_ANY_EXHDR(string);
+	buffer_reserve(buffer, length);
+	memcpy(buffer->data + buffer->len, VARDATA_ANY(string), length);
+	buffer->len += length;
+}
+
+static inline void
+write_value(RecordWriter *writer, ExportColumn *column, Datum value)
+{
+	StringInfo buffer = &writer->fields.buffer;
+	Printer *printer = &column->printer;
+	char *end =
+		printer->direct ? printer->direct(printer, value, buffer->data + buffer->len) : NULL;
+
+	if (end != NULL)
+	{
+		Assert(end - (buffer->data + buffer->len) <= PRINT_ROOM);
+		buffer->len = end - buffer->data;
+		if (likely(column->is_plain))
+			return;
+	}
+
+	writer->in_hand = column;
+	if (printer->is_text)
+		append_text(buffer, value);
+	else if (end == NULL)
+		printer_append(printer, value, buffer);
+	if (printer->needs_review)
+		printer_review(printer, value, buffer, column->start);
+	field_finish(&writer->fields, printer, column->start, column->place);
+	buffer_reserve(buffer, MAX_TOKEN_LENGTH);
+}
+
+static inline void
+write_null(RecordWriter *writer, const ExportColumn *column)
+{
+	const Layout *layout = writer->fields.layout;
+
+	if (unlikely(layout->null == NULL))
+	{
+		writer->in_hand = column;
+		option_reject(OPT_NULL, "The data has a NULL, so give it a spelling.");
+	}
+	if (layout->null_length > 0)
+		appendBinaryStringInfo(&writer->fields.buffer, layout->null, layout->null_length);
+}
+
+void
+record_write_row(RecordWriter *writer, const Datum *values, const bool *nulls)
+{
+	StringInfo buffer = &writer->fields.buffer;
+	const Token *delimiter = &writer->fields.layout->delimiter;
+
+	writer->rows++;
+	for (int i = 0; i < writer->count; i++)
+	{
+		ExportColumn *column = &writer->columns[i];
+
+		buffer_reserve(buffer, FIELD_ROOM);
+		column->start = buffer->len;
+		if (nulls[i])
+			write_null(writer, column);
+		else
+			write_value(writer, column, values[i]);
+		column->end = buffer->len;
+		append_token(buffer, delimiter);
+	}
+	buffer->len -= delimiter->length;
+
+	writer->in_hand = NULL;
+	check_record(writer, nulls);
+	writer->in_hand = NULL;
+	writer->fields.is_near_start = false;
+	end_line(writer);
+}
+
+void
+record_write_end(RecordWriter *writer)
+{
+	const char *trailer = layout_trailer(writer->fields.layout, writer->rows);
+
+	if (writer->ends_blank)
+	{
+		writer->in_hand = writer->columns;
+		refuse_blank();
+	}
+	if (trailer != NULL)
+	{
+		appendStringInfoString(&writer->fields.buffer, trailer);
+		end_line(writer);
+	}
+}
