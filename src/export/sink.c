@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "commands/progress.h"
-#include "libpq/libpq.h"
 #include "libpq/pqformat.h"
 #include "utils/memutils.h"
 
@@ -41,7 +40,9 @@ start_transfer(Sink *sink)
 static void
 write_to_client(Sink *sink, const char *bytes, size_t length)
 {
-	pq_putmessage('d', bytes, length);
+	/* The message's type goes in the cursor, as pq_beginmessage puts it. The bytes are not copied.
+	 */
+	pq_endmessage_reuse(&(StringInfoData){unconstify(char *, bytes), length, .cursor = 'd'});
 }
 
 static void
