@@ -12,6 +12,7 @@
 #include "utils/rel.h"
 
 #include "bulk/send.h"
+#include "export/copy_to.h"
 #include "job/copy.h"
 #include "job/job.h"
 #include "schema/relation.h"
@@ -41,8 +42,6 @@ has_option(List *definitions, const char *name)
 static void
 check_statement(const CopyStmt *copy)
 {
-	if (!copy->is_from)
-		copy_refuse("COPY TO", "Use format csv.");
 	if (copy->is_program)
 		copy_refuse("PROGRAM", "Use psql's \\copy with program, which runs it on the client.");
 	if (copy->whereClause != NULL)
@@ -166,6 +165,8 @@ run_copy(const CopyCall *call, bool may_commit)
 	List *definitions = list_delete_ptr(list_copy(copy->options), call->format);
 
 	check_statement(copy);
+	if (!copy->is_from)
+		return export_copy_to(call->statement, definitions, call->query);
 	if (has_option(definitions, option_name(OPT_PROCEDURE)))
 		return copy_into_routine(copy, options_from_definitions(definitions, ROUTINE_OPTIONS),
 								 may_commit);

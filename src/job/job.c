@@ -18,8 +18,8 @@ static void
 require_upsert_mode(const Options *options)
 {
 	for (OptionId id = 0; id < NUM_OPTIONS; id++)
-		if (option_given(options, id) && ((id >= OPT_KEY && id <= OPT_DML_INDICATOR) ||
-										  (id >= OPT_OPERATIONS && id <= OPT_HISTORY)))
+		if (option_given(options, id) && id != OPT_MODE &&
+			option_applies(id, OPTIONS_UPSERT | OPTIONS_MODE) && !option_applies(id, LOAD_OPTIONS))
 			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 					errmsg("option \"%s\" applies only to an upsert", option_name(id)),
 					errhint("Set the option \"mode\" to \"upsert\"."));

@@ -22,7 +22,7 @@ audited() {
 for libraries in csvparse,pgaudit,pg_stat_statements pgaudit,pg_stat_statements,csvparse \
     pg_stat_statements,pgaudit; do
     server_start audit "$PGPORT" 'fsync = off' "shared_preload_libraries = '$libraries'" \
-        "pgaudit.log = 'write'" 'pgaudit.log_relation = on'
+        "pgaudit.log = 'read, write'" 'pgaudit.log_relation = on'
     psql -Xq -v ON_ERROR_STOP=1 -c 'CREATE EXTENSION csvparse' -c 'CREATE EXTENSION pg_stat_statements' \
         -c 'CREATE TABLE items (id int PRIMARY KEY, name text)'
 
@@ -31,9 +31,13 @@ for libraries in csvparse,pgaudit,pg_stat_statements pgaudit,pg_stat_statements,
         printf 'id,name\n1,a\n2,b\n' | audited '\copy items from pstdin (format csvparse)'
         psql -XAtc "SELECT calls, rows FROM pg_stat_statements WHERE query ~* '^copy +items.*csvparse'"
         audited "SELECT load_csv('items', E'id,name\n3,c')"
+        audited '\copy items to stdout (format csvparse)'
+        audited "SELECT load_csv('items', E'id,name\n3,c', '{\"mode\": \"replace\"}')"
     ) <<'OUT'
 INSERT
 1|2
+INSERT
+SELECT
 INSERT
 OUT
     server_remove audit

@@ -27,7 +27,7 @@ SELECT csvparse_version() IS NOT NULL;
 \copy items from long.csv (format csvparse, delimeter ',')
 \copy items from long.csv (format csvparse, freeze)
 \copy items from long.csv (format csvparse) where id > 1
-\copy items to stdout (format csvparse)
+\copy (SELECT id FROM items ORDER BY id LIMIT 1) to stdout (format csvparse)
 COPY items FROM PROGRAM 'true' (FORMAT csvparse);
 COPY items FROM 'PG_VERSION' (FORMAT csvparse);
 RESET client_encoding;
@@ -46,7 +46,8 @@ COPY 1
 ERROR:  unknown option "delimeter"
 ERROR:  format csvparse does not support FREEZE
 ERROR:  format csvparse does not support WHERE
-ERROR:  format csvparse does not support COPY TO
+id
+1
 ERROR:  format csvparse does not support PROGRAM
 ERROR:  permission denied to read files on the server
 RESET
