@@ -1,13 +1,13 @@
 /*
  * decode.c
- *	  Reading a source in another encoding as UTF-8.
+ *	  Reading a source, or single fields, in another encoding as UTF-8.
  */
 #include "postgres.h"
 
 #include <iconv.h>
 
+#include "read/charset.h"
 #include "read/decode.h"
-#include "read/faults.h"
 
 #define INPUT_SIZE (32 * 1024)
 
@@ -21,7 +21,6 @@ typedef struct Decoder
 	iconv_t converter;
 	size_t unit_size;
 	bool is_utf16;
-	MemoryContextCallback closer;
 
 	size_t carried; /* bytes of a split character at the start of input */
 	char *output_next;
@@ -29,6 +28,14 @@ typedef struct Decoder
 	char input[INPUT_SIZE];
 	char output[INPUT_SIZE * MAX_GROWTH];
 } Decoder;
+
+struct FieldDecoder
+{
+	const char *encoding;
+	iconv_t converter;
+	bool is_utf16le;
+	bool keeps_ascii; /* as it is, unlike EBCDIC */
+};
 
 /* The size of a line feed, by which decoding steps past a fault without losing alignment. */
 static size_t
@@ -128,6 +135,31 @@ close_converter(void *converter)
 	iconv_close(converter);
 }
 
+/* It lasts as long as the current memory context. */
+static iconv_t
+open_converter(const char *encoding)
+{
+	MemoryContextCallback *closer = palloc(sizeof(MemoryContextCallback));
+	iconv_t converter;
+
+	/* To iconv, "" is the server's locale and //IGNORE is leave to drop bytes. */
+	if (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
+		(converter = iconv_open("UTF-8", encoding)) == (iconv_t) -1)
+		option_reject(OPT_ENCODING, "It takes a name that iconv knows, such as \"UTF-16\", "
+									"\"windows-1252\" or \"CP932\".");
+	*closer = (MemoryContextCallback){close_converter, converter};
+	MemoryContextRegisterResetCallback(CurrentMemoryContext, closer);
+	return converter;
+}
+
+static void
+refuse_text(const Source *encoded)
+{
+	if (encoded->kind == SOURCE_TEXT)
+		option_reject(OPT_ENCODING, "Text is already decoded. Pass the file as bytea or csv_file, "
+									"or leave the option out.");
+}
+
 bool
 decode_is_needed(const char *encoding)
 {
@@ -166,9 +198,9 @@ looks_like_single_bytes(const char *head, size_t length, bool is_big_endian)
 
 /* Fails if the first bytes contradict the option "encoding". Nothing may have been read. */
 void
-decode_check_start(Source *encoded, const Options *options, const char *name)
+decode_check_start(Source *encoded, const Settings *settings, const char *name)
 {
-	const char *encoding = option_string(options, OPT_ENCODING, "");
+	const char *encoding = settings->encoding;
 	size_t length;
 	const char *head = source_peek(encoded, &length);
 	bool is_big_endian = pg_strcasecmp(encoding + Max(strlen(encoding), 2) - 2, "BE") == 0;
@@ -181,7 +213,7 @@ decode_check_start(Source *encoded, const Options *options, const char *name)
 		starts_with(head, length, "\xFE\xFF") || code_unit_size(encoding) != 2)
 		return;
 
-	if (options->needs_byte_order_mark)
+	if (settings->options->needs_byte_order_mark)
 		fault_set(&fault, ERRCODE_BAD_COPY_FILE_FORMAT,
 				  "If it is not UTF-16, remove DATAFILETYPE. If it is, write CODEPAGE = 1200 in "
 				  "its place.",
@@ -202,9 +234,7 @@ decode_source(Source *encoded, const char *encoding)
 {
 	Decoder *decoder;
 
-	if (encoded->kind == SOURCE_TEXT)
-		option_reject(OPT_ENCODING, "Text is already decoded. Pass the file as bytea or csv_file, "
-									"or leave the option out.");
+	refuse_text(encoded);
 	if (!decode_is_needed(encoding))
 		return encoded;
 
@@ -214,13 +244,99 @@ decode_source(Source *encoded, const char *encoding)
 	decoder->encoded = encoded;
 	decoder->is_utf16 = pg_strcasecmp(encoding, "UTF-16") == 0;
 
-	/* To iconv, "" is the server's locale and //IGNORE is leave to drop bytes. */
-	if (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
-		(decoder->converter = iconv_open("UTF-8", encoding)) == (iconv_t) -1)
-		option_reject(OPT_ENCODING, "It takes a name that iconv knows, such as \"UTF-16\", "
-									"\"windows-1252\" or \"CP932\".");
-	decoder->closer = (MemoryContextCallback){close_converter, decoder->converter};
-	MemoryContextRegisterResetCallback(CurrentMemoryContext, &decoder->closer);
+	decoder->converter = open_converter(encoding);
 	decoder->unit_size = code_unit_size(encoding);
 	return &decoder->base;
+}
+
+/* Returns where the first byte that can't be decoded is, or NULL. */
+static const char *
+decode_with_iconv(iconv_t converter, Field *field)
+{
+	char *in = unconstify(char *, field->data);
+	size_t in_left = field->length;
+	StringInfoData text;
+	bool is_done = false;
+
+	initStringInfo(&text);
+	iconv(converter, NULL, NULL, NULL, NULL);
+	while (!is_done)
+	{
+		char *out;
+		size_t out_left;
+		size_t result;
+
+		enlargeStringInfo(&text, in_left + MAX_GROWTH + SCAN_PADDING);
+		out = text.data + text.len;
+		out_left = text.maxlen - text.len - SCAN_PADDING;
+
+		/* The last call gives up a letter that was held back in case an accent followed. */
+		is_done = in_left == 0;
+		result = iconv(converter, is_done ? NULL : &in, &in_left, &out, &out_left);
+		if (result == (size_t) -1 && errno != E2BIG)
+			return in;
+		text.len = out - text.data;
+	}
+	field->data = text.data;
+	field->length = text.len;
+	return NULL;
+}
+
+FieldDecoder *
+field_decoder_create(const Source *source, const char *encoding)
+{
+	FieldDecoder *decoder = palloc(sizeof(FieldDecoder));
+	char ascii[128];
+	Field probe = {ascii, sizeof(ascii)};
+
+	refuse_text(source);
+	for (int i = 0; i < sizeof(ascii); i++)
+		ascii[i] = i;
+	*decoder =
+		(FieldDecoder){encoding, open_converter(encoding), strcmp(encoding, "UTF-16LE") == 0};
+	decoder->keeps_ascii = decode_with_iconv(decoder->converter, &probe) == NULL &&
+						   probe.length == sizeof(ascii) &&
+						   memcmp(probe.data, ascii, sizeof(ascii)) == 0;
+	return decoder;
+}
+
+/* A call of iconv costs more than all else that happens to a short field. */
+static bool
+narrow_ascii(Field *field)
+{
+	const unsigned char *units = (const unsigned char *) field->data;
+	uint32 count = field->length / 2;
+	char *text = palloc(count + SCAN_PADDING);
+	unsigned beyond = field->length % 2;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		text[i] = units[2 * i];
+		beyond |= (units[2 * i] & HIGHBIT) | units[2 * i + 1];
+	}
+	if (beyond == 0)
+		*field = (Field){text, count, field->flags};
+	else
+		pfree(text);
+	return beyond == 0;
+}
+
+/* A changed field is allocated in the current memory context. */
+bool
+field_decode(FieldDecoder *decoder, Field *field, Fault *fault)
+{
+	const char *bad;
+
+	if (field->length == 0 || (decoder->is_utf16le && narrow_ascii(field)) ||
+		(decoder->keeps_ascii && charset_is_ascii(field->data, field->length)))
+		return true;
+
+	bad = decode_with_iconv(decoder->converter, field);
+	if (bad == NULL)
+		return true;
+	if (decoder->is_utf16le)
+		return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
+						 "Correct the value. If the field is not Unicode, its type is SQLCHAR.",
+						 "a Unicode field is not valid UTF-16");
+	return fault_set_undecoded(fault, decoder->encoding, psprintf("\\x%02x", (unsigned char) *bad));
 }

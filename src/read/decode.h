@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_DECODE_H
 #define CSVPARSE_DECODE_H
 
+#include "read/faults.h"
 #include "read/source.h"
 
 #define UTF8_BOM_START "\xEF"
@@ -18,6 +19,11 @@
 
 extern bool decode_is_needed(const char *encoding);
 extern Source *decode_source(Source *encoded, const char *encoding);
-extern void decode_check_start(Source *encoded, const Options *options, const char *name);
+extern void decode_check_start(Source *encoded, const Settings *settings, const char *name);
+
+typedef struct FieldDecoder FieldDecoder;
+
+extern FieldDecoder *field_decoder_create(const Source *source, const char *encoding);
+extern bool field_decode(FieldDecoder *decoder, Field *field, Fault *fault);
 
 #endif

@@ -43,6 +43,17 @@ fault_set(Fault *fault, int sqlerrcode, const char *hint, const char *format, ..
 	return false;
 }
 
+/* Returns false, with the fault of a byte that the option "encoding" can't decode. */
+bool
+fault_set_undecoded(Fault *fault, const char *encoding, const char *shown)
+{
+	return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
+					 psprintf("That byte is undefined in %s, so the file has another encoding. It "
+							  "may be UTF-8: try it without the option \"encoding\".",
+							  encoding),
+					 "invalid byte %s for encoding \"%s\"", shown, encoding);
+}
+
 /* PostgreSQL may quote part of a character, and a message can end up in a table. */
 static char *
 mend_text(char *text)

@@ -42,6 +42,7 @@ typedef struct Rejects
 
 extern bool fault_set(Fault *fault, int sqlerrcode, const char *hint, const char *format, ...)
 	pg_attribute_printf(4, 5);
+extern bool fault_set_undecoded(Fault *fault, const char *encoding, const char *shown);
 extern void fault_from_error(Fault *fault, const ErrorData *error);
 extern void fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns);
 extern int fault_errcontext(const Fault *fault);

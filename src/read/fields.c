@@ -32,17 +32,6 @@ is_usable(Records *records, const Record *record)
 	return end <= records->usable_until;
 }
 
-/* Returns false, with the fault of a byte that the option "encoding" can't decode. */
-static bool
-fields_refuse_byte(const char *encoding, const char *shown, Fault *fault)
-{
-	return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
-					 psprintf("That byte is undefined in %s, so the file has another encoding. It "
-							  "may be UTF-8: try it without the option \"encoding\".",
-							  encoding),
-					 "invalid byte %s for encoding \"%s\"", shown, encoding);
-}
-
 static bool
 bad_bytes(const Records *records, const char *bytes, size_t length, Fault *fault)
 {
@@ -62,8 +51,8 @@ bad_bytes(const Records *records, const char *bytes, size_t length, Fault *fault
 						 utf8_to_unicode((const unsigned char *) bytes), GetDatabaseEncodingName());
 
 	if (*bytes == UNDECODED_MARK && decode_is_needed(settings->encoding))
-		return fields_refuse_byte(settings->encoding, fault_text(settings, bytes, Min(length, 3)),
-								  fault);
+		return fault_set_undecoded(fault, settings->encoding,
+								   fault_text(settings, bytes, Min(length, 3)));
 	return fault_set(fault, ERRCODE_CHARACTER_NOT_IN_REPERTOIRE,
 					 "Set the option \"encoding\" to the file's, such as \"windows-1252\" or "
 					 "\"UTF-16\".",
@@ -108,6 +97,8 @@ prepare_each(const Records *records, Record *record, bool needs_conversion, Faul
 	{
 		Field *field = &record->fields[i];
 
+		if (field->flags & FIELD_NATIVE)
+			continue;
 		if (field->flags & FIELD_ESCAPED)
 		{
 			uint32 length = field->length;
@@ -136,7 +127,7 @@ bool
 fields_prepare(Records *records, Record *record, Fault *fault)
 {
 	const Format *format = records->settings->format;
-	bool needs_conversion = !is_usable(records, record);
+	bool needs_conversion = records->settings->cuts_bytes || !is_usable(records, record);
 
 	if (record->inner_lines > 0 && format->check_span != NULL &&
 		!format->check_span(records, record, fault))

@@ -24,6 +24,7 @@ static const struct
 	const Format *format;
 } layouts[] = {
 	{OPT_WIDTHS, &widths_format},
+	{OPT_FORMAT_FILE, &host_format},
 };
 
 const Format *

@@ -41,6 +41,10 @@ typedef struct Format
 	/* Whether a line is the format's own, and no record. Sees those that needs_look selects. */
 	bool (*takes_line)(Records *records, Position position, const Record *line, bool follows_blank);
 
+	/* Explains the result SCAN_MISFIT of its own scan function. */
+	void (*describe_misfit)(const Records *records, Position position, const Record *record,
+							Fault *fault);
+
 	RecordStep *cut;		/* divides a scanned record into fields, which are not yet text */
 	RecordStep *revise;		/* changes the fields once they are text */
 	RecordStep *check_span; /* judges a record that spans lines */
@@ -49,7 +53,7 @@ typedef struct Format
 	void (*finish)(Records *records);
 } Format;
 
-extern const Format csv_format, excel_format, bcp_format, sqlcmd_format, widths_format;
+extern const Format csv_format, excel_format, bcp_format, sqlcmd_format, widths_format, host_format;
 
 extern const Format *format_of_dialect(const Options *options);
 extern const Format *format_choose(const Options *options);

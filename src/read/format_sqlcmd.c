@@ -340,8 +340,7 @@ strip_padding(Field *field, bool is_text)
 {
 	uint32 length = field->length;
 
-	while (field->length > 0 && field->data[field->length - 1] == ' ')
-		field->length--;
+	field_drop_padding(field);
 	if (field->length == length && !is_text && field->data[0] == ' ' &&
 		could_be_right_aligned(*field))
 		field_trim(field);

@@ -107,20 +107,15 @@ judge_length(const Records *records, const Record *record, bool is_short, Fault 
 					 count_characters(record->text, record->text + record->length), layout->total);
 }
 
-/* Padding can be most of a file, so it is passed eight bytes at a time. */
 static inline Field
 without_padding(const char *start, const char *end)
 {
-	static const char spaces[8] = "        ";
+	Field field = {start, end - start};
 
-	while (end - start >= sizeof(spaces) &&
-		   memcmp(end - sizeof(spaces), spaces, sizeof(spaces)) == 0)
-		end -= sizeof(spaces);
-	while (end > start && end[-1] == ' ')
-		end--;
-	while (start < end && *start == ' ')
-		start++;
-	return (Field){start, end - start};
+	field_drop_padding(&field);
+	while (field.length > 0 && field.data[0] == ' ')
+		field.data++, field.length--;
+	return field;
 }
 
 static bool

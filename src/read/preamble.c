@@ -120,7 +120,7 @@ skip_line(Records *records, bool is_last)
 	else if (window_line(window, records->next.offset, &line) != SCAN_OK)
 		return false;
 
-	if (is_last)
+	if (is_last && settings->has_lines)
 		repeats_remember_line(records, &line);
 	if (settings->options->skips_whole_rows && settings->format == &bcp_format)
 		note_skipped_width(records, &line);

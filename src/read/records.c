@@ -27,7 +27,7 @@ open_text(const Records *records)
 	Source *text = settings->encoding ? decode_source(content, settings->encoding) : content;
 
 	if (text != content)
-		decode_check_start(content, settings->options, records->name);
+		decode_check_start(content, settings, records->name);
 	return text;
 }
 
@@ -47,7 +47,7 @@ records_open(Source *source, const Settings *settings)
 	records->record_context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse record", ALLOCSET_DEFAULT_SIZES);
 	records->prepares_all = settings->trim || format->cut != NULL || format->revise != NULL;
-	if (source->kind == SOURCE_TEXT && !charset_needs_conversion())
+	if (source->kind == SOURCE_TEXT && !charset_needs_conversion() && !settings->cuts_bytes)
 		records->usable_until = NO_LIMIT;
 
 	window_open(&records->window, open_text(records), &settings->syntax, settings->has_lines);
@@ -63,9 +63,12 @@ records_open(Source *source, const Settings *settings)
 }
 
 static void
-describe_scan_fault(const Records *records, ScanResult result, const Record *record, Fault *fault)
+describe_scan_fault(const Records *records, Position position, ScanResult result,
+					const Record *record, Fault *fault)
 {
-	if (result == SCAN_STRAY_QUOTE)
+	if (result == SCAN_MISFIT)
+		records->settings->format->describe_misfit(records, position, record, fault);
+	else if (result == SCAN_STRAY_QUOTE)
 		fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
 				  record->inner_lines > 0 || records->settings->syntax.keep_stray_quotes
 					  ? "The field's opening quote may lack its partner. If the file does not "
@@ -104,7 +107,7 @@ records_sample(Records *records, Position *position, Record *record, Fault *faul
 		return true;
 
 	if (result != SCAN_OK)
-		describe_scan_fault(records, result, record, fault);
+		describe_scan_fault(records, *position, result, record, fault);
 	records_place_fault(records, position->line, fault);
 	if (window_line(&records->window, position->offset, &line) != SCAN_OK)
 		fault_raise(fault);
@@ -151,7 +154,7 @@ records_skip_header(Records *records)
 		return;
 	if (result != SCAN_OK)
 	{
-		describe_scan_fault(records, result, record, &fault);
+		describe_scan_fault(records, position, result, record, &fault);
 		fault_raise(records_place_fault(records, position.line, &fault));
 	}
 
@@ -253,6 +256,10 @@ reject_record(Records *records, ScanResult result, Fault *fault)
 		fault->hint = "If lines that start with # are not data, set the option \"comment\" to "
 					  "\"#\".";
 
+	if (settings->cuts_bytes && !settings->has_lines && result == SCAN_OK && fault->detail == NULL)
+		fault->detail = psprintf("The record starts at byte offset " INT64_FORMAT ".",
+								 records->position.offset);
+
 	if (!settings->is_tolerant || !recover_extent(records, result))
 		fault_raise(fault);
 	records_pass(records, records->position, record);
@@ -332,7 +339,7 @@ read_record(Records *records, ScanResult *result, Fault *fault)
 	{
 		if (*result == SCAN_END)
 			return RECORD_NONE_LEFT;
-		describe_scan_fault(records, *result, record, fault);
+		describe_scan_fault(records, records->position, *result, record, fault);
 		return RECORD_BAD;
 	}
 

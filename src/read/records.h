@@ -12,8 +12,9 @@
 #include "read/faults.h"
 #include "read/window.h"
 
-/* A flag beside the scanner's: the field is bcp's empty value. */
-#define FIELD_LONE_NUL (1 << 2)
+/* Flags beside the scanner's. */
+#define FIELD_LONE_NUL (1 << 2) /* bcp's empty value */
+#define FIELD_NATIVE (1 << 3)	/* not text. Only after records_expect with the fields' columns. */
 
 #define HINT_TRIM "If a space follows each delimiter, set the option \"trim\" to true."
 
@@ -214,6 +215,16 @@ field_trim(Field *field)
 		field->data++, field->length--;
 	while (field->length > 0 &&
 		   (field->data[field->length - 1] == ' ' || field->data[field->length - 1] == '\t'))
+		field->length--;
+}
+
+/* Spaces at the end can be most of a file, so they are passed eight at a time. */
+static inline void
+field_drop_padding(Field *field)
+{
+	while (field->length >= 8 && memcmp(field->data + field->length - 8, "        ", 8) == 0)
+		field->length -= 8;
+	while (field->length > 0 && field->data[field->length - 1] == ' ')
 		field->length--;
 }
 

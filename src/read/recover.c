@@ -62,12 +62,12 @@ opening_quotes(Records *records)
 	Record *record = &records->record;
 	List *quotes = NIL;
 
+	records->rescanned += record->size;
 	if (records->settings->syntax.quote == NO_BYTE)
 		return NIL;
 
 	/* Preparing the fields may have moved them out of the window. */
 	window_record(&records->window, records->position.offset, record);
-	records->rescanned += record->size;
 	for (int i = record->count - 1; i >= 0; i--)
 		if (record->fields[i].flags & FIELD_QUOTED)
 			quotes = lappend_int(quotes, record->fields[i].data - 1 - record->text);

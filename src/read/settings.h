@@ -23,9 +23,10 @@ typedef struct Settings
 	const struct Format *format;
 	void *layout; /* what the format made of its own options */
 	Syntax syntax;
-	bool has_delimiter; /* given, so that it is not looked for */
-	bool has_lines;		/* or else records follow each other with nothing between them */
-	const char *encoding;
+	bool has_delimiter;	  /* given, so that it is not looked for */
+	bool has_lines;		  /* or else records follow each other with nothing between them */
+	bool cuts_bytes;	  /* so that a valid record may have fields that are not */
+	const char *encoding; /* in which the source is decoded as a whole */
 	Token byte_order_mark;
 	HeaderUse header;
 	int64 skip_rows;
@@ -35,6 +36,11 @@ typedef struct Settings
 	int64 expect_rows;	  /* or NO_LIMIT */
 	int64 max_rows;
 	Token comment;
+
+	/* From a format file, for each field of a record. */
+	int host_width;	   /* 0 without one */
+	int *host_columns; /* from 0 */
+	int *host_types;   /* HostType */
 
 	List *null_spellings; /* in the database's encoding, as prepared fields are */
 	uint64 null_lengths;  /* a bit for the length of each */

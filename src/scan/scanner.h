@@ -86,7 +86,8 @@ typedef enum ScanResult
 	SCAN_NEEDS_DATA,
 	SCAN_NEEDS_FIELDS,
 	SCAN_UNCLOSED_QUOTE,
-	SCAN_STRAY_QUOTE
+	SCAN_STRAY_QUOTE,
+	SCAN_MISFIT /* only from a format that scans by itself */
 } ScanResult;
 
 extern void scanner_load(Scanner *scanner, char *data, size_t length, bool is_final);

@@ -70,19 +70,46 @@ record_fits(const Record *record, void *argument)
 		   !any_typed_field(binder, record, holds_other_delimiter);
 }
 
-/* bcp writes generated columns, and COPY does not. The first record tells which it was. */
 static void
-bind_in_order(Binder *binder, const Record *first)
+bind_in_order(Binder *binder, bool only_stored)
 {
 	const Shape *shape = binder->shape;
 	Binding *binding = binder->binding;
-	bool has_generated = first == NULL || first->count != stored_columns(shape);
 
 	binding->width = 0;
 	binding->columns = palloc(shape->count * sizeof(int));
 	for (int i = 0; i < shape->count; i++)
-		if (!shape->columns[i].is_named_only && (has_generated || !shape->columns[i].is_generated))
+		if (!shape->columns[i].is_named_only && !(only_stored && shape->columns[i].is_generated))
 			binding->columns[binding->width++] = i;
+}
+
+/*
+ * A format file numbers the columns as the table has them, and leaves out those that are to get
+ * their defaults. One that lists just the stored columns is taken to mean those.
+ */
+static void
+bind_by_number(Binder *binder)
+{
+	const Settings *settings = binder->records->settings;
+	Binding *binding = binder->binding;
+	int width = settings->host_width;
+	int last = settings->host_columns[width - 1];
+	Options *options = memcpy(palloc(sizeof(Options)), settings->options, sizeof(Options));
+
+	bind_in_order(binder, last < width && width == stored_columns(binder->shape));
+	if (last >= binding->width)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("the format file fills column %d, but the last column is number %d",
+					   last + 1, binding->width),
+				errhint("Add the column, or list the columns to fill in the option \"columns\"."));
+
+	for (int i = 0; i < width; i++)
+		binding->columns[i] = binding->columns[settings->host_columns[i]];
+	binding->width = width;
+
+	if (!option_given(options, OPT_MISSING_COLUMNS))
+		option_set_string(options, OPT_MISSING_COLUMNS, "pad");
+	binder->matcher.options = options;
 }
 
 /* Names given in order suggest a file with no header, whose first record must not be lost. */
@@ -115,8 +142,10 @@ bind_by_position(Binder *binder, List *names)
 		*binder->binding =
 			(Binding){list_length(names), match_option(OPT_COLUMNS, names_from_list(names),
 													   binder->column_names, "a column")};
+	else if (settings->host_width > 0)
+		bind_by_number(binder);
 	else
-		bind_in_order(binder, NULL);
+		bind_in_order(binder, false);
 	match_check_positions(&binder->matcher, binder->binding->columns, binder->binding->width);
 
 	/* With one column, a delimiter that is absent would always fit. */
@@ -126,8 +155,10 @@ bind_by_position(Binder *binder, List *names)
 	window_init_record(&records->window, &first);
 	if (!records_sample(records, &position, &first, &fault))
 		return;
-	if (names == NIL)
-		bind_in_order(binder, &first);
+
+	/* bcp writes generated columns, and COPY does not. The first record tells which it was. */
+	if (names == NIL && settings->host_width == 0)
+		bind_in_order(binder, first.count == stored_columns(binder->shape));
 	if (settings->header == HEADER_MATCH && !option_given(settings->options, OPT_HEADER))
 		check_implied_header(binder, &first, position.line);
 
@@ -219,7 +250,7 @@ bind_columns(Records *records, Shape *shape)
 	else if (!bind_by_name(&binder, keys))
 	{
 		binder.binding->has_no_header = true;
-		bind_in_order(&binder, NULL);
+		bind_in_order(&binder, false);
 	}
 	describe_records(&binder);
 	return binder.binding;

@@ -40,17 +40,22 @@ static void
 add_column(Row *row, int field, const ShapeColumn *shape)
 {
 	BoundColumn *column = &row->columns[row->column_count++];
+	const Settings *settings = row->spelling->settings;
+	const Spelling *spelling = spelling_of_column(row->spelling, shape->name);
 
 	column->field = field;
 	column->value = &row->values[shape->index];
 	column->is_null = &row->nulls[shape->index];
 	column->shape = shape;
 	row->is_unread[shape->index] = false;
-	converter_init(&column->converter, shape->type, shape->typmod,
-				   spelling_of_column(row->spelling, shape->name));
-	column->null_is_empty =
-		row->spelling->settings->empty_fills_required_text && shape->is_not_null &&
-		column->converter.category == TYPCATEGORY_STRING && !shape->null_takes_default;
+	column->host = field < settings->host_width ? settings->host_types[field] : HOST_CHAR;
+	if (host_type_is_native(column->host))
+		native_column_init(&column->converter, column->host, shape->type, shape->typmod, spelling);
+	else
+		converter_init(&column->converter, shape->type, shape->typmod, spelling);
+	column->null_is_empty = settings->empty_fills_required_text && shape->is_not_null &&
+							column->converter.category == TYPCATEGORY_STRING &&
+							!shape->null_takes_default;
 }
 
 /* The row has its arrays, and is otherwise zero. */
@@ -89,7 +94,10 @@ row_attnums(const Row *row)
 static pg_noinline bool
 convert_field(BoundColumn *column, const Field *field, Fault *fault)
 {
-	if (convert_declined(&column->converter, *field, column->value, column->is_null, fault))
+	if (field->flags & FIELD_NATIVE
+			? native_column_convert(&column->converter, column->host, *field, column->value,
+									column->is_null, fault)
+			: convert_declined(&column->converter, *field, column->value, column->is_null, fault))
 		return true;
 	fault->column = column->shape->name;
 	return false;

@@ -5,12 +5,13 @@
 #ifndef CSVPARSE_ROW_H
 #define CSVPARSE_ROW_H
 
-#include "convert/convert.h"
 #include "typed/bind.h"
+#include "typed/native_column.h"
 
 typedef struct BoundColumn
 {
 	int field;
+	HostType host;
 	bool null_is_empty;
 	Datum *value;
 	bool *is_null;

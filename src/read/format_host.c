@@ -1,0 +1,365 @@
+/*
+ * format_host.c
+ *	  A data file that a bcp format file describes.
+ *
+ * A file of terminated text in one encoding is decoded as a whole, like any other. Prefixes and
+ * lengths count bytes, so with those the file is scanned as it is, and each field decoded by
+ *itself.
+ */
+#include "postgres.h"
+
+#include "read/charset.h"
+#include "read/decode.h"
+#include "read/format.h"
+#include "read/host_scan.h"
+
+typedef struct HostReader
+{
+	HostScan scan;
+	FieldDecoder *decoders[HOST_NCHAR + 1]; /* NULL for what is UTF-8 already */
+} HostReader;
+
+static HostLayout *
+parse_layout(const char *text)
+{
+	if (strncmp(text, UTF8_BOM, strlen(UTF8_BOM)) == 0)
+		text += strlen(UTF8_BOM);
+	return host_layout_create(text[strspn(text, " \t\r\n")] == '<' ? host_fields_from_xml(text)
+																   : host_fields_from_plain(text));
+}
+
+/* Whether a terminator spells ASCII characters in UTF-16, as "\r\0\n\0" does. */
+static bool
+is_wide_ascii(const Token *token)
+{
+	for (int i = 0; i < token->length; i++)
+		if (i % 2 == 0 ? IS_HIGHBIT_SET(token->bytes[i]) : token->bytes[i] != '\0')
+			return false;
+	return token->length % 2 == 0;
+}
+
+static bool
+has_only(const HostLayout *layout, HostType type)
+{
+	for (const HostField *field = layout->fields; field < layout->fields + layout->count; field++)
+		if (field->type != type && (field->terminator.length > 0 || field->length > 0))
+			return false;
+	return true;
+}
+
+static void
+decode_as_whole(Settings *settings, HostLayout *layout)
+{
+	if (has_only(layout, HOST_CHAR))
+		return;
+
+	if (settings->encoding == NULL)
+		settings->encoding = "UTF-16";
+	for (HostField *field = layout->fields; field < layout->fields + layout->count; field++)
+	{
+		Token *token = &field->terminator;
+
+		field->type = HOST_CHAR;
+		if (!is_wide_ascii(token))
+			continue;
+		token->length /= 2;
+		for (int i = 0; i < token->length; i++)
+			token->bytes[i] = token->bytes[2 * i];
+	}
+}
+
+static void
+decode_by_field(Settings *settings, const HostLayout *layout)
+{
+	const HostField *first = layout->fields;
+
+	for (const HostField *field = first; field < first + layout->count; field++)
+		if (field->type == HOST_NCHAR && field->terminator.length % 2 != 0)
+			host_refuse(field->line, "the terminator of a Unicode field has an odd number of bytes",
+						"Write \\0 after each of its characters, as in \"\\t\\0\".");
+
+	settings->encoding = NULL;
+	settings->cuts_bytes = true;
+	if (first->prefix > 0 || host_type_is_native(first->type) || first->column == 0)
+		settings->byte_order_mark.length = 0;
+	else if (first->type == HOST_NCHAR)
+		settings->byte_order_mark = (Token){2, "\xFF\xFE"};
+}
+
+/* What ends a line, if the last terminator is one that no other field has. Otherwise nothing. */
+static Token
+line_terminator(const HostLayout *layout)
+{
+	const HostField *last = &layout->fields[layout->count - 1];
+	Token line = last->terminator;
+
+	if (!layout->is_textual || !has_only(layout, HOST_CHAR) || line.length == 0)
+		return (Token){0};
+	if (line.bytes[line.length - 1] == '\n')
+		line = (Token){1, "\n"};
+	for (const HostField *field = layout->fields; field < last; field++)
+		if (memmem(field->terminator.bytes, field->terminator.length, line.bytes, line.length))
+			return (Token){0};
+	return line;
+}
+
+/* FORMAT = 'CSV' may go with a format file, unless that takes the quotes for terminators. */
+static int
+quote_of_fields(const Settings *settings, const HostLayout *layout)
+{
+	const Options *options = settings->options;
+	int quote = option_is(options, OPT_DIALECT, "csv") && !option_given(options, OPT_QUOTE)
+					? '"'
+					: settings->syntax.quote;
+
+	for (const HostField *field = layout->fields; field < layout->fields + layout->count; field++)
+		if (field->type != HOST_CHAR ||
+			memchr(field->terminator.bytes, quote, field->terminator.length) != NULL)
+			return NO_BYTE;
+	return quote;
+}
+
+static void
+list_columns(Settings *settings, const HostLayout *layout)
+{
+	settings->host_width = layout->column_count;
+	settings->host_columns = palloc(layout->column_count * sizeof(int));
+	settings->host_types = palloc(layout->column_count * sizeof(int));
+	for (const HostField *field = layout->fields; field < layout->fields + layout->count; field++)
+	{
+		if (field->column == 0)
+			continue;
+		settings->host_columns[field->slot] = field->column - 1;
+		settings->host_types[field->slot] = field->type;
+	}
+}
+
+static void
+configure_host(Settings *settings)
+{
+	const Options *options = settings->options;
+	HostLayout *layout = parse_layout(option_string(options, OPT_FORMAT_FILE, ""));
+	Token line;
+
+	if (option_given(options, OPT_ROW_TERMINATOR) || option_given(options, OPT_ESCAPE))
+		option_reject(
+			OPT_FORMAT_FILE,
+			"It lays out the records itself. Leave out \"row_terminator\" and \"escape\".");
+
+	if (layout->is_textual && !layout->has_fixed_fields &&
+		(has_only(layout, HOST_CHAR) || has_only(layout, HOST_NCHAR)))
+		decode_as_whole(settings, layout);
+	else
+		decode_by_field(settings, layout);
+	layout->quote = quote_of_fields(settings, layout);
+	list_columns(settings, layout);
+
+	line = line_terminator(layout);
+	settings->layout = layout;
+	settings->has_delimiter = true;
+	settings->has_lines = line.length > 0;
+	settings->syntax = (Syntax){.terminator = line,
+								.quote = NO_BYTE,
+								.escape = NO_BYTE,
+								.fixed_width = layout->column_count};
+
+	/* A prefix tells NULL from '', and the scan gives NULL as an empty field. */
+	settings->empty_fills_required_text = layout->is_textual;
+	settings->null_spellings = lappend(settings->null_spellings, pstrdup(""));
+	settings->null_lengths |= 1;
+}
+
+static void
+start_host(Records *records)
+{
+	const Settings *settings = records->settings;
+	const HostLayout *layout = settings->layout;
+	const char *encoding = option_string(settings->options, OPT_ENCODING, NULL);
+	HostReader *reader = palloc0(sizeof(HostReader));
+
+	reader->scan = (HostScan){layout, settings->has_lines};
+	for (int i = 0; i < settings->host_width && settings->cuts_bytes; i++)
+	{
+		HostType type = settings->host_types[i];
+		const char *name = type == HOST_NCHAR ? "UTF-16LE" : encoding;
+
+		if (!host_type_is_native(type) && decode_is_needed(name) && reader->decoders[type] == NULL)
+			reader->decoders[type] = field_decoder_create(records->source, name);
+	}
+
+	records->format_state = reader;
+	records->window.scan = host_scan_record;
+	records->window.scan_argument = &reader->scan;
+
+	/* bcp writes a NULL in a table's only column as an empty line. */
+	if (layout->count == 1)
+		records->blank_lines = BLANKS_COUNT;
+	for (int i = 0; i < layout->count && layout->has_fixed_fields; i++)
+		records->blank_record_length += layout->fields[i].length;
+}
+
+static void
+expect_host(Records *records)
+{
+	const HostLayout *layout = records->settings->layout;
+
+	records->blank_lines = layout->count == 1 ? BLANKS_COUNT : BLANKS_ARE_SKIPPED;
+}
+
+static void
+describe_misfit(const Records *records, Position position, const Record *record, Fault *fault)
+{
+	const HostScan *scan = &((const HostReader *) records->format_state)->scan;
+	const char *place = psprintf("field %d", scan->field);
+
+	/* Offsets count the file's own bytes only where it is not decoded as a whole. */
+	if (!records->settings->has_lines && records->settings->cuts_bytes)
+		place = psprintf("%s of record " INT64_FORMAT ", at byte offset " INT64_FORMAT, place,
+						 position.line, position.offset + (int64) record->size);
+
+	if (scan->misfit == NULL)
+		fault_set(
+			fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+			records->settings->has_lines
+				? "The file may be cut. If it is whole, check the format file's terminators: "
+				  "\\n matches LF and CRLF, and \\r\\n only CRLF."
+				: "The file may be cut. If it is whole, the format file does not describe it.",
+			"the file ends inside %s", place);
+	else
+	{
+		fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT, HINT_MISFIT,
+				  "the file does not fit its format file in %s", place);
+		fault->detail = psprintf("%s.", scan->misfit);
+	}
+}
+
+static bool
+holds(const Field *field, const Token *token)
+{
+	return token->length > 0 && memmem(field->data, field->length, token->bytes, token->length);
+}
+
+/* A line that is too short takes its missing fields from the next. */
+static bool
+check_not_joined(Records *records, Record *record, Fault *fault)
+{
+	const HostLayout *layout = records->settings->layout;
+	const HostField *last = &layout->fields[layout->count - 1];
+	bool last_holds_more = last > layout->fields && last->column > 0 &&
+						   !(record->fields[last->slot].flags & FIELD_QUOTED) &&
+						   holds(&record->fields[last->slot], &last[-1].terminator);
+
+	for (const HostField *host = layout->fields; host < last; host++)
+	{
+		const Field *field = &record->fields[host->slot];
+
+		if (host->column > 0 && !(field->flags & FIELD_QUOTED) &&
+			(host == layout->fields || host_field_is_fixed(host) || last_holds_more) &&
+			holds(field, &records->settings->syntax.terminator))
+			return fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+							 "Correct the line or the format file. If the line is a title, set the "
+							 "option \"skip_rows\".",
+							 "line is too short for the format file, and runs on into the next");
+	}
+	return true;
+}
+
+static void
+join_chunks(Field *field)
+{
+	char *joined = palloc(field->length + SCAN_PADDING);
+	const char *at = field->data;
+	uint32 length;
+
+	*field = (Field){joined, 0, FIELD_QUOTED};
+	while ((length = native_unsigned(at, CHUNK_PREFIX)) > 0)
+	{
+		memcpy(joined + field->length, at + CHUNK_PREFIX, length);
+		field->length += length;
+		at += CHUNK_PREFIX + length;
+	}
+}
+
+static void
+undouble_quotes(Field *field, int quote)
+{
+	char *copy = palloc(field->length + SCAN_PADDING);
+
+	*field =
+		(Field){copy, scanner_unescape(&(Syntax){.quote = quote, .escape = quote}, field, copy),
+				FIELD_QUOTED};
+}
+
+static bool
+finish_text(const HostReader *reader, const HostField *host, Field *field, Fault *fault)
+{
+	const HostLayout *layout = reader->scan.layout;
+	FieldDecoder *decoder = reader->decoders[host->type];
+
+	/* In a line of fixed fields, the last has the line end as its terminator, and yet a length. */
+	bool is_padded = host->prefix == 0 && layout->has_fixed_fields && host->length > 0 &&
+					 (host->terminator.length == 0 || host == &layout->fields[layout->count - 1]);
+
+	if (is_padded && field->length > host->length)
+		return fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+						 "Correct the line, or the lengths in the format file.",
+						 "field has %u bytes, not %d", field->length, host->length);
+	if (decoder != NULL && !field_decode(decoder, field, fault))
+		return false;
+	if (is_padded)
+		field_drop_padding(field);
+	if (field->length == 0 && (field->flags & FIELD_QUOTED) && host->prefix > 0)
+		field->flags |= FIELD_LONE_NUL;
+	return true;
+}
+
+/* A reader that knows the columns takes a native value as it is. */
+static bool
+finish_native(const Records *records, const HostField *host, Field *field, Fault *fault)
+{
+	if (field->length == 0 && field->flags == 0)
+		return true;
+	if (records->expected == NULL)
+		return native_to_text(host->type, field, palloc(NATIVE_TEXT_SIZE), fault);
+	field->flags = FIELD_QUOTED | FIELD_NATIVE;
+	return true;
+}
+
+static bool
+finish_fields(Records *records, Record *record, Fault *fault)
+{
+	const HostReader *reader = records->format_state;
+	const HostLayout *layout = reader->scan.layout;
+
+	for (const HostField *host = layout->fields; host < layout->fields + layout->count; host++)
+	{
+		Field *field = &record->fields[host->slot];
+
+		if (host->column == 0)
+			continue;
+		if (unlikely(field->flags & FIELD_CHUNKED))
+			join_chunks(field);
+		else if (unlikely(field->flags & FIELD_ESCAPED))
+			undouble_quotes(field, layout->quote);
+
+		if (host_type_is_native(host->type) ? !finish_native(records, host, field, fault)
+											: !finish_text(reader, host, field, fault))
+		{
+			fault->field = host->slot + 1;
+			return false;
+		}
+	}
+	return true;
+}
+
+const Format host_format = {
+	.null = "",
+	.has_bare_hex = true,
+	.has_bcp_values = true,
+	.configure = configure_host,
+	.start = start_host,
+	.expect = expect_host,
+	.describe_misfit = describe_misfit,
+	.check_span = check_not_joined,
+	.cut = finish_fields,
+};
