@@ -24,7 +24,7 @@ configure_widths(Settings *settings)
 	WidthLayout *layout = palloc0(sizeof(WidthLayout));
 	ListCell *cell;
 
-	if (option_given(options, OPT_QUOTE) || option_given(options, OPT_ESCAPE))
+	if (settings->syntax.escape != NO_BYTE)
 		option_reject(OPT_WIDTHS, "Fixed widths have no \"quote\" or \"escape\". Leave those out.");
 
 	layout->widths = palloc(list_length(widths) * sizeof(int));

@@ -1,6 +1,6 @@
 -- The target "readers": a file goes through every reader and the loader, which must agree.
--- An input is six bytes and then the file. Each of the six may be the key of an option, or N for
--- the narrow table.
+-- An input is six bytes and then the file. Each of the six may be the key of an option, N for the
+-- narrow table, or L for a format file, which then comes before the file, up to a Ctrl-A.
 CREATE EXTENSION csvparse;
 
 CREATE UNLOGGED TABLE wide (id int, name varchar(20), amount numeric(8, 2), day date, data bytea);
@@ -27,7 +27,9 @@ INSERT INTO choices VALUES
     ('p', '{"missing_fields": "pad"}'), ('m', '{"missing_columns": "pad"}'),
     ('o', '{"date_order": "dmy"}'), ('D', '{"date_format": "DD Mon YY"}'),
     ('.', '{"decimal_separator": ",", "thousands_separator": "."}'),
-    ('$', '{"currency_symbol": "$"}'), ('6', '{"binary": "base64"}');
+    ('$', '{"currency_symbol": "$"}'), ('6', '{"binary": "base64"}'),
+    ('X', '{"dialect": "excel"}'), ('W', '{"widths": [2, 4, 1]}'), ('E', '{"row_terminator": ""}'),
+    ('R', '{"trailer": "*T{rows}*"}'), ('4', '{"expect_rows": 2}'), ('M', '{"member": "a*"}');
 
 -- The rows that one way of reading gives, or its error. An internal error is not caught.
 CREATE FUNCTION outcome(way text, row_type anyelement, file bytea, options jsonb)
@@ -85,12 +87,19 @@ $$;
 CREATE FUNCTION read_every_way(input bytea) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     keys constant bytea := substr(input, 1, 6);
-    file constant bytea := substr(input, 7);
+    file bytea := substr(input, 7);
     options jsonb;
+    split constant int := position('\x01' IN file);
 BEGIN
     SELECT coalesce(jsonb_object_agg(o.key, o.value), '{}') INTO options
     FROM choices AS c, jsonb_each(c.option) AS o
     WHERE position(charsend(c.key) IN keys) > 0;
+
+    IF position('L' IN keys) > 0 AND split > 0 THEN
+        options := options || jsonb_build_object(
+            'format_file', replace(encode(substr(file, 1, split - 1), 'escape'), '\\', '\'));
+        file := substr(file, split + 1);
+    END IF;
 
     PERFORM convert_to(outcome('fields', 0, file, csvparse_internal.pick_options(options, 'read')), 'UTF8');
     PERFORM convert_to(outcome('sniff', 0, file, options), 'UTF8');
