@@ -237,13 +237,6 @@ iso_respell(const Spelling *spelling, const char *text, char *result, char **end
 	return outcome;
 }
 
-IsoResult
-iso_rewrite(const char *text, int date_order, char *result, char **end)
-{
-	return iso_respell(&(Spelling){.date_order = date_order, .year_cutoff = 2049}, text, result,
-					   end);
-}
-
 /* Cuts every fraction of a second to microseconds, where PostgreSQL would round it. */
 void
 iso_cut_fractions(char *text)

@@ -19,7 +19,6 @@ typedef enum IsoResult
 
 /* Reads a string that ends in a NUL, and writes one, whose end is set in *end. */
 extern IsoResult iso_respell(const Spelling *spelling, const char *text, char *result, char **end);
-extern IsoResult iso_rewrite(const char *text, int date_order, char *result, char **end);
 extern void iso_cut_fractions(char *text);
 extern bool iso_names_month_and_year(const char *text);
 

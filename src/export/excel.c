@@ -83,5 +83,5 @@ bool
 excel_may_guard(Oid type)
 {
 	return type == INT8OID || type == NUMERICOID || type == MONEYOID || type == FLOAT4OID ||
-		   type == FLOAT8OID;
+		   type == FLOAT8OID || type == INETOID;
 }

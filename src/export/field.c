@@ -32,9 +32,15 @@ field_writer_init(FieldWriter *writer, const Layout *layout, Sink *encoder)
 		.checks_characters = GetDatabaseEncoding() != PG_UTF8 || encoder != NULL,
 		.is_near_start = true,
 	};
+	/* An empty text needs a closer look, and so does one as long as a spelling of NULL. */
+	if (!writer->checks_characters && !layout->is_for_excel)
+		writer->short_lengths = ~layout->settings->null_lengths & ~UINT64CONST(1);
+	writer->syntax_words[0] = EACH_BYTE((unsigned char) delimiter);
+	writer->syntax_words[1] = EACH_BYTE((unsigned char) terminator);
+	writer->syntax_words[2] = EACH_BYTE((unsigned char) writer->syntax_bytes.stops[1]);
 	initStringInfo(&writer->buffer);
 	initStringInfo(&writer->scratch);
-	for (const char *first = " \t\\" CTRL_Z UTF8_BOM; *first != '\0'; first++)
+	for (const char *first = " \t\r\n\\" CTRL_Z UTF8_BOM; *first != '\0'; first++)
 		writer->is_odd_start[(unsigned char) *first] = true;
 }
 
@@ -44,7 +50,7 @@ field_is_always_plain(const Layout *layout, const Printer *printer)
 {
 	ListCell *cell;
 
-	if (printer->direct == NULL || printer->needs_review ||
+	if (printer->alphabet == NULL || printer->needs_review ||
 		(layout->is_for_excel && excel_may_guard(printer->reader.type)))
 		return false;
 	for (const char *c = printer->alphabet; *c != '\0'; c++)
@@ -159,7 +165,11 @@ starts_with(const char *text, int length, const char *prefix)
 static bool
 disguises_line(const FieldWriter *writer, const char *text, int length, FieldPlace place)
 {
+	const Token *terminator = &writer->layout->terminator;
+
 	return place.is_first && (starts_with(text, length, UTF8_BOM) ||
+							  ((text[0] == '\r' || text[0] == '\n') &&
+							   terminator->bytes[terminator->length - 1] != '\n') ||
 							  (place.is_last && length == 1 && text[0] == CTRL_Z[0]) ||
 							  (writer->is_near_start && !writer->layout->is_for_sql_server &&
 							   starts_with(text, length, "sep=")));

@@ -8,10 +8,10 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
 #include "utils/datum.h"
 #include "utils/float.h"
 #include "utils/lsyscache.h"
-#include "utils/uuid.h"
 
 #include "compat.h"
 #include "export/print.h"
@@ -21,13 +21,12 @@
 #define FLOAT_ALPHABET DECIMAL_ALPHABET "+eNaInfity"
 #define TIME_ALPHABET DECIMAL_ALPHABET "+: "
 
-static PrintFunction print_bool, print_uuid;
-
 static const struct
 {
 	Oid type;
 	PrintFunction *direct;
 	const char *alphabet;
+	AppendFunction *append;
 } known_types[] = {
 	{BOOLOID, print_bool, "01tfTRUEFALS"},
 	{INT2OID, print_int2, INTEGER_ALPHABET},
@@ -43,58 +42,41 @@ static const struct
 	{TIMESTAMPOID, print_timestamp, TIME_ALPHABET},
 	{TIMESTAMPTZOID, print_timestamptz, TIME_ALPHABET},
 	{UUIDOID, print_uuid, INTEGER_ALPHABET "abcdefABCDEF"},
+	{INTERVALOID, print_interval, TIME_ALPHABET "days"},
+	{INETOID, print_inet, DECIMAL_ALPHABET},
+	{BYTEAOID, .append = append_bytea},
+	{JSONOID, .append = append_json},
+	{JSONBOID, .append = append_jsonb},
 };
-
-static char *
-print_bool(Printer *printer, Datum value, char *out)
-{
-	bool is_true = DatumGetBool(value);
-
-	if (printer->layout->is_for_excel)
-		return stpcpy(out, is_true ? "TRUE" : "FALSE");
-	*out = (printer->is_for_sql_server ? "01" : "ft")[is_true];
-	return out + 1;
-}
-
-/* The eight hexadecimal digits of four bytes. SQL Server writes capitals. */
-static inline uint64
-hex_digits(const Printer *printer, const void *bytes)
-{
-	const uint8 *byte = bytes;
-	uint64 word = byte[0] | (uint32) byte[1] << 8 | (uint32) byte[2] << 16 | (uint32) byte[3] << 24;
-	uint64 letters;
-
-	word = (word | word << 16) & UINT64CONST(0x0000FFFF0000FFFF);
-	word = (word | word << 8) & UINT64CONST(0x00FF00FF00FF00FF);
-	word = (word >> 4 | word << 8) & EACH_BYTE(0x0F);
-	letters = (word + EACH_BYTE(6)) >> 4 & EACH_BYTE(1);
-	return little_endian(word + EACH_BYTE('0') +
-						 letters * ((printer->is_for_sql_server ? 'A' : 'a') - '9' - 1));
-}
-
-static char *
-print_uuid(Printer *printer, Datum value, char *out)
-{
-	const unsigned char *bytes = DatumGetUUIDP(value)->data;
-	uint64 words[4];
-	const char *digits = (const char *) words;
-
-	for (size_t i = 0; i < lengthof(words); i++)
-		words[i] = hex_digits(printer, bytes + 4 * i);
-	memcpy(out, digits, 8);
-	memcpy(out + 9, digits + 8, 4);
-	memcpy(out + 14, digits + 12, 4);
-	memcpy(out + 19, digits + 16, 4);
-	memcpy(out + 24, digits + 20, 4);
-	memcpy(out + 28, digits + 24, 8);
-	out[8] = out[13] = out[18] = out[23] = '-';
-	return out + 36;
-}
 
 static bool
 has_point(Oid type)
 {
 	return type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID || type == MONEYOID;
+}
+
+static void
+choose_functions(Printer *printer)
+{
+	const Converter *element = printer->reader.element;
+
+	for (int i = 0; i < lengthof(known_types); i++)
+	{
+		if (known_types[i].type == printer->reader.type)
+		{
+			printer->direct = known_types[i].direct;
+			printer->alphabet = known_types[i].alphabet;
+			printer->append = known_types[i].append;
+		}
+	}
+	if (type_is_enum(printer->reader.type))
+		printer->direct = print_enum;
+	if (element != NULL && element->category == TYPCATEGORY_NUMERIC && element->is_by_value)
+	{
+		printer->element = palloc(sizeof(Printer));
+		printer_init(printer->element, element->type, -1, printer->layout);
+		printer->append = append_array;
+	}
 }
 
 void
@@ -114,53 +96,8 @@ printer_init(Printer *printer, Oid type, int32 typmod, const Layout *layout)
 	printer->needs_review =
 		printer->reader.format != NULL ||
 		(has_point(type) && (spelling->point_may_group || spelling->decimal_separator[0] != '.'));
-	for (int i = 0; i < lengthof(known_types) && printer->reader.format == NULL; i++)
-	{
-		if (known_types[i].type == type)
-		{
-			printer->direct = known_types[i].direct;
-			printer->alphabet = known_types[i].alphabet;
-		}
-	}
-}
-
-static void
-append_hex(const Printer *printer, const char *bytes, size_t length, StringInfo buffer)
-{
-	char last[4] = {0};
-	char *out;
-
-	enlargeStringInfo(buffer, Min(2 * length + sizeof(uint64), MaxAllocSize));
-	out = buffer->data + buffer->len;
-	buffer->len += 2 * length;
-	for (; length >= 4; length -= 4, bytes += 4, out += sizeof(uint64))
-		memcpy(out, &(uint64){hex_digits(printer, bytes)}, sizeof(uint64));
-	memcpy(out, &(uint64){hex_digits(printer, memcpy(last, bytes, length))}, sizeof(uint64));
-}
-
-static void
-append_bytea(const Printer *printer, Datum value, StringInfo buffer)
-{
-	BinarySpelling spelling = printer->layout->spelling->binary;
-	bytea *bytes = DatumGetByteaPP(value);
-	size_t length = VARSIZE_ANY_EXHDR(bytes);
-	const char *method = spelling == BINARY_BASE64 ? "base64" : "escape";
-	const char *encoded;
-
-	if (spelling == BINARY_PREFIXED_HEX || spelling == BINARY_HEX)
-	{
-		/* Outside the bcp dialect, no digits at all would be NULL. */
-		if (spelling == BINARY_PREFIXED_HEX || (length == 0 && !printer->is_for_sql_server))
-			appendStringInfoString(buffer, "\\x");
-		append_hex(printer, VARDATA_ANY(bytes), length, buffer);
-		return;
-	}
-
-	encoded = TextDatumGetCString(
-		DirectFunctionCall2(binary_encode, PointerGetDatum(bytes), CStringGetTextDatum(method)));
-	for (; *encoded != '\0'; encoded++)
-		if (*encoded != '\n' || spelling == BINARY_ESCAPE)
-			appendStringInfoCharMacro(buffer, *encoded);
+	if (printer->reader.format == NULL)
+		choose_functions(printer);
 }
 
 /* Returns NULL for infinity, which no pattern describes. */
@@ -218,22 +155,31 @@ is_space(char c)
 	return c == ' ' || c == '\t';
 }
 
+/* For a value that no direct function has taken. */
+static bool
+is_beyond_sql_server(const Printer *printer, const char *output)
+{
+	if (printer->reader.format != NULL)
+		return strstr(output, LATE) != NULL;
+	return printer->direct != NULL && (printer->reader.category == TYPCATEGORY_NUMERIC ||
+									   printer->reader.category == TYPCATEGORY_DATETIME);
+}
+
 /* Readers trim all but strings, which changes nothing in a document. */
 static void
 check_output(const Printer *printer, const char *output)
 {
 	Oid type = printer->reader.type;
 
-	if (printer->is_for_sql_server &&
-		(printer->direct != NULL || (printer->reader.format != NULL && strstr(output, "infinity"))))
+	if (printer->is_for_sql_server && is_beyond_sql_server(printer, output))
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("SQL Server has no value such as %.60s", output),
 				errhint("Have the query replace it with a value in SQL Server's range, or cast the "
 						"column to text."));
 	if (printer->reader.category == TYPCATEGORY_STRING || printer->reader.format != NULL)
 		return;
-	if (output[0] == '\0' || (type != JSONOID && type != XMLOID &&
-							  (is_space(output[0]) || is_space(output[strlen(output) - 1]))))
+	if (output[0] == '\0' ||
+		(type != XMLOID && (is_space(output[0]) || is_space(output[strlen(output) - 1]))))
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("\"%s\" would read back as %s", output,
 					   output[0] == '\0' ? "NULL" : "a value without its spaces"),
@@ -246,11 +192,8 @@ printer_append(Printer *printer, Datum value, StringInfo buffer)
 {
 	char *output;
 
-	if (printer->reader.type == BYTEAOID)
-	{
-		append_bytea(printer, value, buffer);
+	if (printer->append != NULL && printer->append(printer, value, buffer))
 		return;
-	}
 	output = output_in_iso_style(printer, value);
 	check_output(printer, output);
 	appendStringInfoString(buffer, output);

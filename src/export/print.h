@@ -3,8 +3,8 @@
  *	  Turning a value into text.
  *
  * A direct function writes the common values of its type as the output function would in ISO style,
- * or as SQL Server spells them. What it declines goes to the output function, but for SQL Server it
- * declines just the values that have no spelling there.
+ * or as SQL Server spells them. What it declines goes to the output function. For SQL Server, those
+ * of numbers, dates and times decline just the values that have no spelling there.
  */
 #ifndef CSVPARSE_PRINT_H
 #define CSVPARSE_PRINT_H
@@ -20,6 +20,9 @@ typedef struct Printer Printer;
 /* Returns the end of what it wrote, or NULL to decline. */
 typedef char *PrintFunction(Printer *printer, Datum value, char *out);
 
+/* The same for values of any length. */
+typedef bool AppendFunction(Printer *printer, Datum value, StringInfo buffer);
+
 /* The stretch of time for which a zone's offset is known, in seconds since 1970. */
 typedef struct ZoneSpan
 {
@@ -30,15 +33,18 @@ typedef struct ZoneSpan
 
 struct Printer
 {
-	PrintFunction *direct; /* or NULL */
-	const char *alphabet;  /* every character that it writes */
-	bool is_text;		   /* its values are their own text */
+	PrintFunction *direct;	/* or NULL */
+	const char *alphabet;	/* every character that it writes, or NULL if that is any */
+	AppendFunction *append; /* or NULL */
+	bool is_text;			/* its values are their own text */
 	bool is_for_sql_server;
 	bool needs_review; /* printer_review has work to do */
 	const Layout *layout;
 	Converter reader; /* of the same type, to see that a text reads back */
 	FmgrInfo output;
 	ZoneSpan zone_span;
+	struct PrintedLabel *labels; /* of an enum */
+	Printer *element;			 /* of an array that append_array prints */
 };
 
 extern void printer_init(Printer *printer, Oid type, int32 typmod, const Layout *layout);
@@ -49,9 +55,18 @@ extern bool printer_reads_null(Printer *printer, const char *text, int length);
 extern PrintFunction print_int2, print_int4, print_int8, print_float4, print_float8;
 extern PrintFunction print_numeric, print_money;
 extern PrintFunction print_date, print_time, print_timetz, print_timestamp, print_timestamptz;
+extern PrintFunction print_interval, print_bool, print_uuid, print_inet, print_enum;
+extern AppendFunction append_bytea, append_json, append_jsonb, append_array;
 
 /* The digits of each number below 100. */
 extern const char digit_pairs[];
+
+static inline void
+buffer_reserve(StringInfo buffer, int size)
+{
+	if (unlikely(buffer->maxlen - buffer->len <= size))
+		enlargeStringInfo(buffer, size);
+}
 
 static inline char *
 print_pair(char *out, uint32 number)

@@ -181,3 +181,18 @@ print_timestamptz(Printer *printer, Datum value, char *out)
 		return NULL;
 	return print_offset(printer, print_day_and_clock(out, instant), east);
 }
+
+/* Whole days and less than a day, neither of them negative. */
+char *
+print_interval(Printer *printer, Datum value, char *out)
+{
+	const Interval *interval = DatumGetIntervalP(value);
+
+	if (interval->month != 0 || interval->day < 0 || (uint64) interval->time >= USECS_PER_DAY)
+		return NULL;
+	if (interval->day == 0)
+		return print_clock(out, interval->time);
+	out = stpcpy(print_int4(printer, Int32GetDatum(interval->day), out),
+				 interval->day == 1 ? " day " : " days ");
+	return interval->time == 0 ? out - 1 : print_clock(out, interval->time);
+}

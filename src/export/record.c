@@ -130,6 +130,13 @@ refuse_blank(void)
 			errhint("Set the option \"null\" to a word that the data does not hold."));
 }
 
+/* In a bcp file, bare delimiters are a row of NULLs. */
+static inline bool
+skips_blanks(const Layout *layout)
+{
+	return !layout->is_for_sql_server || layout->delimiter.bytes[0] == ' ';
+}
+
 static bool
 is_blank(const RecordWriter *writer)
 {
@@ -216,7 +223,7 @@ check_record(RecordWriter *writer, const bool *nulls)
 				errmsg("the record is too long to be read back"),
 				errhint("Export its largest values separately, or use COPY in binary format."));
 	if ((first->end == first->start || (unsigned char) buffer->data[first->start] <= ' ') &&
-		!writer->fields.layout->is_for_sql_server && is_blank(writer))
+		skips_blanks(writer->fields.layout) && is_blank(writer))
 		keep_blank_record(writer, nulls);
 	else if (length >= writer->header_length &&
 			 length <= writer->header_length + 2 * writer->count && writer->header_length > 0)
@@ -224,17 +231,20 @@ check_record(RecordWriter *writer, const bool *nulls)
 }
 
 static inline void
-append_text(StringInfo buffer, Datum value)
+write_text(RecordWriter *writer, ExportColumn *column, Datum value)
 {
+	StringInfo buffer = &writer->fields.buffer;
 	text *string = (text *) DatumGetPointer(value);
-	int length;
 
 	if (unlikely(VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))
 		string = DatumGetTextPP(value);
-	length = VARSIZE_ANY_EXHDR(string);
-	buffer_reserve(buffer, length);
-	memcpy(buffer->data + buffer->len, VARDATA_ANY(string), length);
-	buffer->len += length;
+	if (field_append_short(&writer->fields, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)))
+		return;
+
+	writer->in_hand = column;
+	appendBinaryStringInfo(buffer, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+	field_finish(&writer->fields, &column->printer, column->start, column->place);
+	buffer_reserve(buffer, MAX_TOKEN_LENGTH);
 }
 
 static inline void
@@ -254,9 +264,7 @@ write_value(RecordWriter *writer, ExportColumn *column, Datum value)
 	}
 
 	writer->in_hand = column;
-	if (printer->is_text)
-		append_text(buffer, value);
-	else if (end == NULL)
+	if (end == NULL)
 		printer_append(printer, value, buffer);
 	if (printer->needs_review)
 		printer_review(printer, value, buffer, column->start);
@@ -293,6 +301,8 @@ record_write_row(RecordWriter *writer, const Datum *values, const bool *nulls)
 		column->start = buffer->len;
 		if (nulls[i])
 			write_null(writer, column);
+		else if (column->printer.is_text)
+			write_text(writer, column, values[i]);
 		else
 			write_value(writer, column, values[i]);
 		column->end = buffer->len;

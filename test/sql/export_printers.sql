@@ -12,6 +12,11 @@ CREATE FUNCTION pg_temp.moment() RETURNS timestamp LANGUAGE sql AS $$
                       timestamp '2000-01-01' + (2 * random() - 1) ^ 9 * interval '2400000 days' + random() * interval '9999 days')
 $$;
 
+DO $$ BEGIN
+    EXECUTE format('CREATE TYPE pg_temp.label AS ENUM (%s)',
+                   (SELECT string_agg(quote_literal('label ' || i), ',') FROM generate_series(0, 299) AS i));
+END $$;
+
 -- Returns the number of values, and those that differ. They are stored, as in a real table.
 CREATE FUNCTION pg_temp.compare(type text, random_value text, edges text[], expected text = 'format(''%s'', v)',
                                 OUT compared bigint, OUT differing text[])
@@ -22,7 +27,7 @@ BEGIN
     EXECUTE format($sql$
         SELECT count(*), array_agg(expected || ' / ' || line) FILTER (WHERE expected IS DISTINCT FROM line)
         FROM ROWS FROM (unnest(ARRAY(SELECT %s FROM sample)),
-                        string_to_table(rtrim(convert_from(to_csv('sample', '{"header": false}'), 'UTF8'), E'\n'), E'\n'))
+                        string_to_table(rtrim(convert_from(to_csv('sample', '{"header": false, "delimiter": "|"}'), 'UTF8'), E'\n'), E'\n'))
              AS t(expected, line)
     $sql$, expected) INTO compared, differing;
     DROP TABLE sample;
@@ -40,6 +45,13 @@ SELECT type, c.* FROM (VALUES
     ('float8', $$pg_temp.sign() || pg_temp.digits(13) || '.' || pg_temp.digits(6)$$, '{NaN,Infinity,-0,0,0.0001,0.00005,99999999999.9999,1e11}'),
     ('float8', $$pg_temp.digits(17) || 'e' || (random() * 590 - 300)::int$$, '{5e-324,1.7976931348623157e308}'),
     ('boolean', 'i % 2', '{}'),
+    ('interval', $$i % 4 * i / 999 * interval '1 day' + pg_temp.moment()::time::interval * (i % 3)$$, '{0,-1 day,1 mon,-00:00:01}'),
+    ('inet', $$inet '0.0.0.0' + (random() * 4294967295)::bigint$$, '{10.0.0.0/8,::1,255.255.255.255}'),
+    ('pg_temp.label', $$'label ' || i % 300$$, '{}'),
+    ('json', 'to_json(i)', '{[ 1 ]}'),
+    ('jsonb', 'to_jsonb(ARRAY[i / 7.0, 1])', '{"null",[]}'),
+    ('bigint[]', 'array_fill(pg_temp.digits(18), ARRAY[i % 40])', '{"{1,NULL}","[0:0]={1}","{{1},{2}}"}'),
+    ('real[]', 'ARRAY[random(), -i]', '{"{NaN,1}"}'),
     ('uuid', 'md5(i::text)', '{}'),
     ('bytea', $$decode(left(md5(i::text), 2 * (i % 17)), 'hex')$$, '{}'),
     ('date', 'pg_temp.moment()', '{0001-01-01,0001-12-31 BC,9999-12-31,10000-01-01,infinity,-infinity}'),
@@ -61,3 +73,15 @@ FROM unnest('{UTC,America/New_York,Asia/Kathmandu,Australia/Lord_Howe,Africa/Mon
                      ARRAY['0001-01-01 00:00Z', '9999-12-31 23:59Z', 'infinity', '2024-01-01 ' || applied]) AS c,
      pg_temp.compare('timestamptz', $$timestamptz '2024-01-01 00:00Z' + i * interval '2 hours 30 min'$$,
                      ARRAY['2024-01-01 ' || applied]) AS d;
+
+-- A text is quoted wherever its odd character stands, and only then.
+CREATE TEMP TABLE texts AS
+SELECT odd, overlay(repeat('x', length) PLACING odd FROM place) AS v
+FROM unnest(ARRAY[',', '"', E'\r', '|', 'é', '+']) AS odd,
+     (SELECT generate_series(1, 70) UNION ALL VALUES (512), (513), (1100)) AS l(length), generate_series(1, length) AS place;
+SELECT count(*), count(*) FILTER (WHERE line IS DISTINCT FROM CASE WHEN odd IN (',', '"', E'\r', '|')
+                                                     THEN '"' || replace(v, '"', '""') || '"' ELSE v END) AS differing
+FROM ROWS FROM (
+    jsonb_to_recordset((SELECT jsonb_agg(t) FROM texts AS t)) AS (odd text, v text),
+    string_to_table(rtrim(convert_from(to_csv('SELECT v FROM texts', '{"header": false, "row_terminator": "|\n"}'), 'UTF8'), E'|\n'),
+                    E'|\n')) AS t(odd, v, line);
