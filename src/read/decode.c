@@ -186,6 +186,8 @@ looks_like_single_bytes(const char *head, size_t length, bool is_big_endian)
 
 	for (size_t i = 0; i + 1 < length; i += 2)
 	{
+		if (head[i + is_big_endian] == '\n' && head[i + !is_big_endian] == '\0')
+			return false;
 		right += head[i + !is_big_endian] == '\0';
 		wrong += head[i + is_big_endian] == '\0';
 		ascii += !IS_HIGHBIT_SET(head[i]) && !IS_HIGHBIT_SET(head[i + 1]);
@@ -300,6 +302,20 @@ field_decoder_create(const Source *source, const char *encoding)
 	return decoder;
 }
 
+/* Returns 0 if all of the units are ASCII. */
+static inline unsigned
+narrow_units(const unsigned char *pg_restrict units, char *pg_restrict text, size_t count)
+{
+	unsigned char beyond = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		text[i] = units[2 * i];
+		beyond |= (units[2 * i] & HIGHBIT) | units[2 * i + 1];
+	}
+	return beyond;
+}
+
 /* A call of iconv costs more than all else that happens to a short field. */
 static bool
 narrow_ascii(Field *field)
@@ -308,12 +324,12 @@ narrow_ascii(Field *field)
 	uint32 count = field->length / 2;
 	char *text = palloc(count + SCAN_PADDING);
 	unsigned beyond = field->length % 2;
+	uint32 i = 0;
 
-	for (uint32 i = 0; i < count; i++)
-	{
-		text[i] = units[2 * i];
-		beyond |= (units[2 * i] & HIGHBIT) | units[2 * i + 1];
-	}
+	/* The compiler makes a few vector instructions of a loop with a fixed count. */
+	for (; i + 8 <= count; i += 8)
+		beyond |= narrow_units(units + (size_t) 2 * i, text + i, 8);
+	beyond |= narrow_units(units + (size_t) 2 * i, text + i, count - i);
 	if (beyond == 0)
 		*field = (Field){text, count, field->flags};
 	else

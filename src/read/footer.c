@@ -17,6 +17,18 @@
 #define ROWS_MARK "{rows}"
 #define ANY_COUNT (-1)
 
+/* Where each field runs to its own terminator, a line of another width takes more than itself. */
+static bool
+runs_past_its_line(const Records *records, const Record *record)
+{
+	int width = records->window.scanner.syntax.fixed_width;
+
+	return width > 1 && records->settings->has_lines &&
+		   (record->count < width || record->size == record->length ||
+			(record->inner_lines > 0 && !(record->fields[0].flags & FIELD_QUOTED) &&
+			 memchr(record->fields[0].data, '\n', record->fields[0].length) != NULL));
+}
+
 /* Moves a position to the next entry of what may be the footer. That is free text. */
 static ScanResult
 scan_entry(Records *records, Position *position, Record *entry)
@@ -27,7 +39,7 @@ scan_entry(Records *records, Position *position, Record *entry)
 	CHECK_FOR_INTERRUPTS();
 	if (result == SCAN_END)
 		return result;
-	if (result != SCAN_OK || record->count < records->window.scanner.syntax.fixed_width)
+	if (result != SCAN_OK || runs_past_its_line(records, record))
 		return window_line(&records->window, position->offset, entry);
 	*entry = *record;
 	return SCAN_OK;

@@ -122,3 +122,32 @@ lines_skip_others(Records *records, Position *position)
 		CHECK_FOR_INTERRUPTS();
 	}
 }
+
+/* Explains a result of lines_scan that is neither SCAN_OK nor SCAN_END. */
+void
+lines_describe_fault(const Records *records, Position position, ScanResult result,
+					 const Record *record, Fault *fault)
+{
+	if (result == SCAN_MISFIT)
+		records->settings->format->describe_misfit(records, position, record, fault);
+	else if (result == SCAN_STRAY_QUOTE)
+		fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+				  record->inner_lines > 0 || records->settings->syntax.keep_stray_quotes
+					  ? "The field's opening quote may lack its partner. If the file does not "
+						"quote its fields, set the option \"quote\" to \"\"."
+					  : "Double the quotes inside the field, or set the option \"stray_quotes\" "
+						"to \"keep\" or \"escape\" to the character before them.",
+				  "stray quote inside a quoted field");
+	else if (result == SCAN_UNCLOSED_QUOTE)
+		fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
+				  "Close the quote. If the file does not quote its fields, set the option "
+				  "\"quote\" to \"\".",
+				  "unclosed quote");
+	else
+		fault_set(fault, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+				  "Look for an unclosed quote, and check the option \"row_terminator\".",
+				  result == SCAN_NEEDS_DATA ? "record is longer than %d MB"
+											: "record has more than %d fields",
+				  result == SCAN_NEEDS_DATA ? MAX_RECORD_MEGABYTES : MAX_RECORD_FIELDS);
+	fault->field = record->count;
+}

@@ -89,34 +89,34 @@ typedef struct Records
 	int64 count;   /* good and bad */
 	int64 unread;  /* after max_rows: all if a count is to be checked, and else at most one */
 	bool has_delimiter;
-	int header_width; /* 0 if no header was read */
-	bool is_started;  /* what is read from now on is data, and no title or header */
+	bool is_started; /* what is read from now on is data, and no title or header */
 	bool is_finished;
 	bool is_quiet; /* raises no NOTICE or WARNING */
 	bool lacks_line_end;
 	Rejects rejects;
 	MemoryContext record_context; /* reset for each record, and free for its consumer to use */
 
-	/* From records_expect. */
+	/* From the header, and from records_expect. */
 	int width;
+	int header_width;			   /* 0 if no header was read */
 	const ExpectedField *expected; /* "width" of them, or NULL */
 	Bitmapset *digit_fields;	   /* those for numbers and dates */
 
 	/* For lines.c. */
 	bool needs_look[256]; /* at a line that starts with this byte, as it may be no record */
 	BlankLines blank_lines;
+	bool has_only_blanks_left;	/* from blanks_count_until on */
 	size_t blank_record_length; /* a blank line of this length is padding, and so a record */
 	int64 blanks_count_until;
-	bool has_only_blanks_left; /* from there on */
-	int64 mark_end;			   /* of the latest byte-order mark */
+	int64 mark_end; /* of the latest byte-order mark */
 
 	/* For fields.c. */
 	int64 usable_until; /* bytes before it need no check and no conversion */
 	bool prepares_all;
 
 	/* For recover.c. */
-	int64 rescanned; /* bytes, in looking for the ends of damaged records */
 	int last_width;
+	int64 rescanned; /* bytes, in looking for the ends of damaged records */
 
 	SkippedLines skipped;
 	Headings headings;

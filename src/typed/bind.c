@@ -112,19 +112,29 @@ bind_by_number(Binder *binder)
 	binder->matcher.options = options;
 }
 
+static bool
+is_word(const Field *field)
+{
+	return field->length > 0 && !starts_with_digit(field);
+}
+
 /* Names given in order suggest a file with no header, whose first record must not be lost. */
 static void
 check_implied_header(const Binder *binder, const Record *first, int64 line)
 {
 	int *claims = palloc(first->count * sizeof(int));
+	bool has_numbers = any_typed_field(binder, first, starts_with_digit);
 
-	if (any_typed_field(binder, first, starts_with_digit))
+	if (!has_numbers &&
+		names_match(header_names(first), binder->column_names, TIE_TAKES_FIRST, claims) > 0)
+		return;
+	if (has_numbers || !any_typed_field(binder, first, is_word))
 		ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
-				errmsg("the first line should be a header, but looks like data"),
+				has_numbers ? errmsg("the first line should be a header, but looks like data")
+							: errmsg("the first line could be a header or data"),
 				errhint("Set the option \"header\" to false, or to \"skip\" to drop the line."),
 				records_errcontext(binder->records, line));
-	if (names_match(header_names(first), binder->column_names, TIE_TAKES_FIRST, claims) == 0 &&
-		!binder->records->is_quiet)
+	if (!binder->records->is_quiet)
 		ereport(NOTICE, errmsg("skipped line %lld as the header", (long long) line),
 				errhint("If it is data, set the option \"header\" to false."));
 }
@@ -159,14 +169,14 @@ bind_by_position(Binder *binder, List *names)
 	/* bcp writes generated columns, and COPY does not. The first record tells which it was. */
 	if (names == NIL && settings->host_width == 0)
 		bind_in_order(binder, first.count == stored_columns(binder->shape));
-	if (settings->header == HEADER_MATCH && !option_given(settings->options, OPT_HEADER))
-		check_implied_header(binder, &first, position.line);
 
 	if (settings->header != HEADER_NONE)
 	{
 		header_check_quotes(records, &first, position.line);
 		records_skip_header(records);
 	}
+	if (settings->header == HEADER_MATCH && !option_given(settings->options, OPT_HEADER))
+		check_implied_header(binder, &first, position.line);
 }
 
 static void
@@ -178,12 +188,56 @@ header_error_context(void *argument)
 		records_errcontext(binder->records, binder->header_line);
 }
 
+static bool
+looks_like_row(const Binder *binder, const Record *record)
+{
+	int width = binder->binding->width;
+	int filled = 0;
+
+	for (int i = 0; i < record->count; i++)
+		filled += record->fields[i].length > 0;
+	return record->count >= width && record_filled_width(record) <= width && filled > 1 &&
+		   filled * 2 > width && !any_typed_field(binder, record, is_word) &&
+		   (width > 2 || any_typed_field(binder, record, starts_with_digit));
+}
+
+/*
+ * Sorting a file moves its header down among the rows. One line may be a title that looks like a
+ * row by chance, but hardly if it starts with a number where the rows do.
+ */
+static void
+check_lines_above(const Binder *binder, Position position)
+{
+	Records *records = binder->records;
+	int column = binder->binding->columns[0];
+	bool is_numbered = column != NO_MATCH && type_has_digits(binder->shape->columns[column].type);
+	int rows = 0;
+	Record record;
+	Fault fault;
+
+	window_init_record(&records->window, &record);
+	while (records_sample(records, &position, &record, &fault) && position.line < binder->header_line)
+	{
+		if (looks_like_row(binder, &record) &&
+			(++rows > 1 || (is_numbered && starts_with_digit(record.fields))))
+			ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
+					errmsg("lines above the header, which is on line %lld, look like records",
+						   (long long) binder->header_line),
+					errhint("Move the header to the top. If those lines are not data, set the "
+							"option \"skip_rows\" to %lld.",
+							(long long) binder->header_line - 1),
+					records_errcontext(records, position.line));
+		position = position_after(position, &record);
+	}
+}
+
 /* Returns false if the source has no records. */
 static bool
 bind_by_name(Binder *binder, List *keys)
 {
 	ErrorContextCallback context = {error_context_stack, header_error_context, binder};
 	Binding *binding = binder->binding;
+	Position top = binder->records->next;
 	List *known = list_copy(keys);
 	Names *header;
 
@@ -207,6 +261,8 @@ bind_by_name(Binder *binder, List *keys)
 		else
 			binding->width = i + 1;
 	}
+	if (binder->header_line > top.line)
+		check_lines_above(binder, top);
 	return true;
 }
 

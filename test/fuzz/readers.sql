@@ -76,6 +76,8 @@ $$;
 CREATE FUNCTION compare_typed(row_type anyelement, file bytea, options jsonb)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
+    -- By default only a load refuses a name that no column takes.
+    options := options || '{"extra_columns": "ignore"}';
     PERFORM require_same(outcome('function', row_type, file, options),
                          outcome('load', row_type, file, options));
     options := options - 'reject_limit';

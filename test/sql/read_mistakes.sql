@@ -31,6 +31,15 @@ SELECT pg_temp.typed('word text', pg_temp.bytes('word\nword\n\357\273\277word\nx
 SELECT pg_temp.typed('id int', E'id\n1\nid\n2'::text);
 SELECT col1, col2 FROM parse_csv(E'a,b\n1,x\na,b\n2,y', skip_header => true);
 
+-- Records that would be taken for titles, or for the header.
+SELECT columns, options, pg_temp.typed(columns, pg_temp.bytes(data), options::jsonb) FROM (VALUES
+    ('id int, nm text', '{}', '1,x\nid,nm\n2,y'),
+    ('id int, nm text', '{"skip_rows": 1}', '1,x\nid,nm\n2,y'),
+    ('a text, b text, c text', '{}', 'A,x,y\nB,x,y\na,b,c\nd,x,y'),
+    ('nm text, day date', '{}', 'Report,2024-03-04\nby,Ann\nnm,day\nx,2024-03-05'),
+    ('a text, b text', '{"columns": ["b", "a"]}', 'x,y\nz,w')
+) AS v(columns, options, data);
+
 -- A wrong row terminator.
 SELECT options, pg_temp.typed('id text, nm text', pg_temp.bytes(data), options::jsonb) FROM (VALUES
     ('{"dialect": "bcp", "row_terminator": "\\r\\n", "skip_rows": 1}', 'id\tnm\n1\tx\n'),
@@ -75,7 +84,7 @@ SELECT pg_temp.typed('a text, b text', E'HDR\n1\tx\nnote\n2\ty'::text, '{"dialec
 -- Single bytes taken for UTF-16.
 SELECT pg_temp.fields(pg_temp.bytes(data), jsonb_build_object('encoding', encoding)) FROM (VALUES
     ('id,nm\n1,x\n', 'UTF-16'), ('1\t\000\r\n22\t\000\r\n', 'UTF-16LE'), ('\000a\000\n', 'UTF-16'),
-    ('\000a\000\n', 'UTF-16BE'), ('a\000\n\000', 'UTF-16'), ('\345\145\054\147\n\000', 'UTF-16')
+    ('\000a\000\n', 'UTF-16BE'), ('a\000\n\000', 'UTF-16'), ('\345\145\000\060\000\060\n\000', 'UTF-16')
 ) AS v(data, encoding);
 SELECT pg_temp.hint($$SELECT parse_csv('\xe2809d'::bytea, options => '{"encoding": "windows-1252"}')$$);
 

@@ -14,6 +14,8 @@ SELECT options, pg_temp.typed('id int, nm text', pg_temp.bytes(data), options::j
     ('{"trailer": "T{rows}"}', 'id,nm\n'),
     ('{"trailer": "T{rows}"}', ''),
     ('{"trailer": "T{rows}", "dialect": "bcp"}', '1\tx\ny\r\n2\tz\r\nT2\r\n'),
+    ('{"trailer": "T{rows}", "dialect": "bcp", "delimiter": "|", "row_terminator": "&|\\n"}', '1|a&|\nT1&|\n'),
+    ('{"trailer": "T\t{rows}", "dialect": "bcp", "skip_footer": 1}', '1\tx\nend\nT\t1\n'),
     ('{"trailer": "T{rows}", "skip_footer": 1}', 'id,nm\n1,x\nTotal,1\nT1'),
     ('{"trailer": "T{rows}", "on_error": "ignore"}', 'id,nm\n1,x\nbad\n3,"z\nT3'),
     ('{"trailer": "T{rows}", "on_error": "ignore"}', 'id,nm\n1,x\n2,y'),

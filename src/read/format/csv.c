@@ -1,5 +1,5 @@
 /*
- * format_csv.c
+ * csv.c
  *	  CSV, and CSV that was written to be opened in Excel.
  */
 #include "postgres.h"

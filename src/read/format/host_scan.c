@@ -6,7 +6,7 @@
  */
 #include "postgres.h"
 
-#include "read/host_scan.h"
+#include "read/format/host_scan.h"
 
 /* In a prefix of 8 bytes, stands for a value that comes in chunks. */
 #define UNKNOWN_LENGTH (PG_UINT64_MAX - 1)

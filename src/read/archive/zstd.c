@@ -1,5 +1,5 @@
 /*
- * archive_zstd.c
+ * zstd.c
  *	  Reading zstd. Frames that follow each other are one file.
  */
 #include "postgres.h"
@@ -7,7 +7,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "read/archive.h"
+#include "read/archive/archive.h"
 
 typedef struct ZstdSource
 {

@@ -8,7 +8,7 @@
 #include "utils/builtins.h"
 
 #include "read/charset.h"
-#include "read/host_layout.h"
+#include "read/format/host_layout.h"
 #include "read/window.h"
 
 #define SHOWN_LENGTH 40

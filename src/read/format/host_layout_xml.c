@@ -9,7 +9,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 
-#include "read/host_layout.h"
+#include "read/format/host_layout.h"
 
 #define SPACES " \t\r\n"
 

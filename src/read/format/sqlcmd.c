@@ -1,5 +1,5 @@
 /*
- * format_sqlcmd.c
+ * sqlcmd.c
  *	  What sqlcmd prints around and between the values of a result.
  */
 #include "postgres.h"

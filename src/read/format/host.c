@@ -1,5 +1,5 @@
 /*
- * format_host.c
+ * host.c
  *	  A data file that a bcp format file describes.
  *
  * A file of terminated text in one encoding is decoded as a whole, like any other. Prefixes and
@@ -11,7 +11,7 @@
 #include "read/charset.h"
 #include "read/decode.h"
 #include "read/format.h"
-#include "read/host_scan.h"
+#include "read/format/host_scan.h"
 
 typedef struct HostReader
 {

@@ -1,12 +1,12 @@
 /*
- * archive_gzip.c
+ * gzip.c
  *	  Reading gzip. Members that follow each other are one file.
  */
 #include "postgres.h"
 
 #include <zlib.h>
 
-#include "read/archive.h"
+#include "read/archive/archive.h"
 
 /* To zlib, adding this to the window's size asks for gzip's header and its CRC check. */
 #define GZIP_WRAPPER 16

@@ -6,7 +6,7 @@
 
 #include "miscadmin.h"
 
-#include "read/host_layout.h"
+#include "read/format/host_layout.h"
 
 #define SPACES " \t\r"
 

@@ -1,5 +1,5 @@
 /*
- * format_bcp.c
+ * bcp.c
  *	  What bcp -c and bcp -w write.
  *
  * Nothing is quoted, so each field runs to the terminator that is due for its column. A file of

@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_HOST_SCAN_H
 #define CSVPARSE_HOST_SCAN_H
 
-#include "read/host_layout.h"
+#include "read/format/host_layout.h"
 #include "read/records.h"
 
 /* A flag beside the scanner's: the bytes are pieces, each with its length before it. */

@@ -1,5 +1,5 @@
 /*
- * archive_zip.c
+ * zip.c
  *	  Reading one member of a zip archive.
  */
 #include "postgres.h"
@@ -11,7 +11,7 @@
 #include "miscadmin.h"
 #include "storage/fd.h"
 
-#include "read/archive.h"
+#include "read/archive/archive.h"
 #include "read/charset.h"
 
 #define LISTED_MEMBERS 20

@@ -1,5 +1,5 @@
 /*
- * format_widths.c
+ * widths.c
  *	  Fields of fixed widths, counted in characters.
  */
 #include "postgres.h"
