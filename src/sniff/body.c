@@ -126,6 +126,21 @@ has_slipped(const BodyReader *reader, const Record *record)
 	return false;
 }
 
+/* A quote that is kept as text may really have closed its field, or have been meant to open one. */
+static bool
+holds_stray_quote(const BodyReader *reader, const Record *record)
+{
+	const Options *options = reader->records->settings->options;
+	char quote = option_string(options, OPT_QUOTE, "\"")[0];
+
+	if (!option_is(options, OPT_STRAY_QUOTES, "keep"))
+		return false;
+	for (const Field *field = record->fields; field < record->fields + record->count; field++)
+		if (memchr(field->data, quote, field->length) != NULL)
+			return true;
+	return false;
+}
+
 static void
 report_damage(const BodyReader *reader, int64 line, int count)
 {
@@ -243,6 +258,8 @@ see_width(BodyReader *reader, const Record *record, int64 line)
 
 	if ((is_longer || is_shorter) && settings->is_tolerant && !reader->takes_any_width)
 		return false;
+	if ((is_longer || is_shorter) && !reader->takes_any_width && holds_stray_quote(reader, record))
+		report_damage(reader, line, record->count);
 	if (is_longer)
 		see_longer_record(reader, record, line);
 	else if (is_shorter)

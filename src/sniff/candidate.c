@@ -71,7 +71,7 @@ text_score(const char *text)
 	{
 		if (c[1] == '"' || (c > text && c[-1] == '"' && c[1] != ' '))
 			return TEXT_WITH_SYNTAX;
-		if (c[1] != ' ' || *c == '|')
+		if (c[1] != '\0' && (c[1] != ' ' || *c == '|'))
 			return list_score(text, *c);
 		score = TEXT_WITH_PUNCTUATION;
 	}
@@ -113,7 +113,8 @@ fields_score(const Line *line, const Trial *trial)
 	double sum = 0;
 	double worst = 1;
 
-	for (int i = 0; i < line->count; i++)
+	/* A delimiter at the end of the line separates nothing. */
+	for (int i = 0; i < line->reach; i++)
 	{
 		double score = cell_score(&line->cells[i], trial);
 
@@ -121,9 +122,16 @@ fields_score(const Line *line, const Trial *trial)
 		worst = Min(worst, score);
 	}
 	/* A whole line that holds a delimiter has most likely just not been split. */
-	if (line->count == 1 && worst <= LIST_OF_VALUES)
+	if (line->reach == 1 && worst <= LIST_OF_VALUES)
 		return TEXT_WITH_SYNTAX;
-	return (sum / line->count + worst) / 2;
+	return (sum / line->reach + worst) / 2;
+}
+
+/* Whether a line of one field is full of delimiters or quotes. */
+bool
+candidate_left_unsplit(const Candidate *candidate, const Line *line)
+{
+	return fields_score(line, candidate->trial) <= TEXT_WITH_SYNTAX;
 }
 
 static double

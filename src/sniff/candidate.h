@@ -18,6 +18,7 @@ typedef struct Candidate
 } Candidate;
 
 extern Candidate *candidate_try(Sample *sample, const Options *options, const Options *given);
+extern bool candidate_left_unsplit(const Candidate *candidate, const Line *line);
 extern void candidate_free(Candidate *candidate);
 
 #endif

@@ -8,8 +8,8 @@
 
 #include "sniff/doubts.h"
 
-/* Below this, the lines of a single column are mostly full of delimiters. */
-#define LEAST_SINGLE_COLUMN_SCORE 0.3
+/* So many numbers and dates among the words of a line make it a record. */
+#define LEAST_SPACED_VALUES 3
 
 /* Above this share of lines with runs of spaces, the spaces align columns. */
 #define ALIGNED_SHARE 0.9
@@ -19,6 +19,25 @@ static bool
 has_run_of_spaces(const Line *line)
 {
 	return strstr(line->cells[0].text, "  ") != NULL && !line->cells[0].is_quoted;
+}
+
+static bool
+has_values_among_words(const Line *line)
+{
+	const Cell *cell = &line->cells[0];
+	int values = 0;
+
+	if (cell->is_quoted || kind_is_typed(cell->kind) || strpbrk(cell->text, ",.:/") == NULL)
+		return false;
+	for (const char *word = cell->text; *word != '\0' && values < LEAST_SPACED_VALUES;
+		 word += strspn(word, " "))
+	{
+		size_t length = strcspn(word, " ");
+
+		values += kind_is_typed(kind_of(word, length));
+		word += length;
+	}
+	return values == LEAST_SPACED_VALUES;
 }
 
 /* Marks the character positions that a line has no space at, and returns its length. */
@@ -85,15 +104,20 @@ static void
 check_single_column(const Candidate *best)
 {
 	int aligned = 0;
+	int unsplit = 0;
 	ListCell *cell;
 
 	if (best->profile->width > 1 || best->profile->rows == NIL || best->trial->faults > 0)
 		return;
 	foreach (cell, best->profile->rows)
+	{
 		aligned += has_run_of_spaces(lfirst(cell));
+		unsplit +=
+			candidate_left_unsplit(best, lfirst(cell)) || has_values_among_words(lfirst(cell));
+	}
 	if (aligned > ALIGNED_SHARE * list_length(best->profile->rows))
 		report_no_delimiter(suggest_widths(best));
-	if (best->score < LEAST_SINGLE_COLUMN_SCORE)
+	if (unsplit * 3 > list_length(best->profile->rows) * 2)
 		report_no_delimiter(NULL);
 }
 

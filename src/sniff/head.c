@@ -24,7 +24,7 @@ is_sparse(const Line *line, const Profile *profile)
 	bool lacks_only_corner = line->count == profile->width && line->cells[0].kind == KIND_EMPTY &&
 							 line->filled == line->count - 1;
 
-	if (line->filled == 1 && profile->used_columns > 3)
+	if (line->filled == 1 && profile->width > 3 && profile->fullest > 3)
 		return true;
 	return line->filled * 2 <= profile->filled && !lacks_only_corner;
 }
@@ -74,6 +74,15 @@ names_typed_columns(const Line *line, const Profile *profile)
 	return true;
 }
 
+/* Whether a line of words stands under a lone title. Its words may recur above later tables. */
+static bool
+is_under_title(const Line *line, const Line *above, const Profile *profile)
+{
+	return above->filled == 1 && is_sparse(above, profile) && !line_has_typed_cell(above) &&
+		   !above->may_be_comment && line->filled > 2 && line->filled > profile->filled &&
+		   line->cells[0].kind != KIND_EMPTY && !line_has_typed_cell(line);
+}
+
 /* Whether a later line is so much the better header that an earlier one must be a title. */
 static bool
 outranks(const Line *later, const Line *earlier, const Profile *profile)
@@ -81,6 +90,8 @@ outranks(const Line *later, const Line *earlier, const Profile *profile)
 	Verdict verdict = verdict_on_line(later, profile);
 	Verdict rival = verdict_on_line(earlier, profile);
 
+	if (is_under_title(later, earlier, profile))
+		return true;
 	if (verdict < PROBABLY_NAMES || is_comment(later, profile))
 		return false;
 	if (is_comment(earlier, profile))
@@ -211,6 +222,8 @@ head_find(const Trial *trial, const Profile *profile, const Options *given)
 	head.titles = start_is_given ? 0 : best_header_line(trial, profile);
 	line = &trial->lines[head.titles];
 	verdict = verdict_on_line(line, profile);
+	if (head.titles > 0 && is_under_title(line, &trial->lines[0], profile))
+		verdict = Max(verdict, PROBABLY_NAMES);
 	if (option_given(given, OPT_HEADER) ||
 		(verdict >= PROBABLY_NAMES && could_be_header(line, profile)))
 	{

@@ -112,15 +112,17 @@ profile_create(const Trial *trial)
 {
 	Profile *profile = palloc0(sizeof(Profile));
 	List *lines = uncommented_lines(trial);
+	ListCell *cell;
 
 	profile->width = usual_width(lines);
 	profile->rows = usual_rows(lines, profile->width);
 	profile->filled = median_filled(profile->rows);
+	foreach (cell, lines)
+		profile->fullest = Max(profile->fullest, ((Line *) lfirst(cell))->filled);
 	profile->kinds = palloc(profile->width * sizeof(Kind));
 	for (int i = 0; i < profile->width; i++)
 	{
 		profile->kinds[i] = column_kind(profile->rows, i);
-		profile->used_columns += profile->kinds[i] != KIND_EMPTY;
 		profile->typed_columns += kind_is_typed(profile->kinds[i]);
 	}
 	return profile;

@@ -9,9 +9,9 @@
 
 typedef struct Profile
 {
-	int width;		  /* the most common number of fields */
-	int filled;		  /* the median number that are not empty */
-	int used_columns; /* that have values */
+	int width;	 /* the most common number of fields */
+	int filled;	 /* the median number that are not empty */
+	int fullest; /* the most in any line */
 	int typed_columns;
 	Kind *kinds; /* what most of each column's values are */
 	List *rows;	 /* the lines that this was taken from */

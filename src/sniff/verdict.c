@@ -364,7 +364,7 @@ verdict_continues_header(const Line *line, const Line *above, const Profile *pro
 
 	if (evidence.like_text > 0)
 		return false;
-	if (below.fills_gap)
+	if (below.fills_gap || (below.labels == 0 && evidence.names > 2))
 		return true;
 	return below.names_differ && evidence.names * 2 > profile->typed_columns &&
 		   (below.labels == 0 || below.units > 1 || evidence.names > 2 ||

@@ -52,6 +52,7 @@ SELECT pg_temp.sniff('#TYPE Selected.System.String\n"Name"\n"a.txt"\n"b.txt"');
 SELECT pg_temp.sniff(',,\nid,name,size\n1,bolt,5');
 SELECT pg_temp.sniff('Readings\n1,2.5,3\n2,3.5,4\n3,4.5,5');
 SELECT pg_temp.sniff('Readings\n"1","2.5\n"2","3.5"\n"3","4.5"\n"4","5.5"');
+SELECT pg_temp.sniff('Meetings,,,\nWho,Day,With,Why\nAnn,Mon,Acme,Bolts\n,,Zenith,\n,,Apex,\n,,Nadir,');
 SELECT pg_temp.sniff('Changed database context to ''shop''.\nid   nm \n---- ---\n   1 x  \n\n(1 rows affected)');
 
 -- A header of several rows, and first rows that only resemble one
@@ -87,6 +88,7 @@ SELECT pg_temp.sniff('id   name  size\n1    bolt  2.5\n22   nut   3');
 SELECT pg_temp.sniff('id   name  size\n1    bolt  2.5\n22   nut   3', '{"widths": [5, 6, 4], "missing_fields": "pad"}');
 SELECT pg_temp.sniff('1|a \\| b\n2|c\n3|d');
 SELECT pg_temp.sniff('id,n\n1,2\nid,n\n3,4');
+SELECT pg_temp.sniff('2024-03-04 1.5 7 hex bolt\n2024-03-05 2.5 8 nut\n2024-03-06 3.5 9 big wing nut');
 
 -- One column
 SELECT pg_temp.sniff('Full Name\nAnn Lee\nBo Li');
@@ -103,6 +105,7 @@ SELECT pg_temp.sniff('id,nm\n1,"a \\"big\\" one"');
 SELECT pg_temp.sniff('"id";"nm"\n"1";"a "big" one"\n"2";"b"');
 SELECT pg_temp.sniff('id\tnm\n1\t"Weird Al\n2\tBo\n3\tCy');
 SELECT pg_temp.sniff('"id","nm"\n"1","Ann"\n"2","Bo\n"3","Cy"\n"4","Di"');
+SELECT pg_temp.sniff('id,nm,note,n\n1,"a","x",5\n2,"b,"y, z",6\n3,"c","x",7\n4,"d","x",8');
 
 -- Quotes that pair up by chance must not swallow the records between them.
 SELECT pg_temp.sniff($$id,nm\n1,'Tis\n2,Ann\n3,the Smiths'$$);
