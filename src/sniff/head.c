@@ -59,8 +59,8 @@ is_comment(const Line *line, const Profile *profile)
 {
 	return line->may_be_comment && !has_value_in_place(line, profile) &&
 		   (!has_usual_width(line, profile) || is_sparse(line, profile) ||
-			(line->cells[0].text[1] == ' ' && is_sentence(line, profile) &&
-			 verdict_on_line(line, profile) < SURELY_NAMES));
+			(strncmp(line->cells[0].text, COMMENT_PREFIX " ", 2) == 0 &&
+			 is_sentence(line, profile) && verdict_on_line(line, profile) < SURELY_NAMES));
 }
 
 /* Whether a line has a name above every column of numbers or dates, except the first. */

@@ -252,7 +252,7 @@ verdict_on_line(const Line *line, const Profile *profile)
 
 	if (evidence.names > against + (evidence.like_text - evidence.strays) / 2)
 		return evidence.names > 2 * (against + evidence.like_text) ? SURELY_NAMES : PROBABLY_NAMES;
-	if (evidence.years > evidence.values)
+	if (evidence.years > 2 * evidence.values)
 	{
 		if (evidence.years > 1 || evidence.unlike_text > 0)
 			return evidence.values == 0 ? SURELY_NAMES : PROBABLY_NAMES;
