@@ -94,6 +94,12 @@ is_quote_after_space(const Cell *cell)
 	return cell->indent > 0 && cell->text[0] == '"';
 }
 
+static bool
+is_apostrophe_after_space(const Cell *cell)
+{
+	return cell->indent > 0 && starts_with_apostrophe(cell);
+}
+
 /* Whether a space follows every delimiter of a line. */
 static bool
 is_spaced(const Line *line)
@@ -124,6 +130,18 @@ try_inner_quotes(const Chooser *chooser, Candidate *best)
 	if (trial_faults(best->trial) > 0)
 		best = try_variant(chooser, best, best->trial->options, OPT_STRAY_QUOTES, "\"keep\"");
 	return best;
+}
+
+static Candidate *
+try_single_quotes(const Chooser *chooser, Options options)
+{
+	Candidate *single;
+
+	option_set_string(&options, OPT_QUOTE, "'");
+	single = candidate_try(chooser->sample, &options, chooser->given);
+	if (any_cell(single, is_apostrophe_after_space))
+		single = try_variant(chooser, single, options, OPT_TRIM, "true");
+	return try_inner_quotes(chooser, single);
 }
 
 /* As an escape, that backslash would join two records. */
@@ -170,13 +188,7 @@ try_quotings(const Chooser *chooser, Candidate *best)
 		return best;
 
 	if (any_cell(best, starts_with_apostrophe) || best->trial->error != NULL)
-	{
-		Options single = options;
-
-		option_set_string(&single, OPT_QUOTE, "'");
-		best = keep_better(best, try_inner_quotes(chooser, candidate_try(chooser->sample, &single,
-																		 chooser->given)));
-	}
+		best = keep_better(best, try_single_quotes(chooser, options));
 
 	option_set_string(&options, OPT_QUOTE, "");
 	if (may_lack_quoting)

@@ -100,6 +100,7 @@ SELECT pg_temp.sniff('2024-03-04 10:00:00\n2024-03-05 11:00:00');
 -- Quotes
 SELECT pg_temp.sniff($$'id';'nm'\n1;'Ann; Lee'$$);
 SELECT pg_temp.sniff($$id,nm\n1,'Tis\n2,O'Neil\n3,the Smiths'$$);
+SELECT pg_temp.sniff($$'Ann'; 'a; b';1\n'Bo'; 'c';2$$);
 SELECT pg_temp.sniff('id,nm\n"1", "Lee, Ann"');
 SELECT pg_temp.sniff('id,nm\n1,"a \\"big\\" one"');
 SELECT pg_temp.sniff('"id";"nm"\n"1";"a "big" one"\n"2";"b"');
