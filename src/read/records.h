@@ -53,8 +53,8 @@ typedef struct Headings
 {
 	int count;
 	Field *fields;
-	Field line;			 /* the last that skip_rows dropped */
-	uint16 lengths[256]; /* by a heading's first byte, a bit for its length */
+	Field line;		 /* the last that skip_rows dropped */
+	uint16 *lengths; /* by a heading's first byte, a bit for its length; NULL if there is none */
 } Headings;
 
 typedef struct FooterLine

@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "access/htup_details.h"
 
 #include "names.h"
@@ -16,6 +18,17 @@ static char *
 copy_bytes(const Records *records, const char *bytes, size_t length)
 {
 	return memcpy(MemoryContextAlloc(records->window.context, length + 1), bytes, length);
+}
+
+static void
+watch_for(Records *records, unsigned char first, uint16 lengths)
+{
+	Headings *headings = &records->headings;
+
+	if (headings->lengths == NULL)
+		headings->lengths =
+			MemoryContextAllocZero(records->window.context, (UCHAR_MAX + 1) * sizeof(uint16));
+	headings->lengths[first] |= lengths;
 }
 
 static bool
@@ -48,8 +61,8 @@ repeats_remember_header(Records *records, const Record *header)
 		headings->fields[i] = heading;
 		if (heading.length > 0)
 		{
-			headings->lengths[pg_ascii_tolower(heading.data[0])] |= 1 << heading.length % 16;
-			headings->lengths[pg_ascii_toupper(heading.data[0])] |= 1 << heading.length % 16;
+			watch_for(records, pg_ascii_tolower(heading.data[0]), 1 << heading.length % 16);
+			watch_for(records, pg_ascii_toupper(heading.data[0]), 1 << heading.length % 16);
 		}
 	}
 }
@@ -63,9 +76,7 @@ repeats_remember_line(Records *records, const Record *line)
 	if (line->length < 2 || line->length > MAX_REMEMBERED_SIZE)
 		return;
 	headings->line = (Field){copy_bytes(records, line->text, line->length), line->length};
-	headings
-		->lengths[(unsigned char) line->text[line->text[0] == records->settings->syntax.quote]] =
-		PG_UINT16_MAX;
+	watch_for(records, line->text[line->text[0] == records->settings->syntax.quote], PG_UINT16_MAX);
 }
 
 static bool

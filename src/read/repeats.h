@@ -22,7 +22,9 @@ extern Repetition repeats_judge(const Records *records);
 static inline bool
 repeats_are_possible(const Records *records, const Field *first)
 {
-	return records->headings.lengths[(unsigned char) first->data[0]] >> first->length % 16 & 1;
+	const uint16 *lengths = records->headings.lengths;
+
+	return lengths != NULL && (lengths[(unsigned char) first->data[0]] >> first->length % 16 & 1);
 }
 
 #endif

@@ -216,7 +216,8 @@ check_lines_above(const Binder *binder, Position position)
 	Fault fault;
 
 	window_init_record(&records->window, &record);
-	while (records_sample(records, &position, &record, &fault) && position.line < binder->header_line)
+	while (records_sample(records, &position, &record, &fault) &&
+		   position.line < binder->header_line)
 	{
 		if (looks_like_row(binder, &record) &&
 			(++rows > 1 || (is_numbered && starts_with_digit(record.fields))))
