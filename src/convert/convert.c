@@ -186,6 +186,8 @@ choose_container_functions(Converter *converter)
 		converter->element = create_inner(element, converter->typmod, converter->spelling);
 		converter->direct = direct_array;
 	}
+	if (direct_range_reads(converter->type))
+		converter->direct = direct_range;
 	converter->members = member_converters(converter->type, converter->typmod, converter->spelling);
 	if (converter->members != NIL)
 	{

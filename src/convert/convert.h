@@ -47,9 +47,11 @@ struct Converter
 	pg_tz *zone;			  /* of timestamps without an offset */
 	struct ZoneCache *zone_cache;
 	struct KnownLabel *labels; /* of an enum */
+	FmgrInfo *constructor;	   /* of a range that direct_range reads */
 	Converter *element;		   /* of an array that direct_array reads */
-	List *members;	/* of an array, range or row: a converter for each that is checked, else NULL */
-	char container; /* then its typtype */
+	/* Of an array, range or row that respell_container reads. NULL for a member that it leaves. */
+	List *members;
+	char container; /* its typtype */
 };
 
 extern DirectFunction direct_text;

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
-
 #include "convert/date_pattern.h"
 
 #define IS_LETTER(c) (((c) | 0x20) >= 'a' && ((c) | 0x20) <= 'z')
@@ -243,94 +241,11 @@ date_pattern_compile(const char *text, bool is_one_of_many, const char **problem
 	return pattern;
 }
 
-/* What Java, .NET and strftime write, in the order in which it is looked for. */
-static const struct
+/* Returns 0 unless the text starts with a keyword. */
+size_t
+date_pattern_keyword_length(const char *text)
 {
-	const char *foreign;
-	const char *keyword;
-} translations[] = {
-	{"%Y", "YYYY"},	  {"%y", "YY"},	   {"%m", "MM"},	 {"%d", "DD"},	  {"%e", "DD"},
-	{"%b", "Mon"},	  {"%B", "Month"}, {"%a", "Dy"},	 {"%A", "Day"},	  {"%H", "HH"},
-	{"%I", "HH"},	  {"%M", "MI"},	   {"%S", "SS"},	 {"%f", "US"},	  {"%p", "AM"},
-	{"%z", "OF"},	  {"%j", "DDD"},   {"yyyy", "YYYY"}, {"yy", "YY"},	  {"MMMM", "Month"},
-	{"MMM", "Mon"},	  {"dddd", "Day"}, {"ddd", "Dy"},	 {"EEEE", "Day"}, {"EEE", "Dy"},
-	{"dd", "DD"},	  {"HH24", "HH"},  {"HH12", "HH"},	 {"hh24", "HH"},  {"hh12", "HH"},
-	{"hh", "HH"},	  {"ss", "SS"},	   {"tt", "AM"},	 {"zzz", "OF"},	  {"XXX", "OF"},
-	{"'T'", "\"T\""}, {"'Z'", "OF"},   {"TZH", "TZH"},	 {"TZM", "TZM"},  {"T", "\"T\""},
-	{"mm", "MM"},
-};
+	const Keyword *keyword = keyword_at(text);
 
-/* The same, for letters that are no keyword here. */
-static const char *
-translate_letter(char letter)
-{
-	const char *letters = "MmdHhsaZKX";
-	static const char *const meanings[] = {"MM", "MM", "DD", "HH", "HH",
-										   "SS", "AM", "OF", "OF", "OF"};
-	const char *found = strchr(letters, letter);
-
-	return found != NULL ? meanings[found - letters] : NULL;
-}
-
-/* Passes one element of a foreign pattern, and returns its keyword, or NULL to leave it as it is.
- */
-static const char *
-translate_element(const char **text)
-{
-	const char *start = *text;
-	const Keyword *keyword = keyword_at(start);
-	size_t fraction = Max(strspn(start, "fF"), strspn(start, "S"));
-
-	if (fraction >= 3 || (fraction > 0 && *start != 'S' && !starts_with(start, "FM")))
-	{
-		*text += fraction + (isdigit((unsigned char) start[fraction]) != 0);
-		return "US";
-	}
-	for (int i = 0; i < lengthof(translations); i++)
-	{
-		if (strncmp(start, translations[i].foreign, strlen(translations[i].foreign)) == 0)
-		{
-			*text += strlen(translations[i].foreign);
-			return translations[i].keyword;
-		}
-	}
-	if (*start == '"' && strchr(start + 1, '"') != NULL)
-		*text = strchr(start + 1, '"') + 1;
-	else if (starts_with(start, "FM"))
-		*text += 2;
-	else if (keyword != NULL && strlen(keyword->name) > 1)
-		*text += strlen(keyword->name);
-	else
-		return translate_letter(*(*text)++);
-	return NULL;
-}
-
-/* Guesses what a refused pattern was meant to be, for a hint. The result may be refused too. */
-char *
-date_pattern_translate(const char *foreign)
-{
-	StringInfoData result;
-	bool follows_hour = false;
-	char *hour;
-
-	initStringInfo(&result);
-	for (const char *text = foreign; *text != '\0';)
-	{
-		const char *start = text;
-		const char *keyword = translate_element(&text);
-
-		if (keyword == NULL)
-			keyword = pnstrdup(start, text - start);
-		if (pg_strcasecmp(keyword, "MM") == 0 && *start != '%' && (follows_hour || *text == ':'))
-			keyword = "MI";
-		if (IS_LETTER(*keyword))
-			follows_hour = strcmp(keyword, "HH") == 0;
-		appendStringInfoString(&result, follows_hour && *keyword == 'H' ? "HH24" : keyword);
-	}
-
-	hour = strstr(result.data, "HH24");
-	if (hour != NULL && (strstr(result.data, "AM") || strstr(result.data, "PM") ||
-						 strstr(result.data, "am") || strstr(result.data, "pm")))
-		memcpy(hour, "HH12", strlen("HH12"));
-	return result.data;
+	return keyword != NULL ? strlen(keyword->name) : 0;
 }

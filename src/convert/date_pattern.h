@@ -74,6 +74,7 @@ typedef enum Fit
 
 extern DatePattern *date_pattern_compile(const char *text, bool is_one_of_many,
 										 const char **problem);
+extern size_t date_pattern_keyword_length(const char *text);
 extern char *date_pattern_translate(const char *foreign);
 extern Fit date_pattern_read(const DatePattern *pattern, const char *text, uint32 length,
 							 int year_cutoff, Moment *moment);

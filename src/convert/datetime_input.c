@@ -242,6 +242,13 @@ input_timestamp(const DateTimeInput *input)
 	as_written = DatumGetTimestamp(input_in_zone(timestamp_in, input, 0));
 	if (!input->may_have_offset || TIMESTAMP_NOT_FINITE(as_written))
 		return moment_from_timestamp(as_written, NO_OFFSET);
+	if (input->named_zone != NULL)
+	{
+		Moment moment = moment_from_timestamp(as_written, NO_OFFSET);
+
+		moment.offset = zone_look_up(input->named_zone, moment.date, moment.time);
+		return moment;
+	}
 	east = (as_written - DatumGetTimestampTz(input_in_zone(timestamptz_in, input, NOWHERE))) /
 		   USECS_PER_SEC;
 	return moment_from_timestamp(as_written, east == -NOWHERE ? NO_OFFSET : east);
@@ -298,8 +305,7 @@ datetime_input(Converter *converter, const char *text, Moment *moment, Fault *fa
 
 	*moment = input.moment;
 	if (input.named_zone != NULL && !DATE_NOT_FINITE(moment->date) &&
-		(input.type == TIMESTAMPOID || input.type == TIMESTAMPTZOID) &&
-		zone_skips(input.named_zone, moment->date, moment->time))
+		(input.type == TIMESTAMPOID || input.type == TIMESTAMPTZOID) && moment->offset == NO_OFFSET)
 	{
 		refuse_skipped_time(input.named_zone, text, strlen(text), fault);
 		fault->hint = "Correct the time or its zone.";

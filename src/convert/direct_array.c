@@ -12,9 +12,10 @@
 
 #define MAX_ELEMENTS 256
 
-/* Within an array, the spellings that other types' direct functions add do not apply. */
-static const Oid element_types[] = {INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID,
-									BOOLOID, UUIDOID, DATEOID, TEXTOID,	  VARCHAROID};
+/* The direct functions of these add no spelling that an array's elements may not have. */
+static const Oid element_types[] = {INT2OID,	  INT4OID,		  INT8OID, FLOAT4OID, FLOAT8OID,
+									NUMERICOID,	  BOOLOID,		  UUIDOID, DATEOID,	  TIMEOID,
+									TIMESTAMPOID, TIMESTAMPTZOID, TEXTOID, VARCHAROID};
 
 bool
 direct_array_reads(Oid element_type)

@@ -243,11 +243,11 @@ fit_timestamptz(Converter *converter, Moment moment, Datum *value)
 }
 
 static bool
-fit_interval(const Converter *converter, int64 microseconds, Datum *value)
+fit_interval(const Converter *converter, int days, int64 microseconds, Datum *value)
 {
 	Interval *result = (Interval *) converter->storage;
 
-	*result = (Interval){.time = microseconds};
+	*result = (Interval){.time = microseconds, .day = days};
 	*value = IntervalPGetDatum(result);
 	if (converter->typmod >= 0)
 		*value = DirectFunctionCall2(interval_scale, *value, Int32GetDatum(converter->typmod));
@@ -289,7 +289,7 @@ convert_moment(Converter *converter, Moment moment, Datum *value)
 				   IS_VALID_TIMESTAMP(DatumGetTimestampTz(*value));
 		default:
 			Assert(converter->type == INTERVALOID);
-			return fit_interval(converter, moment.time, value);
+			return fit_interval(converter, 0, moment.time, value);
 	}
 }
 
@@ -354,14 +354,25 @@ direct_timestamptz(Converter *converter, const char *text, uint32 length, Datum 
 	return fit_timestamptz(converter, moment, value);
 }
 
-/* Less than a day, as SQL Server's time and .NET's TimeSpan write it. */
+/* Less than a day, as SQL Server's time writes it, perhaps after days as PostgreSQL writes them. */
 bool
 direct_interval(Converter *converter, const char *text, uint32 length, Datum *value)
 {
+	uint64 days = 0;
+	uint32 used = 0;
 	TimeADT time;
 
-	return length > 0 && read_time(text, length, &time) == length &&
-		   fit_interval(converter, time, value);
+	if (length > TIME_LENGTH && text[2] != ':')
+	{
+		used = read_digits(text, 8, &days);
+		if (used == 0 || memcmp(text + used, " day", 4) != 0)
+			return false;
+		used += 4 + (text[used + 4] == 's');
+		if (text[used++] != ' ')
+			return false;
+	}
+	return length > used && read_time(text + used, length - used, &time) == length - used &&
+		   fit_interval(converter, days, time, value);
 }
 
 /* For a column that has a format. */

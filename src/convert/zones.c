@@ -40,7 +40,7 @@ zone_cache_create(pg_tz *zone, MemoryContext context)
  * Whether the clocks were put forward over a time. Midnight is how exports write a bare date, so
  * where the clocks jump from it, it stands for the first moment of the day.
  */
-bool
+static bool
 zone_skips(pg_tz *zone, DateADT date, TimeADT time)
 {
 	pg_time_t midnight =
@@ -58,8 +58,9 @@ zone_skips(pg_tz *zone, DateADT date, TimeADT time)
 	return time != 0 || change + after >= midnight + SECS_PER_DAY;
 }
 
-static int
-look_up_offset(pg_tz *zone, DateADT date, TimeADT time)
+/* In seconds east, or NO_OFFSET if the zone has no such time. */
+int
+zone_look_up(pg_tz *zone, DateADT date, TimeADT time)
 {
 	int second = time / USECS_PER_SEC;
 	struct pg_tm tm = {.tm_hour = second / SECS_PER_HOUR,
@@ -72,7 +73,7 @@ look_up_offset(pg_tz *zone, DateADT date, TimeADT time)
 	return -DetermineTimeZoneOffset(&tm, zone);
 }
 
-/* In seconds east, or NO_OFFSET if the zone has no such time. */
+/* The same, but quicker. */
 int
 zone_offset(ZoneCache *cache, DateADT date, TimeADT time)
 {
@@ -89,12 +90,12 @@ zone_offset(ZoneCache *cache, DateADT date, TimeADT time)
 
 		if (day->key != key)
 		{
-			*day = (ZoneDay){key, look_up_offset(cache->zone, date, 0)};
-			if (day->offset != look_up_offset(cache->zone, date, USECS_PER_DAY - 1))
+			*day = (ZoneDay){key, zone_look_up(cache->zone, date, 0)};
+			if (day->offset != zone_look_up(cache->zone, date, USECS_PER_DAY - 1))
 				day->offset = NO_OFFSET;
 		}
 		if (day->offset != NO_OFFSET)
 			return day->offset;
 	}
-	return look_up_offset(cache->zone, date, time);
+	return zone_look_up(cache->zone, date, time);
 }

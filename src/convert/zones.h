@@ -13,6 +13,6 @@ typedef struct ZoneCache ZoneCache;
 
 extern ZoneCache *zone_cache_create(pg_tz *zone, MemoryContext context);
 extern int zone_offset(ZoneCache *cache, DateADT date, TimeADT time);
-extern bool zone_skips(pg_tz *zone, DateADT date, TimeADT time);
+extern int zone_look_up(pg_tz *zone, DateADT date, TimeADT time);
 
 #endif

@@ -263,7 +263,8 @@ replace_point(const char *separator, StringInfo buffer, int start)
 	if (point == NULL)
 		return;
 	memmove(point + length, point + 1, buffer->data + buffer->len - point - 1);
-	memcpy(point, separator, length);
+	while (*separator != '\0')
+		*point++ = *separator++;
 	buffer->len += length - 1;
 }
 

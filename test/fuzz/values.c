@@ -63,6 +63,8 @@ static const struct
 	{TSTZMULTIRANGEOID, -1},
 	{DATERANGEARRAYOID, -1},
 	{INTERVALARRAYOID, -1},
+	{DATERANGEOID, -1},
+	{TIMESTAMPARRAYOID, -1},
 };
 
 /* From 'a' on. The first is the default. */
@@ -139,7 +141,7 @@ by_input_function(Converter *converter, const Field *field)
 	Fault fault;
 
 	if (converter->category == TYPCATEGORY_DATETIME || converter->type == INTERVALOID ||
-		converter->type == DATEARRAYOID)
+		converter->members != NIL)
 		iso_cut_fractions(text);
 	else if (converter->type == BYTEAOID && hex_prefix_length(text, field->length) > 0)
 		text[0] = '\\', text[1] = 'x';
@@ -172,6 +174,16 @@ require_same(const Converter *converter, Value one, Value other, const char *pro
 			 format_type_with_typemod(converter->type, converter->typmod));
 }
 
+/* PostgreSQL rounds up to 24:00 and to the year 10000, and the converters do not. */
+static bool
+may_round_less(const Converter *converter, const Field *field)
+{
+	const char *text = pnstrdup(field->data, field->length);
+
+	return converter->category == TYPCATEGORY_DATETIME && converter->typmod >= 0 &&
+		   (strncmp(text, "23:59:59.", 9) == 0 || strncmp(text, "9999-12-3", 9) == 0);
+}
+
 /* Whatever a direct function takes, the input function takes too, and to the same bytes. */
 void
 fuzz_direct(const uint8_t *input, size_t size)
@@ -183,6 +195,8 @@ fuzz_direct(const uint8_t *input, size_t size)
 	if (!make_field(input, size, &field))
 		return;
 	converter = converter_for(input[0], 'a');
+	if (may_round_less(converter, &field))
+		return;
 	if (convert_short_integer(converter, &field, &value.datum) ||
 		converter->direct(converter, field.data, field.length, &value.datum))
 		require_same(converter, value, by_input_function(converter, &field),

@@ -17,6 +17,11 @@ CREATE FUNCTION pg_temp.element() RETURNS text LANGUAGE sql AS $$
     SELECT CASE WHEN random() < 0.7 THEN pg_temp.any_of('1', '-20', '"3"', '0', NULL)
                 ELSE pg_temp.any_of('', '""', 'null', '"NULL"', ' 4', '1.555', 'a b', '"a,b}"', '"\""', 'a\b', '{1}', '"5"6', 'é') END
 $$;
+CREATE FUNCTION pg_temp.bound() RETURNS text LANGUAGE sql AS $$
+    SELECT format(pg_temp.any_of('%s', '"%s"', '%s 00:00:00', '"%s 00:00:00"'), '2024-03-0' || floor(random() * 9))
+    WHERE random() < 0.8
+    UNION ALL SELECT pg_temp.any_of('', '', '""', 'infinity', '-infinity') LIMIT 1
+$$;
 CREATE TYPE pg_temp.answer AS ENUM ('t', 'F', 'on', 'No', 'é', 'tru', 'Q');
 
 CREATE TEMP TABLE texts (id serial, kind text, field text);
@@ -51,11 +56,16 @@ SELECT kind, CASE kind
     WHEN 'list' THEN '{' || concat_ws(',', pg_temp.element(), pg_temp.element(), pg_temp.element())
         || pg_temp.any_of('}', '}', '}', '}', '', '}}', '} ')
     WHEN 'day' THEN format('%s-%s-%s%s', 1000 + i * 3, pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('', ' 00:00:00.000'))
+    WHEN 'stay' THEN pg_temp.any_of('[', '(', '[', '') || pg_temp.bound() || ',' || pg_temp.bound() || pg_temp.any_of(']', ')', ')', '')
+    WHEN 'visits' THEN format('{%s,%s}', pg_temp.bound(), pg_temp.bound())
+    WHEN 'length' THEN pg_temp.digits(11) || pg_temp.any_of(' day ', ' days ', ' days', ' dayz ') || pg_temp.pair(26) || ':30:00'
+    WHEN 'named' THEN format('2024-%s-%s 12:00:00 %s', pg_temp.pair(13), pg_temp.pair(32),
+                             pg_temp.any_of('UTC', 'Europe/Berlin', 'America/Sao_Paulo', 'EST5EDT', 'No/Where'))
     WHEN 'bits' THEN pg_temp.any_of('0', '1', '2', '10', 'b1')
     WHEN 'days' THEN format('{2024-%s-%s,"%s"}', pg_temp.pair(14), pg_temp.pair(33), pg_temp.any_of('infinity', '0001-01-01'))
     END
 FROM unnest('{integer,decimal,shortest,moment,offset,changeover,time,uuid,cents,hex,word}'::text[]
-            || '{day,endless,zoned,span,address,list,days,bits}'::text[]) AS kind,
+            || '{stay,visits,length,named,day,endless,zoned,span,address,list,days,bits}'::text[]) AS kind,
      generate_series(1, 2500) AS i;
 DELETE FROM texts WHERE field = '';
 
@@ -96,7 +106,9 @@ SELECT type, c.accepted > 300, c.differing FROM (VALUES
     ('money', '{cents}'), ('bytea', '{hex}'), ('pg_temp.answer', '{word}'), ('timetz', '{zoned}'),
     ('timetz(1)', '{zoned}'), ('interval', '{time,span}'), ('interval(1)', '{span}'), ('inet', '{address}'),
     ('integer[]', '{list}'), ('numeric(4,2)[]', '{list}'), ('text[]', '{list}'), ('varchar(2)[]', '{list}'),
-    ('date[]', '{days}'), ('bit', '{bits}'), ('bit(2)', '{bits}')
+    ('date[]', '{days}'), ('daterange', '{stay}'), ('tsrange', '{stay}'), ('tstzrange', '{stay}'),
+    ('timestamp[]', '{visits}'), ('timestamptz[]', '{visits}'), ('interval', '{length}'), ('interval day', '{length}'),
+    ('timestamptz', '{named}'), ('bit', '{bits}'), ('bit(2)', '{bits}')
 ) AS v(type, kinds), pg_temp.compare(type, kinds::text[]) AS c;
 
 -- Offsets are remembered by the day, which must hold on the days when they change.
