@@ -286,6 +286,7 @@ translate_format(const Items *items, WithList *list)
 
 	if (item_is(items, WITH_FORMAT, "CSV"))
 	{
+		option_set_string(options, OPT_DIALECT, "csv");
 		option_set_json(options, OPT_HEADER, "false");
 		option_set_string(options, OPT_BINARY, "hex");
 		set_terminator(list, OPT_DELIMITER, ",");

@@ -31,6 +31,34 @@ SELECT name, sum(quantity) FROM customer JOIN order_line ON customer_id = id GRO
 CALL run_bulk_insert('TRUNCATE TABLE order_line; BULK INSERT order_line FROM ''script_lines.txt''');
 CALL run_bulk_insert('-- nothing');
 
+-- A format file is found in the same way, in UTF-8 or UTF-16, and its terminators win.
+CREATE FUNCTION put_file(name text, content bytea) RETURNS void LANGUAGE sql AS $$
+    SELECT lo_from_bytea(424242, content);
+    SELECT lo_export(424242, name);
+    SELECT lo_unlink(424242);
+$$;
+SELECT put_file('script_swapped.txt', '5;skipped;1\015\012'), put_file('script_native.dat', '\x0200000006000000'),
+       put_file('script_swapped.fmt', convert_to(U&'\FEFF' || $$14.0
+3
+1 SQLCHAR 0 12 ";"    2 quantity    ""
+2 SQLCHAR 0 50 ";"    0 extra       ""
+3 SQLCHAR 0 12 "\r\n" 1 customer_id ""
+$$, 'UTF8')),
+       put_file('script_native.xml', '\xfffe'::bytea || decode(regexp_replace(encode($$<?xml version="1.0"?>
+<BCPFORMAT xmlns="http://schemas.microsoft.com/sqlserver/2004/bulkload/format" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+<RECORD><FIELD ID="1" xsi:type="NativeFixed" LENGTH="4"/><FIELD ID="2" xsi:type="NativeFixed" LENGTH="4"/></RECORD>
+<ROW><COLUMN SOURCE="1" NAME="a" xsi:type="SQLINT"/><COLUMN SOURCE="2" NAME="b" xsi:type="SQLINT"/></ROW>
+</BCPFORMAT>$$::bytea, 'hex'), '..', '\&00', 'g'), 'hex')) \gset
+CALL run_bulk_insert($$
+    TRUNCATE TABLE order_line
+    BULK INSERT order_line FROM 'D:\script_swapped.txt' WITH (FORMATFILE = 'D:\fmt\Script_Swapped.fmt', FIELDTERMINATOR = ',')
+    BULK INSERT order_line FROM 'D:\script_native.dat' WITH (FORMATFILE = 'D:\fmt\script_native.xml', DATAFILETYPE = 'native')
+$$, '.');
+CALL bulk_insert('order_line', '"7";"a;b";3\015\012'::bytea, $$FORMAT = 'CSV', FORMATFILE = 'script_swapped.fmt'$$);
+DELETE FROM order_line WHERE customer_id = 3 RETURNING *;
+TABLE order_line;
+CALL bulk_insert('order_line', ''::bytea, $$FORMATFILE = 'script_lines.txt'$$);
+
 -- The whole script is checked before any of it runs.
 CREATE PROCEDURE after_print(script text, directory text = NULL) LANGUAGE sql
 AS $$ CALL run_bulk_insert(E'PRINT ''started''\n' || script, directory) $$;
