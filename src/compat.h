@@ -7,10 +7,14 @@
 
 #include "access/genam.h"
 #include "access/stratnum.h"
+#include "access/sysattr.h"
 #include "access/tableam.h"
+#include "catalog/index.h"
 #include "catalog/pg_proc.h"
 #include "commands/explain.h"
+#include "commands/trigger.h"
 #include "executor/executor.h"
+#include "executor/spi.h"
 #include "miscadmin.h"
 #include "parser/parse_node.h"
 #include "utils/acl.h"
@@ -38,19 +42,34 @@ may_execute(Oid function)
 #endif
 }
 
-static inline bool
-has_required_rights(ParseState *state, bool or_fail)
+static inline void
+check_privileges(ParseState *state)
 {
 #if PG_VERSION_NUM >= 160000
-	return ExecCheckPermissions(state->p_rtable, state->p_rteperminfos, or_fail);
+	ExecCheckPermissions(state->p_rtable, state->p_rteperminfos, true);
 #else
-	return ExecCheckRTPerms(state->p_rtable, or_fail);
+	ExecCheckRTPerms(state->p_rtable, true);
 #endif
 }
 
-/* Records in the range table which rights a statement needs, and on which columns. */
+/* Lets a SELECT from one table return its system columns with no privilege on them. */
 static inline void
-require_rights(ParseNamespaceItem *target, AclMode rights, Bitmapset *inserted, Bitmapset *updated)
+waive_system_columns(Query *query)
+{
+#if PG_VERSION_NUM >= 160000
+	RTEPermissionInfo *entry = linitial(query->rteperminfos);
+#else
+	RangeTblEntry *entry = linitial(query->rtable);
+#endif
+
+	entry->selectedCols = bms_del_members(
+		entry->selectedCols, bms_add_range(NULL, 0, -1 - FirstLowInvalidHeapAttributeNumber));
+}
+
+/* Records in the range table which privileges a statement needs, and on which columns. */
+static inline void
+set_required_privileges(ParseNamespaceItem *target, AclMode privileges, Bitmapset *inserted,
+						Bitmapset *updated)
 {
 #if PG_VERSION_NUM >= 160000
 	RTEPermissionInfo *entry = target->p_perminfo;
@@ -58,7 +77,7 @@ require_rights(ParseNamespaceItem *target, AclMode rights, Bitmapset *inserted, 
 	RangeTblEntry *entry = target->p_rte;
 #endif
 
-	entry->requiredPerms = rights;
+	entry->requiredPerms = privileges;
 	entry->insertedCols = inserted;
 	entry->updatedCols = updated;
 }
@@ -88,9 +107,9 @@ check_result_relation(ResultRelInfo *target, CmdType operation)
 #endif
 }
 
-/* Replaces a row and adds its index entries. Fails if another transaction changed it first. */
-static inline bool
-replace_row(ResultRelInfo *relation, ItemPointer address, TupleTableSlot *slot, EState *estate,
+/* Replaces a row and adds its index entries. */
+static inline TM_Result
+replace_row(ResultRelInfo *relation, ItemPointer tid, TupleTableSlot *slot, EState *estate,
 			List **rechecks)
 {
 	TM_FailureData failure;
@@ -100,19 +119,105 @@ replace_row(ResultRelInfo *relation, ItemPointer address, TupleTableSlot *slot, 
 #else
 	bool indexes;
 #endif
+	TM_Result result =
+		table_tuple_update(relation->ri_RelationDesc, tid, slot, estate->es_output_cid,
+						   estate->es_snapshot, InvalidSnapshot, true, &failure, &lock, &indexes);
 
-	if (table_tuple_update(relation->ri_RelationDesc, address, slot, estate->es_output_cid,
-						   estate->es_snapshot, InvalidSnapshot, true, &failure, &lock,
-						   &indexes) != TM_Ok)
-		return false;
-	if (relation->ri_NumIndices > 0 && indexes)
+	if (result == TM_Ok && relation->ri_NumIndices > 0 && indexes)
 #if PG_VERSION_NUM >= 160000
 		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL,
 										  indexes == TU_Summarizing);
 #else
 		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL);
 #endif
-	return true;
+	return result;
+}
+
+/* The row is locked already. These return false if a trigger skips it. */
+static inline bool
+fire_before_delete(ModifyTableState *modify, ResultRelInfo *relation, ItemPointer tid)
+{
+	EState *estate = modify->ps.state;
+
+#if PG_VERSION_NUM >= 180000
+	return ExecBRDeleteTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, NULL, NULL, NULL,
+								false);
+#elif PG_VERSION_NUM >= 160000
+	return ExecBRDeleteTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, NULL, NULL,
+								NULL);
+#else
+	return ExecBRDeleteTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, NULL);
+#endif
+}
+
+static inline bool
+fire_before_update(ModifyTableState *modify, ResultRelInfo *relation, ItemPointer tid,
+				   TupleTableSlot *slot)
+{
+	EState *estate = modify->ps.state;
+
+#if PG_VERSION_NUM >= 180000
+	return ExecBRUpdateTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, slot, NULL, NULL,
+								false);
+#elif PG_VERSION_NUM >= 160000
+	return ExecBRUpdateTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, slot, NULL,
+								NULL);
+#else
+	return ExecBRUpdateTriggers(estate, &modify->mt_epqstate, relation, tid, NULL, slot, NULL);
+#endif
+}
+
+/* Whether a new row would break a unique or exclusion constraint, none of which is deferrable. */
+static inline bool
+has_index_conflict(ResultRelInfo *relation, TupleTableSlot *slot, EState *estate)
+{
+	ItemPointerData conflict;
+#if PG_VERSION_NUM >= 180000
+	ItemPointerData none;
+
+	ItemPointerSetInvalid(&none);
+#endif
+
+	for (int i = 0; i < relation->ri_NumIndices; i++)
+	{
+		IndexInfo *index = relation->ri_IndexRelationInfo[i];
+
+		if (index->ii_Unique && index->ii_UniqueOps == NULL && index->ii_ExclusionOps == NULL)
+			BuildSpeculativeIndexInfo(relation->ri_IndexRelationDescs[i], index);
+	}
+#if PG_VERSION_NUM >= 180000
+	return !ExecCheckIndexConstraints(relation, slot, estate, &conflict, &none, NIL);
+#else
+	return !ExecCheckIndexConstraints(relation, slot, estate, &conflict, NIL);
+#endif
+}
+
+/* For each attribute of "to", that of "from" with its name. NULL if they are laid out alike. */
+static inline AttrMap *
+attribute_map(TupleDesc from, TupleDesc to)
+{
+#if PG_VERSION_NUM >= 160000
+	return build_attrmap_by_name_if_req(from, to, false);
+#else
+	return build_attrmap_by_name_if_req(from, to);
+#endif
+}
+
+/* From 16 on, the executor works out by itself which of a child's columns are updated. */
+static inline void
+map_root_to_child(ResultRelInfo *child)
+{
+#if PG_VERSION_NUM < 160000
+	TupleDesc root = RelationGetDescr(child->ri_RootResultRelInfo->ri_RelationDesc);
+	TupleDesc own = RelationGetDescr(child->ri_RelationDesc);
+	TupleConversionMap *map = palloc0(sizeof(TupleConversionMap));
+
+	map->attrMap = make_attrmap(own->natts);
+	for (int i = 0; i < own->natts; i++)
+		map->attrMap->attnums[i] =
+			Max(SPI_fnumber(root, NameStr(TupleDescAttr(own, i)->attname)), 0);
+	child->ri_RootToPartitionMap = map;
+#endif
 }
 
 /* Returns the indexes whose deferrable constraint needs a second look. */
@@ -126,13 +231,14 @@ insert_index_entries(ResultRelInfo *relation, TupleTableSlot *slot, EState *esta
 #endif
 }
 
+/* A count of 0 runs it to its end. */
 static inline void
-run_executor(QueryDesc *query)
+run_executor(QueryDesc *query, uint64 count)
 {
 #if PG_VERSION_NUM >= 180000
-	ExecutorRun(query, ForwardScanDirection, 0);
+	ExecutorRun(query, ForwardScanDirection, count);
 #else
-	ExecutorRun(query, ForwardScanDirection, 0, true);
+	ExecutorRun(query, ForwardScanDirection, count, count == 0);
 #endif
 }
 

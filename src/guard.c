@@ -37,12 +37,8 @@ take_error(MemoryContext context)
 	return error;
 }
 
-/*
- * Runs a function in a subtransaction and in the current memory context. Returns its error, with
- * its work undone, or NULL. The caller throws again what it does not expect.
- */
-ErrorData *
-guard_call(void (*function)(void *), void *argument)
+static ErrorData *
+call_in_subtransaction(void (*function)(void *), void *argument, void (*finish)(void))
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -53,7 +49,7 @@ guard_call(void (*function)(void *), void *argument)
 	PG_TRY();
 	{
 		function(argument);
-		ReleaseCurrentSubTransaction();
+		finish();
 	}
 	PG_CATCH();
 	{
@@ -64,4 +60,25 @@ guard_call(void (*function)(void *), void *argument)
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
 	return error;
+}
+
+/*
+ * Runs a function in a subtransaction and in the current memory context. Returns its error, with
+ * its work undone, or NULL. The caller throws again what it does not expect.
+ */
+ErrorData *
+guard_call(void (*function)(void *), void *argument)
+{
+	return call_in_subtransaction(function, argument, ReleaseCurrentSubTransaction);
+}
+
+/* For a trial, of which only what it leaves in memory is wanted. */
+void
+guard_call_and_undo(void (*function)(void *), void *argument)
+{
+	ErrorData *error =
+		call_in_subtransaction(function, argument, RollbackAndReleaseCurrentSubTransaction);
+
+	if (error != NULL)
+		ReThrowError(error);
 }

@@ -11,7 +11,6 @@
 #include "names.h"
 #include "options.h"
 
-PG_FUNCTION_INFO_V1(csvparse_check_options);
 PG_FUNCTION_INFO_V1(csvparse_pick_options);
 
 /* The kinds of value that an option takes. */
@@ -52,7 +51,6 @@ typedef struct OptionSpec
 	int groups;
 	int kinds;
 	const char *choices[5];
-	const char *preset; /* JSON; the readers' defaults depend on the dialect and are not here */
 } OptionSpec;
 
 static const OptionSpec specs[NUM_OPTIONS] = {
@@ -74,8 +72,8 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 	[OPT_EXTRA_FIELDS] = {"extra_fields", OPTIONS_READ, CHOICE, {"error", "ignore"}},
 	[OPT_STRAY_QUOTES] = {"stray_quotes", OPTIONS_READ, CHOICE, {"error", "keep"}},
 	[OPT_NUL_BYTES] = {"nul_bytes", OPTIONS_READ, CHOICE, {"error", "strip"}},
-	[OPT_ON_ERROR] = {"on_error", OPTIONS_READ, CHOICE, {"stop", "ignore"}},
-	[OPT_REJECT_LIMIT] = {"reject_limit", OPTIONS_READ, COUNT | STRING},
+	[OPT_ON_ERROR] = {"on_error", OPTIONS_READ | OPTIONS_UPSERT, CHOICE, {"stop", "ignore"}},
+	[OPT_REJECT_LIMIT] = {"reject_limit", OPTIONS_READ | OPTIONS_UPSERT, COUNT | STRING},
 	[OPT_MEMBER] = {"member", OPTIONS_READ, STRING},
 	[OPT_TRAILER] = {"trailer", OPTIONS_READ | OPTIONS_EXPORT, STRING},
 	[OPT_EXPECT_ROWS] = {"expect_rows", OPTIONS_READ | OPTIONS_UPSERT, COUNT},
@@ -102,7 +100,7 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 	[OPT_CURRENCY_SYMBOL] = {"currency_symbol", CONVERTING, STRING},
 	[OPT_BINARY] = {"binary", CONVERTING | OPTIONS_EXPORT, CHOICE, {"hex", "base64", "escape"}},
 
-	[OPT_REJECT_TABLE] = {"reject_table", OPTIONS_LOAD, STRING},
+	[OPT_REJECT_TABLE] = {"reject_table", OPTIONS_LOAD | OPTIONS_UPSERT, STRING},
 	[OPT_KEEP_NULLS] = {"keep_nulls", OPTIONS_LOAD, BOOLEAN},
 	[OPT_KEEP_IDENTITY] = {"keep_identity", OPTIONS_LOAD, BOOLEAN},
 	[OPT_LOG_TABLE] = {"log_table", OPTIONS_LOG, STRING},
@@ -119,10 +117,10 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 						OBJECT | CHOICE,
 						{"debezium", "sqlserver_cdc"}},
 	[OPT_TARGET_VERSION] = {"target_version", OPTIONS_UPSERT, STRING | BOOLEAN},
-	[OPT_ON_TIE] = {"on_tie", OPTIONS_UPSERT, CHOICE, {"error", "last"}, "\"error\""},
-	[OPT_PARTIAL] = {"partial", OPTIONS_UPSERT, BOOLEAN, .preset = "false"},
+	[OPT_ON_TIE] = {"on_tie", OPTIONS_UPSERT, CHOICE, {"error", "last"}},
+	[OPT_PARTIAL] = {"partial", OPTIONS_UPSERT, BOOLEAN},
 	[OPT_SOFT_DELETE] = {"soft_delete", OPTIONS_UPSERT, STRING},
-	[OPT_DELETE_MISSING] = {"delete_missing", OPTIONS_UPSERT, BOOLEAN, .preset = "false"},
+	[OPT_DELETE_MISSING] = {"delete_missing", OPTIONS_UPSERT, BOOLEAN},
 	[OPT_OUTPUT_TABLE] = {"output_table", OPTIONS_UPSERT, STRING},
 	[OPT_VERSION_TYPE] = {"version_type", OPTIONS_UPSERT, STRING},
 	[OPT_MAX_MISSING] = {"max_missing", OPTIONS_UPSERT, COUNT | STRING},
@@ -134,12 +132,12 @@ static const OptionSpec specs[NUM_OPTIONS] = {
 
 	[OPT_TABLE_TYPE] = {"table_type", OPTIONS_BULK, STRING},
 	[OPT_BATCH_SIZE] = {"batch_size", OPTIONS_BULK, POSITIVE},
-	[OPT_MAX_CALL_SIZE] = {"max_call_size", OPTIONS_BULK, POSITIVE | STRING, .preset = "\"128MB\""},
+	[OPT_MAX_CALL_SIZE] = {"max_call_size", OPTIONS_BULK, POSITIVE | STRING},
 	[OPT_BEFORE] = {"before", OPTIONS_BULK, STRING},
 	[OPT_AFTER] = {"after", OPTIONS_BULK, STRING},
-	[OPT_COMMIT] = {"commit", OPTIONS_BULK, CHOICE, {"end", "batch"}, "\"end\""},
-	[OPT_ATTEMPTS] = {"attempts", OPTIONS_BULK, POSITIVE, .preset = "4"},
-	[OPT_RETRY_DELAY] = {"retry_delay", OPTIONS_BULK, NUMBER | STRING, .preset = "\"1s\""},
+	[OPT_COMMIT] = {"commit", OPTIONS_BULK, CHOICE, {"end", "batch"}},
+	[OPT_ATTEMPTS] = {"attempts", OPTIONS_BULK, POSITIVE},
+	[OPT_RETRY_DELAY] = {"retry_delay", OPTIONS_BULK, NUMBER | STRING},
 	[OPT_BATCH_TIMEOUT] = {"batch_timeout", OPTIONS_BULK, NUMBER | STRING},
 
 	[OPT_COMPRESSION] = {"compression", OPTIONS_EXPORT, CHOICE, {"gzip", "zstd"}},
@@ -534,18 +532,6 @@ groups_from_array(ArrayType *array)
 			if (names_get(names, i) && strcmp(names_get(names, i), group_names[group]) == 0)
 				groups |= 1 << group;
 	return groups;
-}
-
-Datum
-csvparse_check_options(PG_FUNCTION_ARGS)
-{
-	int groups = PG_ARGISNULL(1) ? 0 : groups_from_array(PG_GETARG_ARRAYTYPE_P(1));
-	Options *options = options_parse(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), groups);
-
-	for (OptionId id = 0; id < NUM_OPTIONS; id++)
-		if (!option_given(options, id) && (specs[id].groups & groups) && specs[id].preset)
-			options->values[id] = json_value(specs[id].preset);
-	PG_RETURN_JSONB_P(options_to_jsonb(options));
 }
 
 Datum

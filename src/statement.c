@@ -10,6 +10,7 @@
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "executor/spi.h"
+#include "nodes/nodeFuncs.h"
 #include "tcop/tcopprot.h"
 #include "tcop/utility.h"
 #include "utils/lsyscache.h"
@@ -26,6 +27,12 @@ struct Statement
 	ParamListInfo parameters;
 	List *queries; /* more than one if a rule has added some */
 	List *plans;
+	QueryEnvironment *environment;
+
+	/* While it is open. */
+	QueryDesc *cursor;
+	DestReceiver receiver;
+	TupleTableSlot *row;
 };
 
 typedef struct SlotReceiver
@@ -51,28 +58,61 @@ push_statement_snapshot(void)
 	UpdateActiveSnapshotCommandId();
 }
 
+EphemeralNamedRelation
+named_tuplestore(char *name, Tuplestorestate *rows, TupleDesc descriptor)
+{
+	EphemeralNamedRelation relation = palloc0(sizeof(EphemeralNamedRelationData));
+
+	relation->md.name = name;
+	relation->md.tupdesc = descriptor;
+	relation->md.enrtype = ENR_NAMED_TUPLESTORE;
+	relation->md.enrtuples = tuplestore_tuple_count(rows);
+	relation->reldata = rows;
+	return relation;
+}
+
 Statement *
 statement_prepare(const char *sql, ParamListInfo parameters)
 {
-	Statement *statement = palloc0(sizeof(Statement));
+	return statement_prepare_with(sql, parameters, NIL);
+}
 
-	*statement = (Statement){CurrentMemoryContext, sql, parameters ? parameters : makeParamList(0)};
-	statement->queries = pg_analyze_and_rewrite_withcb(linitial_node(RawStmt, pg_parse_query(sql)),
-													   sql, statement->parameters->parserSetup,
-													   statement->parameters->parserSetupArg, NULL);
+Statement *
+statement_prepare_with(const char *sql, ParamListInfo parameters, List *relations)
+{
+	Statement *statement = palloc0(sizeof(Statement));
+	RawStmt *parsed = linitial_node(RawStmt, pg_parse_query(sql));
+	ListCell *cell;
+
+	*statement = (Statement){CurrentMemoryContext, sql, parameters};
+	statement->environment = create_queryEnv();
+	foreach (cell, relations)
+		register_ENR(statement->environment, lfirst(cell));
+	statement->queries =
+		parameters != NULL
+			? pg_analyze_and_rewrite_withcb(parsed, sql, parameters->parserSetup,
+											parameters->parserSetupArg, statement->environment)
+			: pg_analyze_and_rewrite_fixedparams(parsed, sql, NULL, 0, statement->environment);
 	return statement;
+}
+
+/* As rewritten. It may be changed until it is planned. */
+Query *
+statement_query(Statement *statement)
+{
+	return llast_node(Query, statement->queries);
 }
 
 /* Handlers take values by their types, which a second look at the catalog must not have changed. */
 void
 statement_expect(Statement *statement, int column, Oid type)
 {
-	TupleDesc columns = ExecCleanTypeFromTL(llast_node(Query, statement->queries)->targetList);
+	List *columns = statement_query(statement)->targetList;
 
-	if (column >= columns->natts || TupleDescAttr(columns, column)->atttypid != type)
+	if (column >= list_length(columns) ||
+		exprType((Node *) list_nth_node(TargetEntry, columns, column)->expr) != type)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("column %d of a query has changed its type", column + 1));
-	FreeTupleDesc(columns);
 }
 
 /* The plan is never parallel: handlers write, and count on the order of rows. */
@@ -119,11 +159,11 @@ static uint64
 execute_plan(const Statement *statement, PlannedStmt *plan, DestReceiver *receiver)
 {
 	QueryDesc *query = CreateQueryDesc(plan, statement->sql, GetActiveSnapshot(), InvalidSnapshot,
-									   receiver, statement->parameters, NULL, 0);
+									   receiver, statement->parameters, statement->environment, 0);
 	uint64 count;
 
 	ExecutorStart(query, 0);
-	run_executor(query);
+	run_executor(query, 0);
 	count = query->estate->es_processed;
 	ExecutorFinish(query);
 	ExecutorEnd(query);
@@ -160,8 +200,8 @@ statement_run(Statement *statement, Snapshot snapshot, SlotHandler *handler, voi
 			UpdateActiveSnapshotCommandId();
 		}
 		if (plan->utilityStmt != NULL)
-			ProcessUtility(plan, statement->sql, true, PROCESS_UTILITY_QUERY, NULL, NULL,
-						   None_Receiver, NULL);
+			ProcessUtility(plan, statement->sql, true, PROCESS_UTILITY_QUERY, NULL,
+						   statement->environment, None_Receiver, NULL);
 		else if (plan->canSetTag)
 			count = execute_plan(statement, plan, &receiver.base);
 		else
@@ -172,6 +212,49 @@ statement_run(Statement *statement, Snapshot snapshot, SlotHandler *handler, voi
 	MemoryContextDelete(receiver.row_context);
 	CommandCounterIncrement();
 	return count;
+}
+
+static bool
+keep_row(TupleTableSlot *row, DestReceiver *self)
+{
+	Statement *statement = (Statement *) ((char *) self - offsetof(Statement, receiver));
+
+	slot_getallattrs(statement->row = row);
+	return true;
+}
+
+void
+statement_open(Statement *statement, Snapshot snapshot)
+{
+	statement->receiver = *None_Receiver;
+	statement->receiver.mydest = DestTuplestore;
+	statement->receiver.receiveSlot = keep_row;
+
+	PushActiveSnapshot(snapshot);
+	statement->cursor = CreateQueryDesc(statement_plan(statement), statement->sql,
+										GetActiveSnapshot(), InvalidSnapshot, &statement->receiver,
+										statement->parameters, statement->environment, 0);
+	ExecutorStart(statement->cursor, 0);
+	PopActiveSnapshot();
+}
+
+TupleTableSlot *
+statement_next(Statement *statement)
+{
+	statement->row = NULL;
+	PushActiveSnapshot(statement->cursor->snapshot);
+	run_executor(statement->cursor, 1);
+	PopActiveSnapshot();
+	return statement->row;
+}
+
+void
+statement_close(Statement *statement)
+{
+	ExecutorFinish(statement->cursor);
+	ExecutorEnd(statement->cursor);
+	FreeQueryDesc(statement->cursor);
+	statement->cursor = NULL;
 }
 
 void

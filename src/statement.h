@@ -7,7 +7,9 @@
 
 #include "executor/tuptable.h"
 #include "nodes/params.h"
+#include "utils/queryenvironment.h"
 #include "utils/snapshot.h"
+#include "utils/tuplestore.h"
 
 typedef struct Statement Statement;
 
@@ -16,6 +18,14 @@ typedef void SlotHandler(TupleTableSlot *row, void *argument);
 
 /* It runs with the caller's privileges and search_path, and lasts as the memory context does. */
 extern Statement *statement_prepare(const char *sql, ParamListInfo parameters);
+
+/* The statement can read these EphemeralNamedRelations as it would tables. */
+extern Statement *statement_prepare_with(const char *sql, ParamListInfo parameters,
+										 List *relations);
+extern EphemeralNamedRelation named_tuplestore(char *name, Tuplestorestate *rows,
+											   TupleDesc descriptor);
+
+extern struct Query *statement_query(Statement *statement);
 extern void statement_expect(Statement *statement, int column, Oid type);
 extern struct PlannedStmt *statement_plan(Statement *statement);
 extern double statement_estimate(Statement *statement);
@@ -23,6 +33,11 @@ extern double statement_estimate(Statement *statement);
 /* Without a snapshot it takes a new one, as any statement of a procedure does. */
 extern uint64 statement_run(Statement *statement, Snapshot snapshot, SlotHandler *handler,
 							void *argument);
+
+/* A query's rows one by one, each until the next call, and then NULL. */
+extern void statement_open(Statement *statement, Snapshot snapshot);
+extern TupleTableSlot *statement_next(Statement *statement);
+extern void statement_close(Statement *statement);
 
 /* For what the executor does not run, such as CREATE TABLE and CALL. */
 extern void run_utility(const char *sql);

@@ -5,13 +5,6 @@ AS $$
     SELECT 'Perhaps you meant "' || csvparse_internal.near_miss(name, candidates) || '".'
 $$;
 
-CREATE FUNCTION csvparse_internal.spelling_hint(name text, candidates text[]) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT coalesce(csvparse_internal.suggestion(name, candidates),
-                    'Check its spelling and the search_path.')
-$$;
-
 CREATE FUNCTION csvparse_internal.quoted_list(names text[]) RETURNS text
 AS 'MODULE_PATHNAME', 'csvparse_quoted_list' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 

@@ -23,22 +23,42 @@ CREATE VIEW csvparse_internal.tombstone_links (target, tombstones) AS
 GRANT SELECT ON csvparse_internal.tombstone_links TO PUBLIC;
 
 CREATE FUNCTION csvparse_internal.tombstones_of(target regclass) RETURNS regclass
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN (SELECT tombstones FROM csvparse_internal.tombstone_links AS link
+            WHERE link.target = tombstones_of.target);
+END $$;
+
+CREATE FUNCTION csvparse_internal.tombstone_comment(is_asked_for boolean) RETURNS text
 LANGUAGE sql STABLE
-RETURN (SELECT tombstones FROM csvparse_internal.tombstone_links AS link
-        WHERE link.target = tombstones_of.target);
+RETURN concat('keys that an upsert deleted, with the version of the last delete',
+              CASE WHEN NOT is_asked_for THEN '; created by the first of them' END);
+
+CREATE FUNCTION csvparse_internal.tombstones_were_asked_for(tombstones regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    RETURN obj_description(tombstones, 'pg_class')
+           IS DISTINCT FROM csvparse_internal.tombstone_comment(false);
+END $$;
+
+CREATE FUNCTION csvparse_internal.is_distributed(target regclass) RETURNS boolean
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_listed boolean := false;
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
+        EXECUTE format('SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = %L::regclass)',
+                       target) INTO is_listed;
+    END IF;
+    RETURN is_listed;
+END $$;
 
 CREATE FUNCTION csvparse_internal.link_tombstones(target regclass, tombstones regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    is_table boolean := (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = target);
 BEGIN
-    IF csvparse_internal.distribution_columns(target) IS NULL THEN
-        EXECUTE format($sql$
-            CREATE TRIGGER csvparse_tombstones AFTER TRUNCATE ON %1$s
-            WHEN (%2$L::regclass IS NOT NULL)
-            EXECUTE FUNCTION csvparse_internal.forget_tombstones();
-            ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse;
-            ALTER TABLE %1$s ENABLE ALWAYS TRIGGER csvparse_tombstones
-        $sql$, target, tombstones);
-    ELSE
+    IF csvparse_internal.is_distributed(target) THEN
         EXECUTE format($sql$
             ALTER TABLE %s ADD CONSTRAINT csvparse_tombstones CHECK (%L::regclass IS NOT NULL)
         $sql$, tombstones, target);
@@ -46,9 +66,27 @@ BEGIN
             MESSAGE = format('truncating the distributed table %s will not forget its tombstones',
                              target),
             HINT = format('Truncate %s along with it.', tombstones);
+        RETURN;
     END IF;
-END
-$$;
+
+    -- Nothing tells when a view or a foreign table is emptied, so there the trigger never fires.
+    EXECUTE format($sql$
+        CREATE TRIGGER csvparse_tombstones AFTER %3$s ON %1$s WHEN (%2$L::regclass IS %4$s)
+        EXECUTE FUNCTION csvparse_internal.forget_tombstones();
+        ALTER TRIGGER csvparse_tombstones ON %1$s DEPENDS ON EXTENSION csvparse
+    $sql$, target, tombstones, CASE WHEN is_table THEN 'TRUNCATE' ELSE 'DELETE' END,
+           CASE WHEN is_table THEN 'NOT NULL' ELSE 'NULL' END);
+
+    BEGIN
+        IF is_table THEN
+            EXECUTE format('ALTER TABLE %s ENABLE ALWAYS TRIGGER csvparse_tombstones', target);
+        END IF;
+    EXCEPTION WHEN object_in_use THEN
+        -- The caller's query reads the target, or has deferred triggers on it. The trigger then
+        -- fires everywhere but under session_replication_role = replica.
+        NULL;
+    END;
+END $$;
 
 CREATE FUNCTION csvparse_internal.forget_tombstones() RETURNS trigger
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -62,79 +100,20 @@ EXCEPTION WHEN object_in_use THEN
 END
 $$;
 
--- Tombstones made without a version have a nullable column for whichever one a call uses.
-CREATE FUNCTION csvparse_internal.require_same_identity(
-    target regclass, tombstones regclass, key text[], version text[])
-RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    kept_key text[] := csvparse_internal.primary_key(tombstones);
-    kept_version text[] := ARRAY(
-        SELECT attname::text FROM pg_attribute
-        WHERE attrelid = tombstones AND attnum > 0 AND attnotnull AND attname <> ALL (kept_key)
-        ORDER BY attnum);
-BEGIN
-    IF (key @> kept_key AND key <@ kept_key AND version <> '{}'
-        AND version <@ csvparse_internal.column_names(tombstones)
-        AND kept_version IN (version, '{}')) IS NOT TRUE THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = format('%s remembers deletes by key (%s) and %s',
-                             target, array_to_string(kept_key, ', '),
-                             CASE WHEN kept_version = '{}' THEN 'a version'
-                             ELSE format('version (%s)', array_to_string(kept_version, ', ')) END),
-            DETAIL = format('This call has key (%s) and version (%s).',
-                            array_to_string(key, ', '), array_to_string(version, ', ')),
-            HINT = format('Use the same key and version, or forget the deletes '
-                          'with DROP TABLE %s CASCADE.', tombstones);
-    END IF;
-END
-$$;
-
-CREATE FUNCTION csvparse_internal.require_fitting_tombstones(plan csvparse_internal.upsert_plan)
-RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    altered text;
-BEGIN
-    IF plan.tombstones IS NULL THEN
-        RETURN;
-    END IF;
-
-    PERFORM csvparse_internal.require_same_identity(plan.target, plan.tombstones,
-        ARRAY(SELECT name FROM unnest(plan.columns) WHERE role = 'key'),
-        ARRAY(SELECT name FROM unnest(plan.columns) WHERE role = 'version' AND name IS NOT NULL));
-
-    SELECT name INTO altered
-    FROM unnest(plan.columns)
-    WHERE role <> 'value' AND csvparse_internal.tombstone_column(plan.target, name)
-                              <> csvparse_internal.tombstone_column(plan.tombstones, name);
-    IF FOUND THEN
-        RAISE datatype_mismatch USING
-            MESSAGE = format('column "%s" has another type in %s than in %s',
-                             altered, plan.tombstones, plan.target),
-            HINT = format('ALTER TABLE %s ALTER %I TYPE %s;', plan.tombstones, altered,
-                          csvparse_internal.tombstone_column(plan.target, altered));
-    END IF;
-
-    -- With no policy, the tombstones would all be invisible.
-    IF row_security_active(plan.tombstones)
-       AND NOT EXISTS (SELECT FROM pg_policy WHERE polrelid = plan.tombstones) THEN
-        RAISE insufficient_privilege USING
-            MESSAGE = format('%s has row-level security but no policy', plan.tombstones),
-            HINT = format('CREATE POLICY on it, to say which deleted keys %I may read and write.',
-                          current_user);
-    END IF;
-END
-$$;
-
--- The type and collation that a column has as part of a tombstone.
+-- The type and collation that a column has as part of a tombstone, which is never a domain.
 CREATE FUNCTION csvparse_internal.tombstone_column(relation regclass, name text) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    SELECT concat(format_type(base.type, base.typmod),
-                  ' COLLATE '
-                  || nullif(nullif(attcollation, 0), '"default"'::regcollation)::regcollation)
-    FROM pg_attribute, csvparse_internal.describe_type(atttypid, atttypmod, attcollation) AS base
-    WHERE attrelid = relation AND attname = name
+    WITH RECURSIVE types (type, typmod, collation_oid) AS (
+        SELECT atttypid, atttypmod, attcollation FROM pg_attribute
+        WHERE attrelid = relation AND attname = name
+        UNION ALL
+        SELECT typbasetype, typtypmod, collation_oid FROM types JOIN pg_type ON oid = type
+        WHERE typtype = 'd'
+    )
+    SELECT concat(format_type(type, typmod), ' COLLATE '
+                  || nullif(nullif(collation_oid, 0), '"default"'::regcollation)::regcollation)
+    FROM types JOIN pg_type ON oid = type
+    WHERE typtype <> 'd'
 $$;
 
 -- Where <target>_tombstones would be too long, a hash stands in for the end of the target's name.
@@ -149,17 +128,18 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ORDER BY kept DESC LIMIT 1
 $$;
 
-CREATE FUNCTION csvparse_internal.make_tombstone_table(target regclass, key text[], version text[])
+-- Tombstones that are made without a version have a nullable column for each that a call may use.
+CREATE FUNCTION csvparse_internal.make_tombstone_table(
+    target regclass, key text[], version text[], any_version text[])
 RETURNS regclass
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    mark CONSTANT text := 'keys that an upsert deleted, with the version of the last delete';
     name text := csvparse_internal.tombstone_table_name(target);
     existing regclass := to_regclass(name);
     columns text;
 BEGIN
     -- One with no link was left behind by an earlier table of the target's name.
-    IF obj_description(existing, 'pg_class') = mark
+    IF starts_with(obj_description(existing, 'pg_class'), csvparse_internal.tombstone_comment(true))
        AND existing NOT IN (SELECT tombstones FROM csvparse_internal.tombstone_links) THEN
         EXECUTE format('DROP TABLE %s', existing);
     ELSIF existing IS NOT NULL THEN
@@ -172,14 +152,11 @@ BEGIN
     SELECT string_agg(format('%I %s %s', c, csvparse_internal.tombstone_column(target, c),
                              CASE WHEN c = ANY (version) THEN 'NOT NULL' END), ', ')
     INTO columns
-    FROM unnest(key || coalesce(version, ARRAY(
-        SELECT t.name FROM unnest(csvparse_internal.target_columns(target)) AS t
-        WHERE t.name <> ALL (key) AND t.equals IS NOT NULL AND NOT t.is_generated))) AS c;
+    FROM unnest(key || version || any_version) AS c;
 
     EXECUTE format('CREATE %s TABLE %s (%s, PRIMARY KEY (%s))',
                    (SELECT 'UNLOGGED' FROM pg_class WHERE oid = target AND relpersistence = 'u'),
-                   name, columns, csvparse_internal.identifier_list(key));
-    EXECUTE format('COMMENT ON TABLE %s IS %L', name, mark);
+                   name, columns, (SELECT string_agg(quote_ident(c), ', ') FROM unnest(key) AS c));
     PERFORM csvparse_internal.link_tombstones(target, name::regclass);
     RETURN name::regclass;
 END
@@ -207,7 +184,7 @@ BEGIN
             SELECT a.attrelid, a.attname, acl.*
             FROM pg_attribute AS a, aclexplode(a.attacl) AS acl
             WHERE a.attrelid IN (target, tombstones)
-              AND a.attname = ANY (csvparse_internal.column_names(tombstones))
+              AND a.attname IN (SELECT attname FROM pg_attribute WHERE attrelid = tombstones AND attnum > 0)
         )
         SELECT CASE relation
             WHEN tombstones THEN format('REVOKE ALL ON %s FROM %s CASCADE', tombstones, role)
@@ -222,42 +199,59 @@ BEGIN
 END
 $$;
 
-CREATE PROCEDURE @extschema@.create_tombstones(
-    target_table regclass, key text = NULL, version text = NULL)
+-- Why an upsert should not create a target's tombstones by itself, or NULL.
+CREATE FUNCTION csvparse_internal.obstacle_to_tombstones(target regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE
+        WHEN NOT pg_has_role(relowner, 'USAGE') THEN 'Only its owner can create them.'
+        WHEN relpersistence <> 't' AND NOT has_schema_privilege(relnamespace, 'CREATE')
+            THEN format('You may not create a table in schema %s.', relnamespace::regnamespace)
+        WHEN relrowsecurity THEN 'It has row security, so they need a policy of their own.'
+        WHEN relpersistence = 'p' THEN (
+            SELECT format('Publication %I would pick up their table.', min(pubname::text))
+            FROM pg_publication AS p
+            WHERE puballtables OR EXISTS (SELECT FROM pg_publication_namespace
+                                          WHERE (pnpubid, pnnspid) = (p.oid, relnamespace))
+            HAVING count(*) > 0)
+    END
+    FROM pg_class WHERE oid = target
+$$;
+
+-- For create_tombstones, which asks for them, and for an upsert that turns out to need them.
+CREATE FUNCTION csvparse_internal.make_tombstones(
+    target regclass, key text[], version text[], any_version text[], is_asked_for boolean)
+RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    key_columns text[];
-    version_columns text[];
-    tombstones regclass;
+    obstacle text := CASE WHEN NOT is_asked_for THEN csvparse_internal.obstacle_to_tombstones(target) END;
+    tombstones regclass := csvparse_internal.tombstones_of(target);
 BEGIN
-    PERFORM csvparse_internal.take_turn(target_table);
-    IF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = target_table), 'USAGE') THEN
+    IF obstacle IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('%s has no tombstones to remember this batch''s deletes', target),
+            DETAIL = 'Without them, a late batch could bring a deleted row back. ' || obstacle,
+            HINT = 'Have its owner call create_tombstones once. If batches are never late or '
+                   'replayed, set the option "tombstones" to false.';
+    ELSIF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = target), 'USAGE') THEN
         RAISE insufficient_privilege USING
-            MESSAGE = format('must be owner of table %s', target_table),
+            MESSAGE = format('must be owner of table %s', target),
             HINT = 'Have its owner call create_tombstones once.';
     END IF;
 
-    key_columns := csvparse_internal.target_key(target_table, key);
-    version_columns := csvparse_internal.required_names(
-        csvparse_internal.split_names(version), csvparse_internal.column_names(target_table),
-        'target', 'the version');
-    IF key_columns = '{}' OR version_columns = '{}' OR version_columns && key_columns THEN
-        RAISE invalid_parameter_value USING
-            MESSAGE = 'tombstones need a key, and a version apart from it',
-            HINT = 'Name the target''s key and version columns.';
-    END IF;
-
-    tombstones := csvparse_internal.tombstones_of(target_table);
     IF tombstones IS NULL THEN
-        tombstones :=
-            csvparse_internal.make_tombstone_table(target_table, key_columns, version_columns);
-    ELSIF version IS NOT NULL THEN
-        PERFORM csvparse_internal.require_same_identity(
-            target_table, tombstones, key_columns, version_columns);
+        tombstones := csvparse_internal.make_tombstone_table(target, key, version, any_version);
     END IF;
-    PERFORM csvparse_internal.copy_access(target_table, tombstones);
-END
-$$;
+    EXECUTE format('COMMENT ON TABLE %s IS %L', tombstones,
+                   csvparse_internal.tombstone_comment(is_asked_for));
+    PERFORM csvparse_internal.copy_access(target, tombstones);
+    IF NOT is_asked_for THEN
+        RAISE NOTICE 'created % to remember the deletes of %', tombstones, target;
+    END IF;
+END $$;
+
+CREATE PROCEDURE @extschema@.create_tombstones(
+    target_table regclass, key text = NULL, version text = NULL)
+AS 'MODULE_PATHNAME', 'csvparse_create_tombstones' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.create_tombstones(regclass, text, text)
 IS 'makes upserts remember the deletes of a table, so that batches can arrive in any order';

@@ -5,10 +5,7 @@ CREATE FUNCTION @extschema@.apply_csv(
     dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
-LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options)
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c ROWS 1;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, text, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
@@ -16,10 +13,7 @@ IS 'applies the newest change per key from CSV, and returns the counts';
 CREATE PROCEDURE @extschema@.upsert_from_csv(
     target_table regclass, csv_data text, key text = NULL, version text = NULL,
     dml_indicator text = NULL, options jsonb = '{}')
-LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options))
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_csv(regclass, text, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV';
@@ -29,10 +23,7 @@ CREATE FUNCTION @extschema@.apply_csv(
     dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
-LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options)
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c ROWS 1;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, bytea, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
@@ -40,10 +31,7 @@ IS 'applies the newest change per key from CSV, and returns the counts';
 CREATE PROCEDURE @extschema@.upsert_from_csv(
     target_table regclass, csv_data bytea, key text = NULL, version text = NULL,
     dml_indicator text = NULL, options jsonb = '{}')
-LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options))
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_csv(regclass, bytea, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV';
@@ -53,10 +41,7 @@ CREATE FUNCTION @extschema@.apply_csv(
     dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
-LANGUAGE sql ROWS 1 AS $$
-    SELECT * FROM csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options)
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c ROWS 1;
 
 COMMENT ON FUNCTION @extschema@.apply_csv(regclass, @extschema@.csv_file, text, text, text, jsonb)
 IS 'applies the newest change per key from CSV, and returns the counts';
@@ -64,10 +49,7 @@ IS 'applies the newest change per key from CSV, and returns the counts';
 CREATE PROCEDURE @extschema@.upsert_from_csv(
     target_table regclass, csv_data @extschema@.csv_file, key text = NULL, version text = NULL,
     dml_indicator text = NULL, options jsonb = '{}')
-LANGUAGE sql AS $$
-    SELECT csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_csv(
-        target_table, csv_data, key, version, dml_indicator, options))
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_csv' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_csv(
     regclass, @extschema@.csv_file, text, text, text, jsonb)

@@ -5,12 +5,7 @@ CREATE FUNCTION @extschema@.apply_stage(
     dml_indicator text = NULL, options jsonb = '{}')
 RETURNS TABLE (inserted bigint, updated bigint, deleted bigint, unchanged bigint, stale bigint,
                superseded bigint, ignored bigint, missing bigint, rejected bigint)
-LANGUAGE plpgsql ROWS 1 AS $$
-BEGIN
-    RETURN QUERY SELECT * FROM csvparse_internal.upsert_stage(
-        target_table, key, NULL, source_table, NULL, version, dml_indicator, options);
-END
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_stage' LANGUAGE c ROWS 1;
 
 COMMENT ON FUNCTION @extschema@.apply_stage(regclass, regclass, text, text, text, jsonb)
 IS 'applies the newest change per key from a staging table or view, and returns the counts';
@@ -18,12 +13,7 @@ IS 'applies the newest change per key from a staging table or view, and returns 
 CREATE PROCEDURE @extschema@.upsert_from_stage(
     target_table regclass, source_table regclass, key text = NULL, version text = NULL,
     dml_indicator text = NULL, options jsonb = '{}')
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
-        target_table, key, NULL, source_table, NULL, version, dml_indicator, options));
-END
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_stage' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_stage(regclass, regclass, text, text, text, jsonb)
 IS 'applies the newest change per key from a staging table or view';
@@ -32,13 +22,7 @@ CREATE PROCEDURE @extschema@.upsert_from_stage(
     target_table regclass, target_key text, target_version text,
     source_table regclass, source_key text, source_version text,
     source_dml_indicator text, options jsonb = '{}')
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM csvparse_internal.report_upsert(target_table, csvparse_internal.upsert_stage(
-        target_table, target_key, target_version, source_table, source_key, source_version,
-        source_dml_indicator, options));
-END
-$$;
+AS 'MODULE_PATHNAME', 'csvparse_upsert_stage' LANGUAGE c;
 
 COMMENT ON PROCEDURE @extschema@.upsert_from_stage(
     regclass, text, text, regclass, text, text, text, jsonb)

@@ -97,7 +97,7 @@ run_query(Export *export, void *argument)
 	ExportReceiver *receiver = argument;
 
 	receiver->export = export;
-	run_executor(receiver->query);
+	run_executor(receiver->query, 0);
 	ExecutorFinish(receiver->query);
 }
 

@@ -64,16 +64,11 @@ static JobResult
 run_load(const Job *job, Source *source, LogEntry *entry)
 {
 	LoadCounts counts = {0};
-	Relation target;
 
 	if (job->mode == MODE_REPLACE)
 		replace_empty_table(job->target);
-	target = table_open(job->target, RowExclusiveLock);
 	if (source != NULL)
-		counts = load_source(
-			&(LoadRequest){target, target, job->attnums, settings_create(job->options, true)},
-			source);
-	table_close(target, NoLock);
+		counts = load_stream(job->target, job->attnums, stream_from_source(source, job->options));
 
 	if (job->mode == MODE_REPLACE && counts.loaded == 0 &&
 		(source == NULL || option_count(job->options, OPT_EXPECT_ROWS, -1) != 0))

@@ -1,193 +1,215 @@
 /*
  * load.c
- *	  Loading a source into a table.
+ *	  Inserting a stream's rows into a table.
  */
 #include "postgres.h"
 
-#include "access/table.h"
-#include "commands/progress.h"
-#include "funcapi.h"
-#include "pgstat.h"
-#include "utils/memutils.h"
-#include "utils/rel.h"
+#include "access/relation.h"
+#include "catalog/pg_inherits.h"
 #include "utils/snapmgr.h"
 
+#include "guard.h"
 #include "load/load.h"
-#include "load/reject_table.h"
-#include "load/sifter.h"
 #include "schema/sequence.h"
-
-PG_FUNCTION_INFO_V1(csvparse_load_csv);
-PG_FUNCTION_INFO_V1(csvparse_load_stage);
-
-/* Rows between progress reports. */
-#define PROGRESS_INTERVAL 1024
+#include "sift/sifter.h"
+#include "statement.h"
+#include "write/side_table.h"
+#include "write/table_writer.h"
 
 typedef struct Load
 {
-	const LoadRequest *request;
-	Reader *reader;
+	RowStream *stream;
+	WritePlan *plan;
 	TableWriter *writer;
+	WriteResult result;
+
+	/* With a reject table. */
+	Refusals *refusals;
 	Sifter *sifter;
-	List *identities;
+	WriteSpool *spool;
 } Load;
 
-static bool
-keeps_nulls(const LoadRequest *request)
+static inline RowWrite
+current_insert(const RowStream *stream)
 {
-	return option_bool(request->settings->options, OPT_KEEP_NULLS, true);
-}
-
-/* A failed subtransaction, or a trigger's own load, ends the report. */
-static inline bool
-progress_has_ended(void)
-{
-	return MyBEEntry != NULL && MyBEEntry->st_progress_command != PROGRESS_COMMAND_COPY;
+	return (RowWrite){WRITE_INSERT, stream->values, stream->nulls, .position = stream->position};
 }
 
 static void
-report_progress(const Load *load)
+begin_inserting(Load *load)
 {
-	static const int parameters[] = {PROGRESS_COPY_COMMAND,			 PROGRESS_COPY_TYPE,
-									 PROGRESS_COPY_BYTES_TOTAL,		 PROGRESS_COPY_BYTES_PROCESSED,
-									 PROGRESS_COPY_TUPLES_PROCESSED, PROGRESS_COPY_TUPLES_EXCLUDED};
-	const Records *records = load->reader->records;
-	const Source *source = records->source;
-	Oid table = RelationGetRelid(load->request->reported_as);
-	int64 values[] = {PROGRESS_COPY_COMMAND_FROM,
-					  source->kind == SOURCE_FILE	  ? PROGRESS_COPY_TYPE_FILE
-					  : source->kind == SOURCE_CLIENT ? PROGRESS_COPY_TYPE_PIPE
-													  : PROGRESS_COPY_TYPE_CALLBACK,
-					  Max(source->size, 0),
-					  source->consumed,
-					  records->count - records->rejects.count,
-					  records->rejects.count};
-
-	if (progress_has_ended())
-		pgstat_progress_start_command(PROGRESS_COMMAND_COPY, table);
-	pgstat_progress_update_multi_param(lengthof(parameters), parameters, values);
-}
-
-static inline void
-write_row(Load *load)
-{
-	const Reader *reader = load->reader;
-
-	table_writer_put(load->writer, reader->row.values, reader->row.nulls,
-					 reader->records->position.line);
-	sequences_see(load->identities, reader->row.values, reader->row.nulls);
-}
-
-static void
-write_rows(Load *load)
-{
-	const Records *records = load->reader->records;
-
-	report_progress(load);
-	while (reader_next(load->reader))
-	{
-		if (load->sifter != NULL)
-			sifter_add(load->sifter);
-		else
-			write_row(load);
-		if (records->count % PROGRESS_INTERVAL == 1 || progress_has_ended())
-			report_progress(load);
-	}
-	reader_report(load->reader);
-	if (load->sifter != NULL)
-		sifter_end(load->sifter);
-	report_progress(load);
-}
-
-LoadCounts
-load_source(const LoadRequest *request, Source *source)
-{
-	const char *reject_name = option_string(request->settings->options, OPT_REJECT_TABLE, NULL);
-	Records *records = records_open(source, request->settings);
-	Load load = {request, reader_open(records,
-									  shape_from_table(request->target, request->attnums,
-													   request->settings->options),
-									  NULL, NULL)};
-	List *attnums = row_attnums(&load.reader->row);
-	RejectTable *rejects = NULL;
-	LoadCounts counts;
-
 	push_statement_snapshot();
-	table_writer_check_rights(request->target, attnums);
-	for (int i = 0; i < load.reader->shape->count; i++)
-		if (load.reader->shape->columns[i].is_constant)
-			attnums = lappend_int(attnums, load.reader->shape->columns[i].index + 1);
-	load.identities = sequences_watch(request->target, attnums);
-	if (reject_name != NULL)
-	{
-		rejects = reject_table_open(reject_name, request->reported_as, source->name);
-		records->rejects.sink = reject_table_add;
-		records->rejects.sink_argument = rejects;
-	}
-	load.writer = table_writer_begin(request->target, attnums,
-									 keeps_nulls(request) ? 0 : WRITER_NULLS_TAKE_DEFAULTS);
-	if (rejects != NULL && table_writer_can_try(load.writer))
-		load.sifter = sifter_begin(request->target, load.writer, load.reader, load.identities);
+	load->writer = table_writer_begin(load->plan, &load->result);
+	table_writer_only_inserts_remain(load->writer);
+}
 
-	write_rows(&load);
-	counts = (LoadCounts){table_writer_end(load.writer), records->rejects.count};
-	if (rejects != NULL)
-		reject_table_close(rejects);
-	records_finish(records);
-
-	/* Last, because a rollback does not undo it. */
-	sequences_advance(load.identities);
-	pgstat_progress_end_command();
+static void
+end_inserting(Load *load)
+{
+	table_writer_end(load->writer);
 	PopActiveSnapshot();
-	return counts;
+}
+
+static void
+insert_row(RowStream *stream, void *load)
+{
+	RowWrite write = current_insert(stream);
+
+	table_writer_put(((Load *) load)->writer, &write);
+}
+
+static int64
+load_or_fail(Load *load)
+{
+	begin_inserting(load);
+
+	/* A query on the target itself must not see the rows that it leads to. */
+	load->stream->snapshot = GetActiveSnapshot();
+	stream_read(load->stream, insert_row, load);
+	end_inserting(load);
+	return load->result.written[WRITE_INSERT];
+}
+
+static void
+keep_row(RowStream *stream, void *argument)
+{
+	Load *load = argument;
+	RowWrite write = current_insert(stream);
+
+	write.raw = stream_raw(stream, &write.raw_length);
+	if (load->spool != NULL)
+		spool_add(load->spool, &write);
+	else
+	{
+		sifter_add(&write, load->sifter);
+		refusals_report(load->refusals, stream);
+	}
+}
+
+/* For a target that can't tell one statement from several. */
+static int64
+load_in_runs(Load *load)
+{
+	load->sifter = sifter_begin(load->plan, load->refusals);
+	stream_read(load->stream, keep_row, load);
+	sifter_settle(load->sifter);
+	return sifter_inserted(load->sifter);
+}
+
+static void
+insert_unless_refused(const RowWrite *write, void *argument)
+{
+	Load *load = argument;
+
+	if (refusal_number(load->refusals, write->position) == 0)
+		table_writer_put(load->writer, write);
+}
+
+static void
+insert_spooled_rows(void *argument)
+{
+	Load *load = argument;
+
+	begin_inserting(load);
+	spool_read(load->spool, insert_unless_refused, load);
+	end_inserting(load);
+}
+
+static void
+find_refused_rows(void *argument)
+{
+	Load *load = argument;
+	WritePlan plan = *load->plan;
+	Sifter *sifter;
+
+	plan.sequences = NIL;
+	sifter = sifter_begin(&plan, load->refusals);
+	spool_read(load->spool, sifter_add, sifter);
+	sifter_settle(sifter);
+}
+
+/* Triggers must see the good rows as one statement, so the runs are only a trial. */
+static int64
+load_after_trials(Load *load)
+{
+	ErrorData *error;
+
+	fire_before_statement(load->plan, WRITE_INSERT);
+	load->plan->skips_before_statement = true;
+	load->spool = spool_create(load->plan);
+	stream_read(load->stream, keep_row, load);
+
+	while ((error = guard_call(insert_spooled_rows, load)) != NULL)
+	{
+		int64 refused = refusals_count(load->refusals);
+
+		if (error_blames_data(error->sqlerrcode))
+			guard_call_and_undo(find_refused_rows, load);
+		if (refusals_count(load->refusals) == refused)
+			ReThrowError(error);
+	}
+	spool_end(load->spool);
+	return load->result.written[WRITE_INSERT];
+}
+
+static bool
+may_have_triggers(const WritePlan *plan)
+{
+	bool has_triggers = !plan->is_direct;
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(RelationGetRelid(plan->target), RowExclusiveLock, NULL))
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+
+		has_triggers |= has_user_triggers(table);
+		relation_close(table, NoLock);
+	}
+	return has_triggers;
+}
+
+static int64
+load_and_reject(Load *load)
+{
+	int64 loaded;
+
+	load->refusals = refusals_create();
+	loaded = may_have_triggers(load->plan) ? load_after_trials(load) : load_in_runs(load);
+	refusals_report(load->refusals, load->stream);
+	refusals_end(load->refusals);
+	return loaded;
 }
 
 static Relation
-table_argument(FunctionCallInfo fcinfo, int argument, LOCKMODE lock)
+bind_to_target(RowStream *stream, Oid oid, List *attnums)
 {
-	if (PG_ARGISNULL(argument))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("the target table must not be null"));
-	return table_open(PG_GETARG_OID(argument), lock);
+	Relation target = open_write_target(oid);
+	Shape *shape = shape_from_table(target, attnums, stream->settings->options);
+
+	shape->can_grow = true;
+	stream->progress_table = oid;
+	stream_bind(stream, shape);
+	return add_text_columns(target, stream->shape, shape->count);
 }
 
-/* The arguments are the target, the table to report if that is another, the source and options. */
-static Datum
-call_load(FunctionCallInfo fcinfo, int source)
+LoadCounts
+load_stream(Oid oid, List *attnums, RowStream *stream)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "csvparse load", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	Options *options = options_parse(
-		PG_ARGISNULL(source + 1) ? NULL : PG_GETARG_JSONB_P(source + 1), LOAD_OPTIONS);
-	LoadRequest request = {table_argument(fcinfo, 0, RowExclusiveLock),
-						   table_argument(fcinfo, source - 1, AccessShareLock), NIL,
-						   settings_create(options, true)};
-	LoadCounts counts = {0};
+	Relation target = bind_to_target(stream, oid, attnums);
+	Load load = {stream, write_plan_create(target, false)};
+	SideTable *reject_table;
+	int64 loaded;
 
-	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
-	if (!PG_ARGISNULL(source))
-		counts = load_source(&request, source_from_argument(fcinfo, source));
-	tuplestore_putvalues(result->setResult, result->setDesc,
-						 (Datum[]){Int64GetDatum(counts.loaded), Int64GetDatum(counts.rejected)},
-						 (bool[]){false, false});
+	load.plan->stream = stream;
+	load.plan->nulls_take_defaults = !option_bool(stream->settings->options, OPT_KEEP_NULLS, true);
+	write_plan_allow(load.plan, WRITE_INSERT, stream_attnums(stream));
+	reject_table = reject_table_open(stream, oid);
 
-	table_close(request.target, NoLock);
-	table_close(request.reported_as, NoLock);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(context);
-	return (Datum) 0;
-}
-
-Datum
-csvparse_load_csv(PG_FUNCTION_ARGS)
-{
-	return call_load(fcinfo, 1);
-}
-
-Datum
-csvparse_load_stage(PG_FUNCTION_ARGS)
-{
-	return call_load(fcinfo, 2);
+	loaded = reject_table != NULL ? load_and_reject(&load) : load_or_fail(&load);
+	if (reject_table != NULL)
+		side_table_close(reject_table);
+	stream_finish(stream);
+	sequences_advance(load.plan->sequences);
+	relation_close(target, NoLock);
+	return (LoadCounts){loaded, stream->rejects->count};
 }

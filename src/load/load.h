@@ -1,24 +1,13 @@
 /*
  * load.h
- *	  Loading a source into a table.
+ *	  Inserting a stream's rows into a table.
  */
 #ifndef CSVPARSE_LOAD_H
 #define CSVPARSE_LOAD_H
 
-#include "utils/relcache.h"
-
-#include "read/settings.h"
-#include "read/source.h"
+#include "stream/stream.h"
 
 #define LOAD_OPTIONS (OPTIONS_READ | OPTIONS_TYPED | OPTIONS_LOAD)
-
-typedef struct LoadRequest
-{
-	Relation target;	  /* locked for inserting */
-	Relation reported_as; /* in progress reports and in the reject table */
-	List *attnums;		  /* the columns that the source may fill, or NIL for all */
-	const Settings *settings;
-} LoadRequest;
 
 typedef struct LoadCounts
 {
@@ -26,8 +15,10 @@ typedef struct LoadCounts
 	uint64 rejected;
 } LoadCounts;
 
-extern LoadCounts load_source(const LoadRequest *request, Source *source);
-
-extern void copy_hook_install(void);
+/*
+ * Binds, reads and finishes the stream, under the stream's options. It may fill the columns in
+ * "attnums", or with NIL all. The caller must not have the target open.
+ */
+extern LoadCounts load_stream(Oid target, List *attnums, RowStream *stream);
 
 #endif

@@ -13,12 +13,11 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
+#include "load/load.h"
 #include "schema/relation.h"
-#include "schema/sequence.h"
 #include "statement.h"
 #include "stream/named.h"
 #include "tsql/object_name.h"
-#include "write/table_writer.h"
 
 PG_FUNCTION_INFO_V1(csvparse_describe_source);
 PG_FUNCTION_INFO_V1(csvparse_create_sink_table);
@@ -87,45 +86,18 @@ csvparse_create_sink_table(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
-typedef struct TableSink
-{
-	TableWriter *writer;
-	List *sequences;
-} TableSink;
-
-static void
-write_row(RowStream *stream, void *argument)
-{
-	TableSink *sink = argument;
-
-	table_writer_put(sink->writer, stream->values, stream->nulls, 0);
-	sequences_see(sink->sequences, stream->values, stream->nulls);
-}
-
 /* copy_to_table(source, target, options) */
 Datum
 csvparse_copy_to_table(PG_FUNCTION_ARGS)
 {
 	Options *options =
 		options_parse(PG_GETARG_JSONB_P(2), OPTIONS_TYPED | OPTIONS_LOAD | OPTIONS_LOG);
-	Relation target = table_open(PG_GETARG_OID(1), RowExclusiveLock);
 	RowStream *stream = stream_from_text(text_to_cstring(PG_GETARG_TEXT_PP(0)), options);
-	TableSink sink;
 	uint64 count;
 
 	stream->is_read_only = true;
-	stream_bind(stream, shape_from_table(target, NIL, options));
-	push_statement_snapshot();
-	sink.writer = table_writer_begin(target, stream_attnums(stream), 0);
-	sink.sequences = sequences_watch(target, stream_attnums(stream));
-	stream_read(stream, write_row, &sink);
-	count = table_writer_end(sink.writer);
-	stream_finish(stream);
-	sequences_advance(sink.sequences);
-	PopActiveSnapshot();
-
+	count = load_stream(PG_GETARG_OID(1), NIL, stream).loaded;
 	ereport(NOTICE, errmsg_plural("copied %llu row to %s", "copied %llu rows to %s", count,
 								  (unsigned long long) count, relation_sql_name(PG_GETARG_OID(1))));
-	table_close(target, NoLock);
 	PG_RETURN_INT64(count);
 }

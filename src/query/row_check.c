@@ -26,6 +26,7 @@
 #include "guard.h"
 #include "query/row_check.h"
 #include "schema/column.h"
+#include "schema/relation.h"
 
 /* The table, or one of its partitions, without the constraints on unknown columns. */
 typedef struct Destination

@@ -16,31 +16,7 @@
 #include "utils/typcache.h"
 
 #include "schema/column.h"
-
-static bool
-has_instead_rule(Relation view)
-{
-	for (int i = 0; i < view->rd_rules->numLocks; i++)
-		if (view->rd_rules->rules[i]->event == CMD_INSERT && view->rd_rules->rules[i]->isInstead)
-			return true;
-	return false;
-}
-
-/* The one relation that a plain view passes its rows on to, or InvalidOid. */
-Oid
-view_base_relation(Relation view)
-{
-	Query *query;
-
-	if (view->rd_rel->relkind != RELKIND_VIEW || has_instead_rule(view) ||
-		(view->trigdesc != NULL && view->trigdesc->trig_insert_instead_row))
-		return InvalidOid;
-	query = get_view_query(view);
-	if (view_query_is_auto_updatable(query, true) != NULL)
-		return InvalidOid;
-	return rt_fetch(linitial_node(RangeTblRef, query->jointree->fromlist)->rtindex, query->rtable)
-		->relid;
-}
+#include "schema/relation.h"
 
 static ColumnFacts
 inherited_facts(Relation view, AttrNumber attnum, Oid base_oid)
@@ -79,6 +55,16 @@ column_facts(Relation relation, AttrNumber attnum)
 		.is_generated = column->attgenerated != '\0',
 		.is_not_null = column->attnotnull,
 	};
+}
+
+/* The column of that name in a partition, child or parent, which may number it otherwise. */
+AttrNumber
+same_column(Relation relation, AttrNumber attnum, Oid other)
+{
+	if (other == RelationGetRelid(relation))
+		return attnum;
+	return get_attnum(other,
+					  NameStr(TupleDescAttr(RelationGetDescr(relation), attnum - 1)->attname));
 }
 
 /* Returns a planned expression, or NULL for a NULL that no domain could object to. */

@@ -20,6 +20,6 @@ typedef struct ColumnFacts
 
 extern ColumnFacts column_facts(Relation relation, AttrNumber attnum);
 extern Expr *column_default(Relation relation, AttrNumber attnum);
-extern Oid view_base_relation(Relation view);
+extern AttrNumber same_column(Relation relation, AttrNumber attnum, Oid other);
 
 #endif

@@ -6,9 +6,15 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/sysattr.h"
 #include "access/table.h"
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_namespace.h"
 #include "miscadmin.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -23,6 +29,58 @@ relation_sql_name(Oid relation)
 {
 	return quote_qualified_identifier(get_namespace_name_or_temp(get_rel_namespace(relation)),
 									  get_rel_name(relation));
+}
+
+static bool
+has_instead_rule(Relation view)
+{
+	for (int i = 0; i < view->rd_rules->numLocks; i++)
+		if (view->rd_rules->rules[i]->event == CMD_INSERT && view->rd_rules->rules[i]->isInstead)
+			return true;
+	return false;
+}
+
+/* The one relation that a plain view passes its rows on to, or InvalidOid. */
+Oid
+view_base_relation(Relation view)
+{
+	Query *query;
+
+	if (view->rd_rel->relkind != RELKIND_VIEW || has_instead_rule(view) ||
+		(view->trigdesc != NULL && view->trigdesc->trig_insert_instead_row))
+		return InvalidOid;
+	query = get_view_query(view);
+	if (view_query_is_auto_updatable(query, true) != NULL)
+		return InvalidOid;
+	return rt_fetch(linitial_node(RangeTblRef, query->jointree->fromlist)->rtindex, query->rtable)
+		->relid;
+}
+
+/* What lies under any plain views, which is the relation itself if it is not one. */
+Oid
+storage_relation(Oid relation)
+{
+	Relation view;
+	Oid base;
+
+	if (get_rel_relkind(relation) != RELKIND_VIEW)
+		return relation;
+	check_stack_depth();
+	view = relation_open(relation, AccessShareLock);
+	base = view_base_relation(view);
+	relation_close(view, NoLock);
+	return OidIsValid(base) ? storage_relation(base) : relation;
+}
+
+bool
+relation_has_foreign_rows(Oid relation)
+{
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(storage_relation(relation), AccessShareLock, NULL))
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_FOREIGN_TABLE)
+			return true;
+	return false;
 }
 
 /* Returns whether Citus lists the relation, with its distribution column if it has one. */
@@ -64,14 +122,34 @@ relation_is_distributed(Oid relation)
 	return read_citus_catalog(relation, &column);
 }
 
-/* InvalidAttrNumber unless Citus places the relation's rows by a column. */
-AttrNumber
-distribution_column(Oid relation)
+/* The attributes that decide which server holds a row. */
+Bitmapset *
+placement_columns(Relation relation)
 {
+	Bitmapset *attnums = NULL;
 	AttrNumber column;
+	ListCell *cell;
 
-	read_citus_catalog(relation, &column);
-	return column;
+	if (read_citus_catalog(RelationGetRelid(relation), &column) && column != InvalidAttrNumber)
+		attnums = bms_make_singleton(column);
+
+	foreach (cell, find_all_inheritors(RelationGetRelid(relation), AccessShareLock, NULL))
+	{
+		Relation parent;
+
+		if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_PARTITIONED_TABLE ||
+			!relation_has_foreign_rows(lfirst_oid(cell)))
+			continue;
+		parent = table_open(lfirst_oid(cell), NoLock);
+		for (column = 1; column <= RelationGetNumberOfAttributes(parent); column++)
+			if (has_partition_attrs(
+					parent, bms_make_singleton(column - FirstLowInvalidHeapAttributeNumber), NULL))
+				attnums = bms_add_member(attnums,
+										 get_attnum(RelationGetRelid(relation),
+													get_attname(lfirst_oid(cell), column, false)));
+		table_close(parent, NoLock);
+	}
+	return attnums;
 }
 
 static const char *

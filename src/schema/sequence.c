@@ -24,8 +24,6 @@
 #include "schema/column.h"
 #include "schema/sequence.h"
 
-PG_FUNCTION_INFO_V1(csvparse_advance_identity);
-
 /*
  * setval would go backwards if others drew past its value just before it. So it is used only over
  * a distance that they can't cover in that moment, and nextval over a shorter one.
@@ -149,6 +147,25 @@ sequences_see(List *watches, const Datum *values, const bool *nulls)
 	}
 }
 
+List *
+sequences_copy(List *watches)
+{
+	List *copies = NIL;
+	ListCell *cell;
+
+	foreach (cell, watches)
+		copies = lappend(
+			copies, memcpy(palloc(sizeof(SequenceWatch)), lfirst(cell), sizeof(SequenceWatch)));
+	return copies;
+}
+
+void
+sequences_merge(List *watches, List *copies)
+{
+	for (int i = 0; i < list_length(watches); i++)
+		*(SequenceWatch *) list_nth(watches, i) = *(SequenceWatch *) list_nth(copies, i);
+}
+
 /* Only drawing a value tells where an unused or restarted sequence stands. */
 static int64
 last_value(Oid sequence)
@@ -218,27 +235,4 @@ sequences_advance(List *watches)
 
 	foreach (cell, watches)
 		advance_past(lfirst(cell));
-}
-
-Datum
-csvparse_advance_identity(PG_FUNCTION_ARGS)
-{
-	Relation table;
-	AttrNumber attnum;
-	List *watches;
-
-	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
-		PG_RETURN_VOID();
-	table = relation_open(PG_GETARG_OID(0), AccessShareLock);
-	attnum = get_attnum(RelationGetRelid(table), NameStr(*PG_GETARG_NAME(1)));
-	watches = attnum > 0 ? sequences_watch(table, list_make1_int(attnum)) : NIL;
-	relation_close(table, NoLock);
-
-	if (watches != NIL && !PG_ARGISNULL(2) && !PG_ARGISNULL(3))
-	{
-		((SequenceWatch *) linitial(watches))->lowest = PG_GETARG_INT64(2);
-		((SequenceWatch *) linitial(watches))->highest = PG_GETARG_INT64(3);
-		sequences_advance(watches);
-	}
-	PG_RETURN_VOID();
 }

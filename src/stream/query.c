@@ -118,7 +118,7 @@ take_own_columns(QueryStream *query)
 }
 
 static void
-add_column(QueryStream *query, int attribute, ShapeColumn *shape, const Spelling *spelling)
+add_column(QueryStream *query, int attribute, ShapeColumn *shape)
 {
 	Form_pg_attribute own = TupleDescAttr(query->descriptor, attribute);
 	QueryColumn *column = &query->columns[query->count];
@@ -135,8 +135,9 @@ add_column(QueryStream *query, int attribute, ShapeColumn *shape, const Spelling
 	}
 
 	query->in_hand = column;
-	column->cast = cast_create_reading(own->atttypid, own->atttypmod, shape->type, shape->typmod,
-									   spelling_of_column(spelling, shape->name));
+	column->cast =
+		cast_create_reading(own->atttypid, own->atttypmod, shape->type, shape->typmod,
+							spelling_of_column(stream_spelling(&query->base), shape->name));
 	if (!column->cast->reader && !column->cast->assignment)
 		column->cast = NULL;
 	query->in_hand = NULL;
@@ -179,7 +180,6 @@ bind_query(RowStream *stream)
 {
 	QueryStream *query = (QueryStream *) stream;
 	ErrorContextCallback context = {error_context_stack, query_context, query};
-	Spelling *spelling = spelling_create(stream->settings, ',');
 	Shape *shape;
 	int *places;
 
@@ -187,7 +187,6 @@ bind_query(RowStream *stream)
 		query->constants = constants_create(stream->shape, stream->settings, stream->name);
 	places = stream->shape != NULL ? match_columns(query) : take_own_columns(query);
 	shape = stream->shape;
-	spelling_check_columns(spelling, shape_names(shape));
 
 	stream->values = palloc0(shape->row_width * sizeof(Datum));
 	stream->nulls = memset(palloc(shape->row_width), true, shape->row_width);
@@ -198,7 +197,7 @@ bind_query(RowStream *stream)
 	error_context_stack = &context;
 	for (int i = 0; i < query->descriptor->natts; i++)
 		if (places[i] != NO_MATCH && !shape->columns[places[i]].is_ignored)
-			add_column(query, i, &shape->columns[places[i]], spelling);
+			add_column(query, i, &shape->columns[places[i]]);
 	error_context_stack = context.previous;
 
 	if (OidIsValid(query->relation))
@@ -252,7 +251,7 @@ read_query(RowStream *stream, RowHandler *handler, void *argument)
 	/* Only this stops a function in the query from writing. An abort restores the flag. */
 	XactReadOnly |= stream->is_read_only;
 	error_context_stack = &context;
-	statement_run(query->statement, NULL, take_row, query);
+	statement_run(query->statement, stream->snapshot, take_row, query);
 	error_context_stack = context.previous;
 	XactReadOnly = query->was_read_only;
 }

@@ -7,6 +7,7 @@
 #include "commands/progress.h"
 #include "pgstat.h"
 
+#include "convert/convert.h"
 #include "stream/stream.h"
 
 /* Rows between progress reports. */
@@ -28,6 +29,18 @@ stream_bind(RowStream *stream, const Shape *shape)
 	for (int i = 0; i < stream->shape->count; i++)
 		stream->is_supplied[stream->shape->columns[i].index] |=
 			stream->shape->columns[i].is_constant;
+}
+
+/* How its text spells values, for what is converted after it has been read. */
+const Spelling *
+stream_spelling(RowStream *stream)
+{
+	if (stream->spelling == NULL)
+	{
+		stream->spelling = spelling_create(stream->settings, ',');
+		spelling_check_columns(stream->spelling, shape_names(stream->shape));
+	}
+	return stream->spelling;
 }
 
 /* The supplied columns, for a shape that was made from a relation. */
@@ -110,6 +123,13 @@ stream_reject(RowStream *stream, const Fault *fault, const char *raw, size_t len
 				errhint("%s", fault->hint), stream_errcontext(stream, fault->line));
 	stream->count--;
 	rejects_add(stream->rejects, fault, raw, length);
+}
+
+void
+stream_send_rejects(RowStream *stream, RejectSink *sink, void *argument)
+{
+	stream->rejects->sink = sink;
+	stream->rejects->sink_argument = argument;
 }
 
 /* Judges and reports the rejects. */

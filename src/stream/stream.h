@@ -7,6 +7,8 @@
 #ifndef CSVPARSE_STREAM_H
 #define CSVPARSE_STREAM_H
 
+#include "utils/snapshot.h"
+
 #include "read/faults.h"
 #include "read/source.h"
 #include "typed/shape.h"
@@ -35,16 +37,19 @@ struct RowStream
 	Source *source;	  /* NULL for a query */
 	Rejects *rejects;
 
-	/* The consumer may set these before it binds. The first three concern only a query. */
+	/* The consumer may set these before it binds. The first four concern only a query. */
 	bool keeps_types;	/* values are not cast, and the bound shape gets the query's types */
 	bool keeps_order;	/* a table's rows come as they are stored */
 	bool is_read_only;	/* no function in the query may write */
+	Snapshot snapshot;	/* NULL for a new one when it is read */
 	Oid progress_table; /* under which it shows in pg_stat_progress_copy */
 
 	/* Once it is bound. */
 	Shape *shape;		/* a copy, with any columns that were added */
 	bool *is_supplied;	/* by a column's index */
 	bool has_no_header; /* and no record either, so that nothing is known of its columns */
+
+	const struct Spelling *spelling; /* NULL until it is asked for */
 
 	/* The current row, laid out by the shape, with NULL for what is not supplied. */
 	Datum *values;
@@ -66,12 +71,14 @@ extern TupleDesc stream_query_columns(const RowStream *stream);
 
 /* With no shape, a query is bound to its own columns, in order. */
 extern void stream_bind(RowStream *stream, const Shape *shape);
+extern const struct Spelling *stream_spelling(RowStream *stream);
 extern List *stream_attnums(const RowStream *stream);
 extern void stream_read(RowStream *stream, RowHandler *handler, void *argument);
 extern void stream_finish(RowStream *stream);
 
 /* Raises the fault of the row at fault->line, or counts it if the options say to carry on. */
 extern void stream_reject(RowStream *stream, const Fault *fault, const char *raw, size_t length);
+extern void stream_send_rejects(RowStream *stream, RejectSink *sink, void *argument);
 extern void stream_report_progress(const RowStream *stream);
 
 /* The current row as it stood, in UTF-8, for a later stream_reject. */

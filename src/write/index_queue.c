@@ -11,12 +11,16 @@
 #include "access/nbtree.h"
 #include "catalog/index.h"
 #include "miscadmin.h"
+#include "optimizer/optimizer.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/tuplesort.h"
+#include "utils/typcache.h"
 
 #include "compat.h"
 #include "write/index_queue.h"
+
+#define MIN_SAMPLE_ROWS 100
 
 /* What an entry takes beside its values. */
 #define ENTRY_OVERHEAD 16
@@ -24,34 +28,34 @@
 /* The same in a sort's memory. */
 #define SORT_OVERHEAD 64
 
-typedef struct Queue
+typedef struct SortedIndex
 {
 	Relation index;
 	IndexInfo *info;
 	Tuplesortstate *entries; /* NULL while there are none */
 	Size size;
 	Size max_size;
-} Queue;
+} SortedIndex;
 
-typedef struct RowLine
+typedef struct RowPosition
 {
-	ItemPointerData address;
-	int64 line;
-} RowLine;
+	ItemPointerData tid;
+	int64 position;
+} RowPosition;
 
-struct TableQueues
+struct QueuedTable
 {
-	IndexQueues *all;
+	IndexBacklog *all;
 	ResultRelInfo *table;
 	List *queues;
-	StringInfoData lines; /* a RowLine for each row whose entries wait */
+	StringInfoData positions; /* a RowPosition for each row whose entries wait */
 	ItemPointer in_hand;
 };
 
-struct IndexQueues
+struct IndexBacklog
 {
 	MemoryContext context;
-	int64 *line;
+	int64 *position;
 	List *tables;
 	Size memory;
 	Size size; /* of all entries, in memory or in temporary files */
@@ -64,13 +68,13 @@ bulk_memory_limit(void)
 	return Min(Max(work_mem, maintenance_work_mem) * (Size) 1024, MaxAllocSize / 2);
 }
 
-IndexQueues *
-index_queues_create(int64 *line)
+IndexBacklog *
+index_backlog_create(int64 *position)
 {
-	IndexQueues *queues = palloc(sizeof(IndexQueues));
+	IndexBacklog *backlog = palloc(sizeof(IndexBacklog));
 
-	*queues = (IndexQueues){CurrentMemoryContext, line};
-	return queues;
+	*backlog = (IndexBacklog){CurrentMemoryContext, position};
+	return backlog;
 }
 
 static bool
@@ -79,6 +83,33 @@ is_plain_btree(Relation index, const IndexInfo *info)
 	return index->rd_rel->relam == BTREE_AM_OID && info->ii_ReadyForInserts &&
 		   index->rd_index->indimmediate && !index->rd_index->indisexclusion &&
 		   info->ii_Expressions == NIL && info->ii_Predicate == NIL;
+}
+
+/* A volatile function sees the statement's earlier rows, and may look for them in an index. */
+static bool
+checks_may_read_tables(Relation table)
+{
+	TupleDesc descriptor = RelationGetDescr(table);
+
+	for (int i = 0; descriptor->constr != NULL && i < descriptor->constr->num_check; i++)
+		if (contain_volatile_functions(stringToNode(descriptor->constr->check[i].ccbin)))
+			return true;
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Oid type = TupleDescAttr(descriptor, i)->atttypid;
+		DomainConstraintRef *domain;
+		ListCell *cell;
+
+		if (!OidIsValid(type) || !DomainHasConstraints(type))
+			continue;
+		domain = palloc(sizeof(DomainConstraintRef));
+		InitDomainConstraintRef(type, domain, CurrentMemoryContext, false);
+		foreach (cell, domain->constraints)
+			if (contain_volatile_functions(
+					(Node *) lfirst_node(DomainConstraintState, cell)->check_expr))
+				return true;
+	}
+	return false;
 }
 
 /* A sort would double the calls to strcoll, which are most of the work on such a key. */
@@ -116,40 +147,35 @@ is_scattered(Relation index, TupleTableSlot **sample, int count)
 	return Min(falls, rises) > count / 4 && count - 1 - falls - rises <= count / 50;
 }
 
-static TableQueues *
-choose_queues(IndexQueues *queues, ResultRelInfo *table, TupleTableSlot **sample, int count)
+QueuedTable *
+index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table, TupleTableSlot **sample,
+						int count)
 {
-	MemoryContext caller = MemoryContextSwitchTo(queues->context);
-	TableQueues *result = palloc(sizeof(TableQueues));
+	MemoryContext caller;
+	QueuedTable *result;
 
-	*result = (TableQueues){queues, table};
-	initStringInfo(&result->lines);
+	if (count < MIN_SAMPLE_ROWS || table->ri_NumIndices == 0)
+		return NULL;
+	caller = MemoryContextSwitchTo(backlog->context);
+	result = palloc(sizeof(QueuedTable));
+	*result = (QueuedTable){backlog, table};
+	initStringInfo(&result->positions);
 	for (int i = 0; i < table->ri_NumIndices; i++)
 	{
-		Queue queue = {table->ri_IndexRelationDescs[i], table->ri_IndexRelationInfo[i]};
+		SortedIndex queue = {table->ri_IndexRelationDescs[i], table->ri_IndexRelationInfo[i]};
 
 		if (is_plain_btree(queue.index, queue.info) && sorts_quickly(queue.index) &&
-			is_scattered(queue.index, sample, count))
+			is_scattered(queue.index, sample, count) &&
+			!checks_may_read_tables(table->ri_RelationDesc))
 		{
 			queue.info->ii_ReadyForInserts = false;
-			result->queues =
-				lappend(result->queues, memcpy(palloc(sizeof(Queue)), &queue, sizeof(Queue)));
+			result->queues = lappend(
+				result->queues, memcpy(palloc(sizeof(SortedIndex)), &queue, sizeof(SortedIndex)));
 		}
 	}
-	queues->tables = lappend(queues->tables, result);
+	backlog->tables = lappend(backlog->tables, result);
 	MemoryContextSwitchTo(caller);
 	return result;
-}
-
-TableQueues *
-index_queues_of(IndexQueues *queues, ResultRelInfo *table, TupleTableSlot **sample, int count)
-{
-	ListCell *cell;
-
-	foreach (cell, queues->tables)
-		if (((TableQueues *) lfirst(cell))->table == table)
-			return lfirst(cell);
-	return count > 0 ? choose_queues(queues, table, sample, count) : NULL;
 }
 
 /*
@@ -157,7 +183,7 @@ index_queues_of(IndexQueues *queues, ResultRelInfo *table, TupleTableSlot **samp
  * unless the index is empty, no more are queued than it has.
  */
 static void
-start_queue(Queue *queue, Relation table)
+start_queue(SortedIndex *queue, Relation table)
 {
 	BlockNumber pages = RelationGetNumberOfBlocks(queue->index);
 
@@ -169,7 +195,7 @@ start_queue(Queue *queue, Relation table)
 
 /* Returns whether the queue is full. */
 static bool
-add_entry(TableQueues *table, Queue *queue, TupleTableSlot *row)
+add_entry(QueuedTable *table, SortedIndex *queue, TupleTableSlot *row)
 {
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
@@ -188,21 +214,21 @@ add_entry(TableQueues *table, Queue *queue, TupleTableSlot *row)
 	return queue->size > queue->max_size;
 }
 
-/* Runs before the callback that puts the line into the error. */
+/* Runs before the callback that puts the position into the error. */
 static void
-find_line(void *argument)
+find_position(void *argument)
 {
-	const TableQueues *table = argument;
-	RowLine *rows = (RowLine *) table->lines.data;
+	const QueuedTable *table = argument;
+	RowPosition *rows = (RowPosition *) table->positions.data;
 
-	*table->all->line = 0;
-	for (int i = 0; table->in_hand != NULL && i < table->lines.len / sizeof(RowLine); i++)
-		if (ItemPointerEquals(&rows[i].address, table->in_hand))
-			*table->all->line = rows[i].line;
+	*table->all->position = 0;
+	for (int i = 0; table->in_hand != NULL && i < table->positions.len / sizeof(RowPosition); i++)
+		if (ItemPointerEquals(&rows[i].tid, table->in_hand))
+			*table->all->position = rows[i].position;
 }
 
 static void
-insert_entries(TableQueues *table, Queue *queue)
+insert_entries(QueuedTable *table, SortedIndex *queue)
 {
 	IndexUniqueCheck check = queue->info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
 	Datum values[INDEX_MAX_KEYS];
@@ -224,9 +250,9 @@ insert_entries(TableQueues *table, Queue *queue)
 }
 
 static void
-flush_table(TableQueues *table)
+flush_table(QueuedTable *table)
 {
-	ErrorContextCallback context = {error_context_stack, find_line, table};
+	ErrorContextCallback context = {error_context_stack, find_position, table};
 	MemoryContext caller = MemoryContextSwitchTo(table->all->context);
 	ListCell *cell;
 
@@ -235,36 +261,36 @@ flush_table(TableQueues *table)
 		insert_entries(table, lfirst(cell));
 	error_context_stack = context.previous;
 
-	pfree(table->lines.data);
-	initStringInfo(&table->lines);
+	pfree(table->positions.data);
+	initStringInfo(&table->positions);
 	MemoryContextSwitchTo(caller);
 }
 
 void
-index_queues_flush(IndexQueues *queues)
+index_backlog_flush(IndexBacklog *backlog)
 {
 	ListCell *cell;
 
-	if (queues->size == 0)
+	if (backlog->size == 0)
 		return;
-	foreach (cell, queues->tables)
-		if (((TableQueues *) lfirst(cell))->lines.len > 0)
+	foreach (cell, backlog->tables)
+		if (((QueuedTable *) lfirst(cell))->positions.len > 0)
 			flush_table(lfirst(cell));
-	queues->memory = queues->size = 0;
+	backlog->memory = backlog->size = 0;
 }
 
 /* The user has not asked for a sort, so it must not fail for its temporary files. */
 static bool
-are_full(const IndexQueues *queues)
+are_full(const IndexBacklog *backlog)
 {
-	return queues->memory > bulk_memory_limit() ||
-		   (temp_file_limit >= 0 && queues->size / 1024 >= temp_file_limit / 4);
+	return backlog->memory > bulk_memory_limit() ||
+		   (temp_file_limit >= 0 && backlog->size / 1024 >= temp_file_limit / 4);
 }
 
 void
-index_queues_add(TableQueues *table, TupleTableSlot *row)
+index_backlog_add_row(QueuedTable *table, TupleTableSlot *row)
 {
-	IndexQueues *all = table->all;
+	IndexBacklog *all = table->all;
 	MemoryContext caller;
 	bool is_full = false;
 	ListCell *cell;
@@ -275,11 +301,11 @@ index_queues_add(TableQueues *table, TupleTableSlot *row)
 	caller = MemoryContextSwitchTo(all->context);
 	foreach (cell, table->queues)
 		is_full |= add_entry(table, lfirst(cell), row);
-	appendBinaryStringInfo(&table->lines, (char *) &(RowLine){row->tts_tid, *all->line},
-						   sizeof(RowLine));
-	all->memory += sizeof(RowLine);
+	appendBinaryStringInfo(&table->positions, (char *) &(RowPosition){row->tts_tid, *all->position},
+						   sizeof(RowPosition));
+	all->memory += sizeof(RowPosition);
 	MemoryContextSwitchTo(caller);
 
 	if (is_full || are_full(all))
-		index_queues_flush(all);
+		index_backlog_flush(all);
 }

@@ -8,24 +8,21 @@
 #include "nodes/execnodes.h"
 
 /* Those of one statement, and those of one table in it. */
-typedef struct IndexQueues IndexQueues;
-typedef struct TableQueues TableQueues;
+typedef struct IndexBacklog IndexBacklog;
+typedef struct QueuedTable QueuedTable;
 
-/* *line is read for each row, and is set if one of its entries fails later. */
-extern IndexQueues *index_queues_create(int64 *line);
+/* *position is read for each row, and is set if one of its entries fails later. */
+extern IndexBacklog *index_backlog_create(int64 *position);
 
-/*
- * A table's first sample of rows decides which of its indexes get a queue. Until there has been
- * one, the result is NULL.
- */
-extern TableQueues *index_queues_of(IndexQueues *queues, ResultRelInfo *table,
-									TupleTableSlot **sample, int count);
+/* A sample of rows decides which indexes get a queue. Returns NULL if it is too small for that. */
+extern QueuedTable *index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table,
+											TupleTableSlot **sample, int count);
 
 /* Follows ExecInsertIndexTuples, which passes over the indexes that have a queue. */
-extern void index_queues_add(TableQueues *table, TupleTableSlot *row);
+extern void index_backlog_add_row(QueuedTable *table, TupleTableSlot *row);
 
 /* Is due before anything may look for the rows, and before the indexes are closed. */
-extern void index_queues_flush(IndexQueues *queues);
+extern void index_backlog_flush(IndexBacklog *backlog);
 
 extern Size bulk_memory_limit(void);
 

@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "access/heaptoast.h"
 #include "access/htup_details.h"
 #include "nodes/pg_list.h"
 
@@ -178,6 +179,12 @@ form_unusual(Packer *packer, Datum *values, bool *nulls)
 	MemoryContext caller = MemoryContextSwitchTo(packer->context);
 	HeapTuple tuple = heap_form_tuple(packer->descriptor, values, nulls);
 
+	/* The tuple may outlast the table that its values were toasted into. */
+	if (HeapTupleHasExternal(tuple))
+	{
+		packer->to_free = lappend(packer->to_free, tuple);
+		tuple = toast_flatten_tuple(tuple, packer->descriptor);
+	}
 	memset(packer->next, 0, packer->max_size);
 	packer->to_free = lappend(packer->to_free, tuple);
 	MemoryContextSwitchTo(caller);

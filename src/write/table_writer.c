@@ -1,23 +1,18 @@
 /*
  * table_writer.c
- *	  Inserting rows with every check that COPY FROM makes: rights, defaults and the statement.
+ *	  What both ways of writing share: the order of the writes, their defaults and their errors.
  */
 #include "postgres.h"
 
-#include "access/sysattr.h"
 #include "access/xact.h"
+#include "executor/executor.h"
 #include "optimizer/optimizer.h"
-#include "parser/parse_relation.h"
-#include "tcop/utility.h"
-#include "utils/builtins.h"
-#include "utils/snapmgr.h"
+#include "utils/memutils.h"
 
-#include "compat.h"
-#include "guard.h"
 #include "schema/column.h"
-#include "write/direct_insert.h"
-#include "write/sql_insert.h"
-#include "write/table_writer.h"
+#include "schema/sequence.h"
+#include "write/by_statement.h"
+#include "write/direct.h"
 
 typedef struct ColumnDefault
 {
@@ -28,230 +23,211 @@ typedef struct ColumnDefault
 
 struct TableWriter
 {
-	Relation target;
-	List *attnums;
-	ParseState *range_table;
+	const WritePlan *plan;
+	WriteResult *result;
 	MemoryContext context;
-	ExprContext *row_context;
-	TupleTableSlot *slot;
-	List *defaults;
-	bool may_batch;
-	int64 line; /* of the row in hand */
-	uint64 count;
+	List *sequences; /* a copy, as the statement may yet fail */
 
-	/* One of the two. */
-	DirectInsert *direct;
-	SqlInsert *sql;
+	DirectWriter *direct; /* NULL if the plan is not direct */
+	WriteSpool *spool;	  /* NULL while no write waits */
+	bool only_inserts_remain;
+
+	bool has_defaults_ready;
+	List *defaults;
+	ExprContext *default_context;
+	Datum *values;
+	bool *nulls;
 };
 
-typedef struct Attempt
-{
-	TableWriter writer;
-	const NumberedRow *rows;
-	int count;
-} Attempt;
-
-/* Returns the range table, which also tells constraint errors what the caller may see. */
-ParseState *
-table_writer_check_rights(Relation target, List *attnums)
-{
-	ParseState *state = make_parsestate(NULL);
-	ParseNamespaceItem *entry =
-		addRangeTableEntryForRelation(state, target, RowExclusiveLock, NULL, false, false);
-	Bitmapset *columns = NULL;
-	ListCell *cell;
-
-	foreach (cell, attnums)
-		columns = bms_add_member(columns, lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber);
-	require_rights(entry, ACL_INSERT, columns, NULL);
-	if (!has_required_rights(state, false))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to insert into %s", RelationGetRelationName(target)),
-				errhint("Run GRANT INSERT ON %s TO %s.", sql_table_name(target),
-						quote_identifier(GetUserNameFromId(GetUserId(), false))));
-
-	if (!target->rd_islocaltemp)
-		PreventCommandIfReadOnly("a load");
-	PreventCommandIfParallelMode("a load");
-	return state;
-}
-
-static void
-prepare_defaults(TableWriter *writer, int flags)
-{
-	TupleDesc descriptor = RelationGetDescr(writer->target);
-
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
-		bool is_supplied = list_member_int(writer->attnums, i + 1);
-		ColumnDefault *column;
-		Expr *value;
-
-		/* An INSERT fills the columns that it does not list by itself. */
-		if (attribute->attisdropped || attribute->attgenerated ||
-			(is_supplied ? !(flags & WRITER_NULLS_TAKE_DEFAULTS) : writer->sql != NULL))
-			continue;
-		value = column_default(writer->target, i + 1);
-		if (value == NULL)
-			continue;
-
-		column = palloc(sizeof(ColumnDefault));
-		*column = (ColumnDefault){i, is_supplied, ExecInitExpr(value, NULL)};
-		writer->defaults = lappend(writer->defaults, column);
-
-		/* Such a default may look at the rows before it. */
-		if (contain_volatile_functions_not_nextval((Node *) value))
-			writer->may_batch = false;
-	}
-}
-
 TableWriter *
-table_writer_begin(Relation target, List *attnums, int flags)
+table_writer_begin(const WritePlan *plan, WriteResult *result)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse writer", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(context);
-	TableWriter *writer = palloc0(sizeof(TableWriter));
+	TableWriter *writer = MemoryContextAllocZero(context, sizeof(TableWriter));
+	MemoryContext caller;
 
-	writer->target = target;
-	writer->attnums = list_copy(attnums);
+	*result = (WriteResult){{0}};
+	writer->plan = plan;
+	writer->result = result;
 	writer->context = context;
-	writer->range_table = table_writer_check_rights(target, attnums);
-	writer->row_context = CreateStandaloneExprContext();
-	writer->slot = MakeSingleTupleTableSlot(RelationGetDescr(target), &TTSOpsVirtual);
-	writer->may_batch = true;
-
-	if (sql_insert_is_needed(target, attnums))
-		writer->sql = sql_insert_begin(target, writer->attnums, &writer->line);
-	prepare_defaults(writer, flags);
-	if (writer->sql == NULL)
-		writer->direct =
-			direct_insert_begin(writer->range_table, writer->may_batch, &writer->line, NULL);
+	caller = MemoryContextSwitchTo(context);
+	writer->sequences = sequences_copy(plan->sequences);
+	if (plan->is_direct)
+		writer->direct = direct_begin(plan, result, caller);
 	MemoryContextSwitchTo(caller);
 	return writer;
 }
 
 static void
-add_line_to_error(void *argument)
+position_context(void *argument)
 {
 	const TableWriter *writer = argument;
 
-	if (writer->line > 0)
-		errcontext("CSV line %lld", (long long) writer->line);
+	if (writer->result->in_hand > 0 && writer->plan->stream != NULL)
+		stream_errcontext(writer->plan->stream, writer->result->in_hand);
 }
 
-static inline ErrorContextCallback
-line_callback(TableWriter *writer)
+static void
+prepare_defaults(TableWriter *writer)
 {
-	return (ErrorContextCallback){error_context_stack, add_line_to_error, writer};
+	const WritePlan *plan = writer->plan;
+	TupleDesc descriptor = RelationGetDescr(plan->target);
+	MemoryContext caller = MemoryContextSwitchTo(writer->context);
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute attribute = TupleDescAttr(descriptor, i);
+		bool is_supplied = list_member_int(plan->columns[WRITE_INSERT], i + 1);
+		ColumnDefault *column;
+		Expr *value;
+
+		/* An INSERT fills the columns that it does not list by itself. */
+		if (attribute->attisdropped || attribute->attgenerated ||
+			!(is_supplied ? plan->nulls_take_defaults && i + 1 != plan->mark : plan->is_direct) ||
+			(value = column_default(plan->target, i + 1)) == NULL)
+			continue;
+		column = palloc(sizeof(ColumnDefault));
+		*column = (ColumnDefault){i, is_supplied, ExecInitExpr(value, NULL)};
+		writer->defaults = lappend(writer->defaults, column);
+
+		/* Such a default may look at the rows before it. */
+		if (writer->direct != NULL && contain_volatile_functions_not_nextval((Node *) value))
+			direct_forbid_batches(writer->direct);
+	}
+	writer->has_defaults_ready = true;
+	writer->default_context = CreateStandaloneExprContext();
+	writer->values = palloc(write_width(plan) * sizeof(Datum));
+	writer->nulls = palloc(write_width(plan) * sizeof(bool));
+	MemoryContextSwitchTo(caller);
 }
 
-static inline void
-write_row(TableWriter *writer, const Datum *values, const bool *nulls, int64 line)
+/* Returns the write, or else "filled", which lasts until the next call. */
+static inline const RowWrite *
+fill_defaults(TableWriter *writer, const RowWrite *write, RowWrite *filled)
 {
-	TupleTableSlot *slot = ExecClearTuple(writer->slot);
-	int width = slot->tts_tupleDescriptor->natts;
+	int width;
 	ListCell *cell;
 
-	memcpy(slot->tts_values, values, width * sizeof(Datum));
-	memcpy(slot->tts_isnull, nulls, width * sizeof(bool));
-	writer->line = line;
-	if (writer->defaults != NIL)
-		ResetExprContext(writer->row_context);
+	if (write->kind != WRITE_INSERT &&
+		(write->kind != WRITE_UPDATE || write->keeps_on_null || !writer->plan->nulls_take_defaults))
+		return write;
+	if (unlikely(!writer->has_defaults_ready))
+		prepare_defaults(writer);
+	if (writer->defaults == NIL)
+		return write;
+
+	width = write_width(writer->plan);
+	*filled = *write;
+	filled->values = memcpy(writer->values, write->values, width * sizeof(Datum));
+	filled->nulls = memcpy(writer->nulls, write->nulls, width * sizeof(bool));
+	ResetExprContext(writer->default_context);
 	foreach (cell, writer->defaults)
 	{
 		const ColumnDefault *column = lfirst(cell);
 
-		if (!column->is_supplied || slot->tts_isnull[column->index])
-			slot->tts_values[column->index] = ExecEvalExprSwitchContext(
-				column->value, writer->row_context, &slot->tts_isnull[column->index]);
+		if (column->is_supplied ? filled->nulls[column->index] : write->kind == WRITE_INSERT)
+			filled->values[column->index] = ExecEvalExprSwitchContext(
+				column->value, writer->default_context, &filled->nulls[column->index]);
 	}
-	ExecStoreVirtualTuple(slot);
+	return filled;
+}
 
+static void
+add_to_spool(TableWriter *writer, const RowWrite *write)
+{
+	if (writer->spool == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(writer->context);
+
+		writer->spool = spool_create(writer->plan);
+		MemoryContextSwitchTo(caller);
+	}
+	spool_add(writer->spool, write);
+}
+
+static void
+carry_out(const RowWrite *write, void *argument)
+{
+	TableWriter *writer = argument;
+	ErrorContextCallback context = {error_context_stack, position_context, writer};
+	int orphans = list_length(writer->result->orphans);
+	RowWrite filled;
+
+	error_context_stack = &context;
+	writer->result->in_hand = write->position;
 	if (writer->direct != NULL)
-		direct_insert_row(writer->direct, slot);
+		direct_write(writer->direct, fill_defaults(writer, write, &filled));
 	else
-		sql_insert_row(writer->sql, slot);
-	writer->line = 0;
+		add_to_spool(writer, fill_defaults(writer, write, &filled));
+	writer->result->in_hand = 0;
+	error_context_stack = context.previous;
+
+	if (writer->sequences != NIL && write->kind >= WRITE_UPDATE &&
+		list_length(writer->result->orphans) == orphans)
+		sequences_see(writer->sequences, write->values, write->nulls);
+}
+
+/* The caller has just read an edit's page, so now is the cheapest time to write it. */
+void
+table_writer_put(TableWriter *writer, const RowWrite *write)
+{
+	Assert(writer->plan->has_kind[write->kind]);
+	Assert(write->kind == WRITE_INSERT || !writer->only_inserts_remain);
+
+	if (writer->only_inserts_remain || writer->direct == NULL ||
+		(write->kind != WRITE_INSERT && direct_may_edit_early(writer->direct, write)))
+		carry_out(write, writer);
+	else
+		add_to_spool(writer, write);
 }
 
 void
-table_writer_put(TableWriter *writer, const Datum *values, const bool *nulls, int64 line)
+table_writer_take_spool(TableWriter *writer, WriteSpool *spool)
 {
-	ErrorContextCallback callback = line_callback(writer);
-
-	error_context_stack = &callback;
-	write_row(writer, values, nulls, line);
-	error_context_stack = callback.previous;
+	Assert(writer->spool == NULL && !writer->plan->nulls_take_defaults);
+	writer->spool = spool;
 }
 
-static void
-finish_insert(TableWriter *writer)
+/* From here on no write has to wait. */
+void
+table_writer_only_inserts_remain(TableWriter *writer)
 {
-	writer->count +=
-		writer->direct != NULL ? direct_insert_end(writer->direct) : sql_insert_end(writer->sql);
-	CommandCounterIncrement();
+	writer->only_inserts_remain = true;
+	if (writer->direct != NULL && writer->spool != NULL)
+	{
+		spool_read(writer->spool, carry_out, writer);
+		spool_end(writer->spool);
+		writer->spool = NULL;
+	}
 }
 
-uint64
+void
 table_writer_end(TableWriter *writer)
 {
-	ErrorContextCallback callback = line_callback(writer);
-	uint64 count;
+	ErrorContextCallback context = {error_context_stack, position_context, writer};
+	const WritePlan *plan = writer->plan;
 
-	/* After attempts, each a statement, an empty one is not due. */
-	error_context_stack = &callback;
-	if (writer->sql != NULL && writer->count > 0)
-		sql_insert_discard(writer->sql);
+	table_writer_only_inserts_remain(writer);
+	error_context_stack = &context;
+	if (writer->direct != NULL)
+		direct_end(writer->direct);
 	else
-		finish_insert(writer);
-	error_context_stack = callback.previous;
+		write_by_statement(plan, writer->spool ? writer->spool : spool_create(plan),
+						   writer->result);
+	error_context_stack = context.previous;
+	writer->result->in_hand = 0;
+	CommandCounterIncrement();
 
-	count = writer->count;
-	ExecDropSingleTupleTableSlot(writer->slot);
-	FreeExprContext(writer->row_context, true);
+	sequences_merge(plan->sequences, writer->sequences);
+	if (writer->default_context != NULL)
+		FreeExprContext(writer->default_context, true);
 	MemoryContextDelete(writer->context);
-	return count;
 }
 
-/* Each attempt through INSERT is a statement, and a trigger before each could undo the last. */
-bool
-table_writer_can_try(const TableWriter *writer)
+void
+fire_before_statement(const WritePlan *plan, WriteKind kind)
 {
-	const TriggerDesc *triggers = writer->target->trigdesc;
-
-	return writer->direct != NULL || triggers == NULL || !triggers->trig_insert_before_statement;
-}
-
-/* What a subtransaction opens ends with it, so each attempt has an insert of its own. */
-static void
-run_attempt(void *argument)
-{
-	Attempt *attempt = argument;
-	TableWriter *writer = &attempt->writer;
-
-	if (writer->direct != NULL)
-		writer->direct = direct_insert_begin(writer->range_table, writer->may_batch, &writer->line,
-											 writer->direct);
-	else
-		writer->sql = sql_insert_begin(writer->target, writer->attnums, &writer->line);
-
-	for (const NumberedRow *row = attempt->rows; row < attempt->rows + attempt->count; row++)
-		write_row(writer, row->values, row->nulls, row->line);
-	finish_insert(writer);
-}
-
-ErrorData *
-table_writer_try(TableWriter *writer, const NumberedRow *rows, int count, int64 *line)
-{
-	Attempt attempt = {*writer, rows, count};
-	ErrorData *error = guard_call(run_attempt, &attempt);
-
-	*line = attempt.writer.line;
-	if (error == NULL)
-		writer->count = attempt.writer.count;
-	if (writer->direct != NULL)
-		direct_insert_settle_part(writer->direct, error == NULL);
-	return error;
+	if (plan->is_direct && plan->target->trigdesc != NULL)
+		direct_fire_before_statement(plan, kind);
 }

@@ -1,48 +1,45 @@
 /*
  * table_writer.h
- *	  Inserting rows with every check that COPY FROM makes.
+ *	  Deleting, updating and inserting rows, with every check that those statements make.
  */
 #ifndef CSVPARSE_TABLE_WRITER_H
 #define CSVPARSE_TABLE_WRITER_H
 
-#include "nodes/pg_list.h"
-#include "utils/relcache.h"
-
-#include "statement.h"
-
-/* A NULL in a column that has a default is replaced by that. */
-#define WRITER_NULLS_TAKE_DEFAULTS (1 << 0)
+#include "write/spool.h"
 
 typedef struct TableWriter TableWriter;
 
-/* The arguments of one table_writer_put. */
-typedef struct NumberedRow
+/* An insert that was left out for lack of the row that it refers to. */
+typedef struct Orphan
 {
-	Datum *values;
-	bool *nulls;
-	int64 line;
-} NumberedRow;
+	int64 position;
+	char *message;
+} Orphan;
+
+typedef struct WriteResult
+{
+	int64 written[NUM_WRITE_KINDS];
+	int64 unasked;	 /* of those, the ones that no row of the stream asked for */
+	int64 unreached; /* edits by statement that found no row, or that a trigger or policy skipped */
+	char *unreached_key;
+	List *orphans; /* only in a partial run */
+	int64 in_hand; /* after an error, the position of the write that caused it, or 0 */
+} WriteResult;
 
 /*
- * From begin to end is one statement, which needs an active snapshot. The caller holds
- * RowExclusiveLock on the target, and supplies the columns that "attnums" lists; the others get
- * their defaults. A row's arrays have an entry for every attribute of the target, NULL where it is
- * not supplied, and are not needed after the call. Errors name the row's line unless that is 0.
+ * From begin to end is one statement, which needs an active snapshot. The writes are carried out
+ * kind by kind, and AFTER triggers and foreign keys run at the end. A direct edit of a row that
+ * another transaction has changed raises a serialization failure.
  */
-extern TableWriter *table_writer_begin(Relation target, List *attnums, int flags);
-extern void table_writer_put(TableWriter *writer, const Datum *values, const bool *nulls,
-							 int64 line);
-extern uint64 table_writer_end(TableWriter *writer);
+extern TableWriter *table_writer_begin(const WritePlan *plan, WriteResult *result);
+extern void table_writer_put(TableWriter *writer, const RowWrite *write);
 
-/* What table_writer_begin checks first, for a caller that has other work to do before that. */
-extern struct ParseState *table_writer_check_rights(Relation target, List *attnums);
+/* In place of table_writer_put for each of its writes, which need no defaults. Ends the spool. */
+extern void table_writer_take_spool(TableWriter *writer, WriteSpool *spool);
+extern void table_writer_only_inserts_remain(TableWriter *writer);
+extern void table_writer_end(TableWriter *writer);
 
-/*
- * In place of table_writer_put: inserts all of the rows, foreign keys checked, or returns the
- * error and inserts none. *line is then the likely culprit's, or 0.
- */
-extern bool table_writer_can_try(const TableWriter *writer);
-extern ErrorData *table_writer_try(TableWriter *writer, const NumberedRow *rows, int count,
-								   int64 *line);
+/* What a plan with skips_before_statement or is_partial_run leaves out, where it can. */
+extern void fire_before_statement(const WritePlan *plan, WriteKind kind);
 
 #endif

@@ -6,8 +6,8 @@ CREATE TABLE stage (op text, region text, id int, version int, value text, docum
 
 CREATE PROCEDURE apply_to_both(key text, options jsonb DEFAULT '{}') LANGUAGE plpgsql AS $$
 DECLARE
-    expected text := apply_stage('local', 'stage', key, 'version', 'op', options);
-    counts text := apply_stage('sharded', 'stage', key, 'version', 'op', options);
+    expected text := apply_stage('local', 'stage', key, 'version', 'op', '{"tombstones": false}' || options);
+    counts text := apply_stage('sharded', 'stage', key, 'version', 'op', '{"tombstones": false}' || options);
 BEGIN
     ASSERT counts = expected, format('counts are %s, not %s, with %s', counts, expected, options);
     ASSERT (SELECT string_agg(t::text, ' ' ORDER BY t.id) FROM (TABLE sharded OFFSET 0) AS t)
@@ -53,7 +53,7 @@ EXCEPTION WHEN feature_not_supported THEN
 END $$;
 
 CALL make_stage(20000, 20000);
-CALL apply_to_both('region, id', '{"delete_missing": true}');
+CALL apply_to_both('region, id', '{"delete_missing": true, "max_missing": "50%"}');
 
 CALL create_tombstones('local', 'region, id', 'version');
 CALL create_tombstones('sharded', 'region, id', 'version');

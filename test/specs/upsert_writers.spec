@@ -1,22 +1,23 @@
 # A call against ordinary statements: their changes are neither lost nor skipped.
-# "plain" is written row by row, and "parted", for its trigger, by one statement. Each case runs on both.
+# Each case runs on a table that is written directly, and on a view, which is written by statement.
 
 setup
 {
     CREATE TABLE plain (id int PRIMARY KEY, version int, value text, note text);
-    CREATE TABLE parted (LIKE plain INCLUDING ALL) PARTITION BY HASH (id);
-    CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
-    CREATE TRIGGER any_trigger BEFORE UPDATE ON parted
-        FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+    CREATE TABLE stored (LIKE plain INCLUDING ALL) PARTITION BY HASH (id);
+    CREATE TABLE part PARTITION OF stored FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+    CREATE VIEW viewed AS TABLE stored;
+    CALL create_tombstones('plain', 'id', 'version');
+    CALL create_tombstones('viewed', 'id', 'version');
     INSERT INTO plain VALUES (1, 1, 'old'), (2, 1, 'old'), (9, 1, 'old');
-    INSERT INTO parted TABLE plain;
+    INSERT INTO viewed TABLE plain;
     CREATE VIEW stage (op, id, version, value) AS VALUES ('U', 1, 5, 'new'), ('D', 2, 5, NULL), ('I', 3, 5, 'new');
     CREATE TABLE output (action text, key jsonb, old_row jsonb, new_row jsonb);
 
     CREATE PROCEDURE on_both(statement text) LANGUAGE plpgsql AS $$
     BEGIN
         EXECUTE format(statement, 'plain');
-        EXECUTE format(statement, 'parted');
+        EXECUTE format(statement, 'viewed');
     END $$;
     CREATE FUNCTION apply(target regclass, options jsonb DEFAULT NULL) RETURNS text LANGUAGE sql AS $$
         SELECT format('%s inserted, %s updated, %s deleted, %s unchanged, %s stale',
@@ -24,7 +25,7 @@ setup
         FROM apply_stage(target, 'stage', 'id', 'version', 'op', options)
     $$;
 }
-teardown { DROP TABLE plain, parted, output; DROP VIEW stage; DROP ROUTINE on_both, apply; }
+teardown { DROP VIEW stage, viewed; DROP TABLE plain, stored, output, plain_tombstones, viewed_tombstones; DROP ROUTINE on_both, apply; }
 
 session writer
 setup { BEGIN; }
@@ -44,36 +45,36 @@ step plain_ssi { SET default_transaction_isolation = 'serializable'; }
 step plain { SELECT apply('plain'); }
 step logged { SELECT apply('plain', jsonb_build_object('output_table', 'output')); }
 
-session parted_call
+session viewed_call
 setup { SET client_min_messages = error; SET default_transaction_isolation = 'read committed'; }
-step parted_rr { SET default_transaction_isolation = 'repeatable read'; }
-step parted_ssi { SET default_transaction_isolation = 'serializable'; }
-step parted { SELECT apply('parted'); }
+step viewed_rr { SET default_transaction_isolation = 'repeatable read'; }
+step viewed_ssi { SET default_transaction_isolation = 'serializable'; }
+step viewed { SELECT apply('viewed'); }
 
 session reader
 step contents
 {
     SELECT string_agg(t::text, ' ' ORDER BY id) AS contents FROM plain AS t
-    UNION SELECT string_agg(t::text, ' ' ORDER BY id) FROM parted AS t;
+    UNION SELECT string_agg(t::text, ' ' ORDER BY id) FROM viewed AS t;
 }
 step output { SELECT action, old_row FROM output; }
 
-permutation update_note plain parted(plain) commit contents
-permutation update_lower plain parted(plain) commit contents
-permutation update_higher plain parted(plain) commit contents
-permutation delete plain parted(plain) commit contents
-permutation insert_lower plain parted(plain) commit contents
-permutation insert_higher plain parted(plain) commit contents
+permutation update_note plain viewed(plain) commit contents
+permutation update_lower plain viewed(plain) commit contents
+permutation update_higher plain viewed(plain) commit contents
+permutation delete plain viewed(plain) commit contents
+permutation insert_lower plain viewed(plain) commit contents
+permutation insert_higher plain viewed(plain) commit contents
 
 # A writer of other rows holds nothing up.
-permutation update_other plain parted commit contents
+permutation update_other plain viewed commit contents
 
 # The output has the row that was really replaced.
 permutation update_note logged commit output
 
-permutation plain_rr parted_rr update_note plain parted(plain) commit contents
-permutation plain_rr parted_rr delete plain parted(plain) commit contents
-permutation plain_rr parted_rr insert_lower plain parted(plain) commit contents
-permutation plain_ssi parted_ssi update_note plain parted(plain) commit contents
-permutation plain_ssi parted_ssi delete plain parted(plain) commit contents
-permutation plain_ssi parted_ssi insert_lower plain parted(plain) commit contents
+permutation plain_rr viewed_rr update_note plain viewed(plain) commit contents
+permutation plain_rr viewed_rr delete plain viewed(plain) commit contents
+permutation plain_rr viewed_rr insert_lower plain viewed(plain) commit contents
+permutation plain_ssi viewed_ssi update_note plain viewed(plain) commit contents
+permutation plain_ssi viewed_ssi delete plain viewed(plain) commit contents
+permutation plain_ssi viewed_ssi insert_lower plain viewed(plain) commit contents

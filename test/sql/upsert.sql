@@ -39,8 +39,10 @@ CALL apply($$('U', 7, 3, 'old')$$);
 CALL apply($$('D', 7, 4, NULL)$$);
 TABLE contents;
 
--- It may bring a deleted row back, though, and says so.
-CALL apply($$('U', 7, 3, 'old'), ('I', 9, 1, 'back')$$);
+-- Nor does it bring a deleted row back.
+CALL apply($$('I', 6, 1, 'a'), ('I', 9, 1, 'a')$$);
+CALL apply($$('D', 6, 3, NULL)$$);
+CALL apply($$('U', 6, 2, 'back')$$);
 
 -- An equal version is applied, and there a delete beats any number of upserts.
 CALL apply($$('U', 7, 5, 'again'), ('U', 8, 2, 'x'), ('D', 8, 2, NULL), ('U', 8, 2, 'y')$$);
@@ -119,17 +121,19 @@ SELECT * FROM dim ORDER BY 1;
 -- Its workarounds: X for no indicator, and the key for no version.
 DELETE FROM dim_stage WHERE stage_id <> 1;
 UPDATE dim_stage SET dml = 'D', name = 'not deleted', stage_version = '0';
-CALL upsert_from_stage('dim', 'dim_id', 'dim_id', 'dim_stage', 'stage_id', 'stage_id', 'X');
+CALL upsert_from_stage('dim', 'dim_id', 'dim_id', 'dim_stage', 'stage_id', 'stage_id', 'X',
+                       '{"extra_columns": "ignore"}');
 SELECT * FROM dim WHERE dim_id = 1;
 ALTER TABLE dim_stage RENAME dml TO x;
-CALL upsert_from_stage('dim', 'dim_id', 'dim_id', 'dim_stage', 'stage_id', 'stage_id', 'X');
+CALL upsert_from_stage('dim', 'dim_id', 'dim_id', 'dim_stage', 'stage_id', 'stage_id', 'X',
+                       '{"extra_columns": "ignore"}');
 
 -- Bad arguments.
 CALL upsert_from_stage(NULL, 'stage');
 CALL upsert_from_stage('target', NULL);
 CALL upsert_from_stage('target_pkey', 'stage');
 CALL upsert_from_stage('target', 'stage', 'key');
-CALL upsert_from_stage('target', 'stage', version => 'verison');
+CALL upsert_from_stage('target', 'stage', version => 'verison', dml_indicator => 'op');
 CALL upsert_from_stage('target', 'stage', dml_indicator => 'action');
 CALL upsert_from_stage('target', 'stage', dml_indicator => 'op, value');
 CALL upsert_from_stage('target', 'id', NULL, 'stage', 'id, version', NULL, 'op');

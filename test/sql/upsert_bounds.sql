@@ -4,22 +4,6 @@ SET search_path = upsert_bounds, public;
 SET client_min_messages = warning;
 CREATE TABLE stage (id int, part int, value text);
 
--- The plan of the statement that reads the target, for the stage's keys as a list or as a range.
-CREATE FUNCTION scan_plan(target regclass, key text, listed boolean) RETURNS SETOF text LANGUAGE plpgsql AS $$
-DECLARE
-    plan csvparse_internal.upsert_plan := csvparse_internal.make_upsert_plan(ROW(
-        target, key, NULL, '{id, part, value}', NULL, NULL, NULL, NULL, csvparse_internal.check_options('{}', 'upsert')));
-    bounds record;
-    line text;
-BEGIN
-    SELECT min(id) AS low, max(id) AS high, array_agg(id) AS list INTO bounds FROM stage;
-    FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || plan.target_scans[1 + listed::int]
-                USING bounds.low, bounds.high, bounds.list LOOP
-        CONTINUE WHEN line !~ 'Scan';
-        RETURN NEXT regexp_replace(line, '^[ >-]+| t(_\d+)?$', '', 'g');
-    END LOOP;
-END $$;
-
 -- The rows that a whole call reads, writes included, from each table that it reads at all.
 CREATE VIEW reads AS
 SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) AS rows FROM pg_stat_xact_user_tables
@@ -51,13 +35,9 @@ INSERT INTO stage VALUES (10, 1, 'new'), (5000, 1, 'new');
 ANALYZE ranged, blocks, indexed, composite;
 
 -- Partitions are pruned, with no index at all.
-SELECT scan_plan('ranged', 'id', listed => true);
-SELECT scan_plan('ranged', 'id', listed => false);
 SELECT relation FROM rows_read('ranged', 'id');
 
 -- A BRIN index is used.
-SELECT scan_plan('blocks', 'id', listed => true);
-SELECT scan_plan('blocks', 'id', listed => false);
 SELECT relation, rows < 2500 AS few FROM rows_read('blocks', 'id');
 
 -- With a B-tree, only the keys are looked up, however far apart they are.

@@ -11,7 +11,8 @@ CREATE VIEW contents AS SELECT string_agg(o::text, ' ' ORDER BY id) FROM orders 
 \pset format unaligned
 
 -- Columns go by name. Those that the file lacks keep their values, and a delete needs none.
-CALL upsert_from_csv('orders', E'Amount,ID,Version,remark\n1.5,1,1,x\n2,2,1,y\n3,1,2,z\n', version => 'version');
+CALL upsert_from_csv('orders', E'Amount,ID,Version,remark\n1.5,1,1,x\n2,2,1,y\n3,1,2,z\n', version => 'version',
+                     options => '{"extra_columns": "ignore"}');
 SELECT * FROM apply_csv('orders', E'op,id,version,status,doubled\nU,1,3,out,9\nD,2,2,,\n', 'id', 'version', 'op');
 TABLE contents;
 
@@ -46,7 +47,8 @@ CALL upsert_from_csv('orders', E'id,amount\n4,1\n5,lots\n');
 CALL upsert_from_csv('orders', E'id,amount\n4,1\n,1\n');
 CALL upsert_from_csv('orders', E'id,amount\n4,1\n4,2\n');
 CALL upsert_from_csv('orders', E'id,version\n4,1.5\n', version => 'version');
-CALL upsert_from_csv('orders', E'id,shipped\n4,2024-01-01 10:00\n', version => 'shipped');
+CALL upsert_from_csv('orders', E'id,shipped\n4,2024-01-01 10:00\n', version => 'shipped',
+                     options => '{"tombstones": false}');
 CALL upsert_from_csv('orders', E'id,op,status\n4,I,\n', dml_indicator => 'op');
 CALL upsert_from_csv('orders', E'id,amuont\n4,1\n');
 CALL upsert_from_csv('orders', E'amount,status\n1,new\n');

@@ -13,9 +13,14 @@ CREATE TABLE text_version (id bigint, b varchar(20), version text, a numeric, re
 CREATE TABLE partitioned (LIKE keyed) PARTITION BY LIST (a);
 CREATE TABLE partition_even PARTITION OF partitioned FOR VALUES IN (0, 2, 4);
 CREATE TABLE partition_rest PARTITION OF partitioned DEFAULT;
--- With a trigger, a table is written by a statement instead of row by row.
-CREATE TRIGGER any_trigger BEFORE UPDATE ON text_version
-    FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+CREATE TABLE hashed (LIKE keyed INCLUDING ALL) PARTITION BY HASH (id);
+CREATE TABLE hashed_0 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE hashed_1 PARTITION OF hashed FOR VALUES WITH (MODULUS 2, REMAINDER 1) PARTITION BY LIST (region);
+CREATE TABLE hashed_eu (b text, a int, version int, id int NOT NULL, region text NOT NULL);
+ALTER TABLE hashed_1 ATTACH PARTITION hashed_eu FOR VALUES IN ('eu');
+CREATE TABLE hashed_rest PARTITION OF hashed_1 DEFAULT;
+CREATE TABLE under_view (LIKE keyed INCLUDING ALL);
+CREATE VIEW viewed AS TABLE under_view;
 CREATE TABLE model (LIKE keyed, deleted boolean);
 
 -- Key and version identify one state, though a delete may share its version with an upsert.
@@ -26,6 +31,9 @@ CREATE PROCEDURE make_feed(keys int, changes int) LANGUAGE sql AS $$
            nullif((key + version) % 6, 5), CASE WHEN (key + version) % 4 > 0 THEN key || '/' || version END
     FROM (SELECT floor(random() * keys)::int, floor(random() * 12)::int FROM generate_series(1, changes))
          AS drawn (key, version);
+
+    -- An insert that ties with a delete may have followed it, which is an error.
+    UPDATE feed SET op = 'U' WHERE op = 'I' AND (region, id, version) IN (SELECT region, id, version FROM feed WHERE op = 'D');
 $$;
 
 -- The model keeps a deleted row, marked, for as long as its delete is remembered.
@@ -63,10 +71,11 @@ CREATE PROCEDURE check_batch(target regclass, remembers boolean, partial boolean
 DECLARE
     before jsonb := contents(target::text);
     after jsonb;
+    options jsonb := jsonb_build_object('partial', partial, 'tombstones', remembers);
     rows bigint;
     n record;
 BEGIN
-    SELECT * INTO n FROM apply_stage(target, 'stage', 'region, id', 'version', 'op', jsonb_build_object('partial', partial));
+    SELECT * INTO n FROM apply_stage(target, 'stage', 'region, id', 'version', 'op', options);
     PERFORM apply_to_model(remembers, partial);
     after := contents(target::text);
     EXECUTE format('SELECT count(*) FROM %s', target) INTO rows;
@@ -80,7 +89,7 @@ BEGIN
                     count(*) FILTER (WHERE a.value <> b.value)) = (n.inserted, n.deleted, n.updated)
             FROM jsonb_each(before) AS b FULL JOIN jsonb_each(after) AS a USING (key)), 'the counts are not what happened';
 
-    SELECT * INTO n FROM apply_stage(target, 'stage', 'region, id', 'version', 'op', jsonb_build_object('partial', partial));
+    SELECT * INTO n FROM apply_stage(target, 'stage', 'region, id', 'version', 'op', options);
     ASSERT n.inserted + n.updated + n.deleted = 0, 'a second run wrote rows';
 END $$;
 
@@ -91,7 +100,8 @@ DECLARE
     batches int := 1 + floor(random() * 5);
 BEGIN
     CALL make_feed(keys, changes);
-    EXECUTE format('TRUNCATE model, %s', target);
+    EXECUTE format('TRUNCATE model, %s', CASE WHEN target <> 'viewed'::regclass THEN target::text
+                                              WHEN remembers THEN 'under_view, viewed_tombstones' ELSE 'under_view' END);
     FOR batch IN 1 .. batches LOOP
         DELETE FROM stage;
         INSERT INTO stage SELECT * FROM feed WHERE abs(hashtext(feed::text)) % batches + 1 = batch OR random() < 0.1
@@ -108,9 +118,9 @@ END $$;
 
 CREATE FUNCTION check_all(remembers boolean) RETURNS TABLE (target regclass, partial boolean, compared_rows boolean)
 LANGUAGE sql AS $$
-    SELECT target, partial, sum(check_feed(target, remembers, partial, 5 * round, 20 * round)) > 20
-    FROM unnest('{keyed, keyless, text_version, partitioned}'::regclass[]) AS target,
-         unnest('{f, t}'::boolean[]) AS partial, generate_series(1, 6) AS round
+    SELECT target, partial, sum(check_feed(target, remembers, partial, 7 * round, 30 * round)) > 20
+    FROM unnest('{keyed, keyless, text_version, partitioned, hashed, viewed}'::regclass[]) AS target,
+         unnest('{f, t}'::boolean[]) AS partial, generate_series(1, 4) AS round
     GROUP BY 1, 2 ORDER BY 1, 2
 $$;
 
@@ -120,13 +130,15 @@ CALL create_tombstones('keyed', version => 'version');
 CALL create_tombstones('keyless', 'region, id', 'version');
 CALL create_tombstones('text_version', 'id, region');
 CALL create_tombstones('partitioned', 'region, id', 'version');
+CALL create_tombstones('hashed', version => 'version');
+CALL create_tombstones('viewed', 'region, id', 'version');
 SELECT * FROM check_all(remembers => true);
 
 -- Large enough to read the target by range, and to spill every spool to disk.
 SET work_mem = '64kB';
 SET maintenance_work_mem = '1MB';
 SELECT target, check_feed(target, true, false, 6000, 12000) > 4000 AS compared_rows
-FROM unnest('{keyed, partitioned}'::regclass[]) AS target;
+FROM unnest('{keyed, partitioned, hashed, viewed}'::regclass[]) AS target;
 
 -- A stage that mostly repeats the target has those rows dropped early. Among them go older,
 -- newer and repeated changes of the same keys.

@@ -22,10 +22,10 @@ CALL apply($$('U', 1, 2)$$, '{"operations": {"upsert": ["new"]}}');
 CALL apply($$('U', 1, 2)$$, '{"operations": {"insert": ["I"]}}');
 CALL apply($$('U', 1, 2)$$, '{"operations": {"upsert": "U"}}');
 CALL apply($$('U', 1, 2)$$, '{"operations": {"upsert": ["U"], "delete": ["u"]}}');
-CALL upsert_from_stage('target', 'stage', options => '{"operations": {"delete": ["U"]}}');
+CALL upsert_from_stage('target', 'stage', options => '{"operations": {"delete": ["U"]}, "columns": {"op": null}}');
 
 -- Debezium's indicator is found by its usual name. A truncate is not passed over.
-CALL apply($$('r', 2, 1), ('c', 3, 1), ('u', 3, 2), ('d', 1, 2)$$, '{"operations": "debezium"}');
+CALL apply($$('r', 2, 2), ('c', 3, 1), ('u', 3, 2), ('d', 1, 2)$$, '{"operations": "debezium"}');
 UPDATE stage SET op = 't' WHERE id = 1;
 CALL upsert_from_stage('target', 'stage', version => 'version', options => '{"operations": "debezium"}');
 
@@ -55,6 +55,7 @@ CREATE TABLE orders (order_id int PRIMARY KEY, order_date date, customer text, n
 CREATE VIEW feed ("[OrderID]", "Order Date", custmer, remark) AS VALUES (1, '2024-03-04', 'Ann', 'rush');
 CALL upsert_from_stage('orders', 'feed');
 CALL upsert_from_stage('orders', 'feed', options => '{"columns": {"custmer": null}}');
+CALL upsert_from_stage('orders', 'feed', options => '{"columns": {"custmer": null}, "extra_columns": "ignore"}');
 TABLE orders;
 CALL upsert_from_stage('orders', 'feed', '[Order ID]', options => '{"columns": {"custmer": "customer", "Remark": "note"}}');
 TABLE orders;

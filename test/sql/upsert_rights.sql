@@ -1,4 +1,4 @@
--- An upsert needs the rights of the statements that it stands for, and no others.
+-- An upsert needs the privileges of the statements that it stands for, and no others.
 \set SHOW_CONTEXT never
 CREATE ROLE regress_upsert_owner;
 CREATE ROLE regress_upsert_etl;
@@ -24,7 +24,7 @@ BEGIN
     FOR attempt IN 1 .. 10 LOOP
         BEGIN
             SET ROLE regress_upsert_etl;
-            CALL upsert_from_stage('target', 'stage', 'id', 'version', 'op', options);
+            CALL upsert_from_stage('target', 'stage', 'id', 'version', 'op', options || '{"tombstones": false}');
             RESET ROLE;
             RETURN;
         EXCEPTION WHEN insufficient_privilege THEN
@@ -35,7 +35,10 @@ BEGIN
     END LOOP;
 END $$;
 CALL follow_hints();
+
+-- Only the owner's call creates tombstones, and so the batch is refused.
 SET ROLE regress_upsert_etl;
+CALL upsert_from_stage('target', 'stage', 'id', 'version', 'op');
 CALL upsert_from_csv('target', E'id,value\n3,from a file\n');
 CALL upsert_from_csv('target', csv_file('PG_VERSION'));
 RESET ROLE;
@@ -44,7 +47,7 @@ UPDATE target SET value = 'c' WHERE id = 3;
 -- No error shows a column that the caller may not read.
 UPDATE stage SET value = 'bad' WHERE id = 1;
 SET ROLE regress_upsert_etl;
-CALL upsert_from_stage('target', 'stage', 'id', 'version', 'op');
+CALL upsert_from_stage('target', 'stage', 'id', 'version', 'op', '{"tombstones": false}');
 CALL create_tombstones('target');
 RESET ROLE;
 UPDATE stage SET value = 'good' WHERE id = 1;
@@ -53,7 +56,7 @@ UPDATE stage SET value = 'good' WHERE id = 1;
 CREATE TABLE output (action text, key jsonb, old_row jsonb, new_row jsonb);
 CALL follow_hints('{"output_table": "output"}');
 
--- A kept plan does not outlive a right.
+-- A privilege that is revoked is missed at once.
 REVOKE DELETE ON target FROM regress_upsert_etl;
 CALL follow_hints();
 
@@ -84,7 +87,7 @@ CREATE PROCEDURE apply(changes text, options jsonb DEFAULT '{}') LANGUAGE plpgsq
 BEGIN
     TRUNCATE stage;
     EXECUTE 'INSERT INTO stage VALUES ' || changes;
-    CALL upsert_from_stage('shared', 'stage', 'id', 'version', 'op', options);
+    CALL upsert_from_stage('shared', 'stage', 'id', 'version', 'op', '{"tombstones": false}' || options);
 END $$;
 SET ROLE regress_upsert_etl;
 CALL apply($$('U', 1, 2, 'A'), ('I', 4, 1, 'd')$$);
@@ -144,7 +147,8 @@ CREATE VIEW second (op, id, part, version, value) AS VALUES ('U', 1, 'a', 2, 'A'
 \connect
 SET search_path = upsert_impostors, pg_catalog;
 CALL public.create_tombstones('upsert_rights.plain');
-CALL public.upsert_from_stage('upsert_rights.plain', 'upsert_rights.first', NULL, 'version', 'op');
+CALL public.upsert_from_stage('upsert_rights.plain', 'upsert_rights.first', NULL, 'version', 'op',
+                              '{"extra_columns": "ignore"}');
 CALL public.upsert_from_stage('upsert_rights.plain', 'upsert_rights.second', NULL, 'version', 'op',
                               '{"output_table": "log", "soft_delete": "gone", "partial": true}');
 CALL public.upsert_from_csv('upsert_rights.plain', E'id,part,version,value\n3,a,1,\n', NULL, 'version',

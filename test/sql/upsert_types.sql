@@ -72,7 +72,7 @@ CALL upsert_from_stage('parsed', 'texts', 'id');
 SELECT * FROM parsed ORDER BY id;
 UPDATE texts SET day = '03/04/2024';
 SELECT failure('parsed', 'texts');
-UPDATE texts SET id = '';
+UPDATE texts SET id = '', day = '';
 SELECT failure('parsed', 'texts');
 
 -- A row is unchanged only if it would be stored the same: json, arrays, scale and toasted values.

@@ -1,0 +1,276 @@
+/*
+ * attempts.c
+ *	  Applying a batch, again and again until it stands or has failed for good.
+ *
+ * The first attempt locks no row before it writes it. If another transaction gets in between, the
+ * attempt is undone, and the batch's rows are locked for the next. That one did is a fact that is
+ * looked up: the target has other rows for the batch's keys than those that were judged.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "utils/memutils.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
+
+#include "guard.h"
+#include "schema/relation.h"
+#include "upsert/attempts.h"
+#include "upsert/snapshot.h"
+#include "upsert/trial.h"
+#include "upsert/verdict/judge.h"
+#include "write/table_writer.h"
+
+#define MAX_RACES 10
+
+typedef struct Attempt
+{
+	const UpsertPlan *plan;
+	Batch *batch;
+	SideTable *output;
+	Judgement judgement;
+	TableWriter *writer;
+	WriteResult result;
+} Attempt;
+
+static void
+report_concurrent_changes(const UpsertPlan *plan)
+{
+	ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+			errmsg("could not serialize access due to concurrent changes to \"%s\"",
+				   RelationGetRelationName(plan_target(plan))),
+			errhint(IsolationUsesXactSnapshot()
+						? "Retry the transaction, or run it at READ COMMITTED."
+						: "Retry the call, or lock the table first."));
+}
+
+/* As of now, but without what this transaction has written since the snapshot was taken. */
+static uint64
+latest_digest(const Batch *batch, const KeyedTable *table, Snapshot snapshot)
+{
+	uint64 digest;
+
+	PushCopiedSnapshot(GetLatestSnapshot());
+	GetActiveSnapshot()->curcid = snapshot->curcid;
+	digest = digest_rows(batch->changes, batch->known, table, GetActiveSnapshot());
+	PopActiveSnapshot();
+	return digest;
+}
+
+static bool
+target_has_changed(const Attempt *attempt)
+{
+	return attempt->judgement.has_read_target &&
+		   latest_digest(attempt->batch, &attempt->plan->target, attempt->judgement.snapshot) !=
+			   attempt->judgement.digest;
+}
+
+/* Waiting for its turn does not let a transaction see what the call before it did. */
+static void
+require_latest_rows(const Batch *batch, const KeyedTable *table)
+{
+	Snapshot snapshot = GetActiveSnapshot();
+
+	if (table != NULL && digest_rows(batch->changes, batch->known, table, snapshot) !=
+							 latest_digest(batch, table, snapshot))
+		report_concurrent_changes(batch->changes->plan);
+}
+
+/* A statement skips a row in silence, be it for another transaction, a policy or a trigger. */
+static void
+explain_unreached_rows(const Attempt *attempt)
+{
+	const WritePlan *write = attempt->plan->target.write;
+	Oid target = RelationGetRelid(write->target);
+
+	/* Citus has no triggers. postgres_fdw keeps its snapshot, and so reports a conflict itself. */
+	if (relation_is_distributed(target) || (!write->is_remote && target_has_changed(attempt)))
+		report_concurrent_changes(attempt->plan);
+	if (check_enable_rls(storage_relation(target), InvalidOid, true) == RLS_ENABLED)
+		ereport(
+			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("row-level security keeps key %s of %s from being changed",
+				   attempt->result.unreached_key, RelationGetRelationName(write->target)),
+			errhint(
+				"Allow the row in the policies for UPDATE and DELETE, or make the call as a role that they allow."));
+}
+
+static void
+put_write(const RowWrite *write, void *attempt)
+{
+	table_writer_put(((Attempt *) attempt)->writer, write);
+}
+
+static void
+end_of_target(void *argument)
+{
+	Attempt *attempt = argument;
+
+	if (attempt->plan->delete_missing)
+		limit_missing_rows(attempt->plan, attempt->judgement.counts[OUTCOME_MISSING],
+						   attempt->judgement.rows_in_scope);
+	table_writer_only_inserts_remain(attempt->writer);
+}
+
+static void
+write_tombstones(const UpsertPlan *plan, WriteSpool *writes)
+{
+	Attempt attempt = {plan};
+
+	push_statement_snapshot();
+	attempt.writer = table_writer_begin(plan->tombstones->write, &attempt.result);
+	table_writer_take_spool(attempt.writer, writes);
+	table_writer_end(attempt.writer);
+	PopActiveSnapshot();
+	if (attempt.result.unreached > 0)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("could not update the tombstone of key %s", attempt.result.unreached_key),
+				errhint("Allow the row in the policy for UPDATE on %s.",
+						RelationGetRelationName(plan->tombstones->write->target)));
+}
+
+static void
+run_attempt(void *argument)
+{
+	Attempt *attempt = argument;
+	const UpsertPlan *plan = attempt->plan;
+	Judgement *judgement = &attempt->judgement;
+
+	if (plan->tombstones != NULL)
+		judgement->tombstone_writes = spool_create(plan->tombstones->write);
+	attempt->writer = table_writer_begin(plan->target.write, &attempt->result);
+	judge_changes(judgement);
+	table_writer_end(attempt->writer);
+
+	if (attempt->result.unreached > 0)
+		explain_unreached_rows(attempt);
+	if (plan->tombstones != NULL)
+		write_tombstones(plan, judgement->tombstone_writes);
+	if (attempt->output != NULL)
+		side_table_flush(attempt->output);
+}
+
+static bool
+lost_race(const Attempt *attempt, const ErrorData *error)
+{
+	const WritePlan *write = attempt->plan->target.write;
+
+	/* The other end of postgres_fdw would fail again under the same snapshot. */
+	if (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE)
+		return !IsolationUsesXactSnapshot() &&
+			   (!write->is_remote || relation_is_distributed(RelationGetRelid(write->target)));
+	return (error->sqlerrcode == ERRCODE_UNIQUE_VIOLATION ||
+			error->sqlerrcode == ERRCODE_EXCLUSION_VIOLATION) &&
+		   target_has_changed(attempt);
+}
+
+static void
+lock_batch(void *argument)
+{
+	const Batch *batch = argument;
+	WantedKeys keys = changes_keys(batch->changes);
+
+	lock_rows(batch->changes->plan, batch->changes->plan->delete_missing ? NULL : &keys);
+}
+
+/* Waiting for a row that moves to another partition fails, and the next attempt finds it there. */
+static void
+prepare_for_race(Batch *batch)
+{
+	ErrorData *error;
+
+	batch_restore(batch);
+	error = guard_call(lock_batch, batch);
+	if (error != NULL && error->sqlerrcode != ERRCODE_T_R_SERIALIZATION_FAILURE)
+		ReThrowError(error);
+}
+
+/* A row that a trigger has skipped counts as unchanged. */
+static void
+count_outcomes(const Attempt *attempt, int64 *counts)
+{
+	const WriteResult *result = &attempt->result;
+	const int64 *judged = attempt->judgement.counts;
+
+	memcpy(counts, judged, sizeof(attempt->judgement.counts));
+	counts[OUTCOME_INSERTED] = result->written[WRITE_INSERT];
+	counts[OUTCOME_UPDATED] = result->written[WRITE_UPDATE];
+	counts[OUTCOME_DELETED] =
+		result->written[WRITE_DELETE] + result->written[WRITE_MARK] - result->unasked;
+	counts[OUTCOME_MISSING] = result->unasked;
+	counts[OUTCOME_IGNORED] = attempt->batch->ignored;
+	counts[OUTCOME_UNCHANGED] += attempt->batch->dropped;
+	for (Outcome outcome = OUTCOME_INSERTED; outcome <= OUTCOME_DELETED; outcome++)
+		counts[OUTCOME_UNCHANGED] += judged[outcome] - counts[outcome];
+}
+
+/* Returns the error, if there is one, and says whether another transaction was its cause. */
+static ErrorData *
+make_attempt(Attempt *attempt, const Refusals *refusals, bool *was_race)
+{
+	Batch *batch = attempt->batch;
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "csvparse attempt", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	ErrorData *error;
+
+	push_statement_snapshot();
+	if (IsolationUsesXactSnapshot())
+	{
+		require_latest_rows(batch, &attempt->plan->target);
+		require_latest_rows(batch, attempt->plan->tombstones);
+	}
+	attempt->judgement =
+		(Judgement){batch->changes,
+					batch->known,
+					refusals,
+					batch->known != NULL ? known_rows_snapshot(batch->known) : GetActiveSnapshot(),
+					put_write,
+					attempt,
+					end_of_target};
+	error = guard_call(run_attempt, attempt);
+	*was_race = error != NULL && lost_race(attempt, error);
+	PopActiveSnapshot();
+
+	if (error != NULL && attempt->output != NULL)
+		side_table_forget(attempt->output);
+	MemoryContextSwitchTo(caller);
+	return error;
+}
+
+void
+apply_batch(Batch *batch, SideTable *output, int64 *counts)
+{
+	const UpsertPlan *plan = batch->changes->plan;
+	Refusals *refusals = option_given(plan->options, OPT_REJECT_TABLE) && !plan->delete_missing
+							 ? refusals_create()
+							 : NULL;
+	Attempt attempt = {plan, batch, output};
+	ErrorData *error;
+	bool was_race;
+	int races = 0;
+
+	while ((error = make_attempt(&attempt, refusals, &was_race)) != NULL)
+	{
+		stream_report_progress(plan->stream);
+		if (was_race && (IsolationUsesXactSnapshot() || ++races == MAX_RACES))
+			report_concurrent_changes(plan);
+		if (was_race)
+		{
+			prepare_for_race(batch);
+			continue;
+		}
+		if (refusals == NULL || !error_blames_data(error->sqlerrcode))
+			ReThrowError(error);
+		batch_restore(batch);
+		if (!find_refused_changes(batch->changes, refusals))
+			ReThrowError(error);
+	}
+
+	count_outcomes(&attempt, counts);
+	if (refusals != NULL)
+	{
+		refusals_report(refusals, plan->stream);
+		refusals_end(refusals);
+	}
+}

@@ -1,0 +1,25 @@
+/*
+ * batch.h
+ *	  All that a call's source has said, read once and kept for as many attempts as it takes.
+ */
+#ifndef CSVPARSE_UPSERT_BATCH_H
+#define CSVPARSE_UPSERT_BATCH_H
+
+#include "upsert/changes/known_rows.h"
+
+typedef struct Batch
+{
+	Changes *changes;
+	KnownRows *known; /* NULL unless unchanged rows were dropped from the changes */
+	int64 dropped;
+	int64 ignored;
+	bool has_delete;
+} Batch;
+
+extern Batch *batch_read(const UpsertPlan *plan);
+
+/* Puts the dropped rows back, for an attempt under another snapshot. */
+extern void batch_restore(Batch *batch);
+extern void batch_end(Batch *batch);
+
+#endif

@@ -1,0 +1,219 @@
+/*
+ * finder.c
+ *	  Finding the rows of rising keys in a target or its tombstones.
+ *
+ * A table that is written directly is read through its own index, if it has one that fits. That
+ * fetches only the rows that have a change. Anything else is read by a query.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "common/hashfn.h"
+#include "executor/executor.h"
+#include "utils/datum.h"
+
+#include "upsert/find/finder.h"
+
+#define ENTRIES_WALKED_PER_LOOKUP 25
+
+struct Finder
+{
+	const UpsertPlan *plan;
+	const KeyedTable *table;
+	TupleTableSlot *row;
+	uint64 digest;
+
+	/* One of the two, or neither for an empty table. */
+	KeyLookup *lookup;
+	KeyScan scan;
+
+	bool is_unique;
+	TupleTableSlot *scanned; /* the scan's first row that has not been passed, or NULL */
+	bool is_given;			 /* that row has been, so the next call passes it */
+};
+
+static TupleTableSlot *
+make_row(const UpsertPlan *plan)
+{
+	TupleDesc type = plan_row_type(plan, plan->ncolumns, 1);
+
+	TupleDescInitEntry(type, plan->ncolumns + 1, NULL,
+					   plan->mark.attnum != 0 ? plan->mark.type : BOOLOID, -1, 0);
+	return ExecStoreAllNullTuple(MakeSingleTupleTableSlot(type, &TTSOpsVirtual));
+}
+
+static KeyLookup *
+begin_lookup(Finder *finder, int64 count, double rows, Snapshot snapshot)
+{
+	LookupKey key = lookup_key(finder->plan, finder->table);
+
+	if (!finder->table->write->is_direct ||
+		(key.table->rd_rel->relkind == RELKIND_RELATION && key.table->rd_rel->relhassubclass))
+		return NULL;
+	finder->is_unique = key_is_unique(&key);
+	return key_lookup_begin(&key, snapshot, AccessShareLock,
+							rows >= 0 && count * ENTRIES_WALKED_PER_LOOKUP > rows);
+}
+
+Finder *
+finder_begin(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys,
+			 Snapshot snapshot)
+{
+	Finder *finder = palloc(sizeof(Finder));
+	bool is_large = keys != NULL && keys->count >= MIN_LARGE_BATCH;
+
+	/* SERIALIZABLE needs predicate locks on just the keys, which only a lookup of each takes. */
+	double rows = is_large && !IsolationIsSerializable() ? estimate_rows(table) : -1;
+
+	*finder = (Finder){plan, table, make_row(plan)};
+	if (plan->nkeys == 0 || rows == 0 || (keys != NULL && keys->count == 0))
+		return finder;
+	if (keys != NULL &&
+		(finder->lookup = begin_lookup(finder, keys->count, rows, snapshot)) != NULL)
+		return finder;
+
+	finder->scan = scan_prepare(plan, table, keys);
+	statement_open(finder->scan.statement, snapshot);
+	finder->scanned = statement_next(finder->scan.statement);
+	return finder;
+}
+
+static uint64
+hash_values(TupleTableSlot *row)
+{
+	uint64 hash = 1;
+
+	for (int i = 0; i < row->tts_tupleDescriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(row->tts_tupleDescriptor, i);
+
+		hash = hash_bytes_uint32_extended(
+			row->tts_isnull[i]
+				? 0
+				: datum_image_hash(row->tts_values[i], column->attbyval, column->attlen),
+			hash);
+	}
+	return hash;
+}
+
+static inline TupleTableSlot *
+give_row(Finder *finder)
+{
+	TupleTableSlot *row = finder->row;
+
+	if (finder->table->write->is_direct)
+		finder->digest =
+			(finder->digest + ((uint64) ItemPointerGetBlockNumber(&row->tts_tid) << 16 |
+							   ItemPointerGetOffsetNumber(&row->tts_tid))) *
+				UINT64CONST(0x9E3779B97F4A7C15) +
+			row->tts_tableOid;
+	else
+		finder->digest += hash_values(row);
+	return row;
+}
+
+static TupleTableSlot *
+give_stored_row(Finder *finder, TupleTableSlot *stored)
+{
+	TupleTableSlot *row = finder->row;
+	const AttrNumber *map;
+
+	if (stored == NULL)
+		return NULL;
+	map = key_lookup_map(finder->lookup);
+	slot_getallattrs(stored);
+	for (int i = 0; i <= finder->plan->ncolumns; i++)
+	{
+		AttrNumber attnum = finder->table->attnums[i];
+
+		if (attnum == 0)
+			continue;
+		attnum = map != NULL ? map[attnum - 1] : attnum;
+		row->tts_values[i] = stored->tts_values[attnum - 1];
+		row->tts_isnull[i] = stored->tts_isnull[attnum - 1];
+	}
+	row->tts_tableOid = stored->tts_tableOid;
+	row->tts_tid = stored->tts_tid;
+	return give_row(finder);
+}
+
+static TupleTableSlot *
+give_scanned_row(Finder *finder)
+{
+	TupleTableSlot *row = finder->row;
+	int width = finder->plan->ncolumns + 1;
+
+	memcpy(row->tts_values, finder->scanned->tts_values, width * sizeof(Datum));
+	memcpy(row->tts_isnull, finder->scanned->tts_isnull, width * sizeof(bool));
+	if (finder->table->write->is_direct)
+	{
+		row->tts_tableOid = DatumGetObjectId(finder->scanned->tts_values[width]);
+		row->tts_tid = *(ItemPointer) DatumGetPointer(finder->scanned->tts_values[width + 1]);
+	}
+	finder->is_given = true;
+	return give_row(finder);
+}
+
+/* Returns how the scan's first row that has not been given compares to a key. None is highest. */
+static int
+compare_scanned(Finder *finder, TupleTableSlot *key)
+{
+	if (finder->is_given)
+		finder->scanned = statement_next(finder->scan.statement);
+	finder->is_given = false;
+	if (finder->scanned == NULL)
+		return 1;
+	return key != NULL ? compare_keys(finder->plan, finder->scanned, key) : -1;
+}
+
+TupleTableSlot *
+finder_first(Finder *finder, TupleTableSlot *key)
+{
+	if (finder->lookup != NULL)
+		return give_stored_row(finder, key_lookup_first(finder->lookup, key->tts_values));
+
+	/* Rows that a snapshot lacks may ask for one key twice. */
+	if (finder->is_given && compare_keys(finder->plan, finder->scanned, key) == 0)
+		finder->is_given = false;
+	return finder_next(finder, key);
+}
+
+TupleTableSlot *
+finder_next(Finder *finder, TupleTableSlot *key)
+{
+	int order;
+
+	if (finder->lookup != NULL)
+		return finder->is_unique
+				   ? NULL
+				   : give_stored_row(finder, key_lookup_next(finder->lookup, key->tts_values));
+	while ((order = compare_scanned(finder, key)) < 0)
+		finder->is_given = true;
+	return order == 0 ? give_scanned_row(finder) : NULL;
+}
+
+TupleTableSlot *
+finder_next_before(Finder *finder, TupleTableSlot *key)
+{
+	Assert(finder->lookup == NULL);
+	return compare_scanned(finder, key) < 0 ? give_scanned_row(finder) : NULL;
+}
+
+bool
+finder_is_exhausted(const Finder *finder)
+{
+	return finder->lookup != NULL ? key_lookup_is_exhausted(finder->lookup)
+								  : finder->scanned == NULL;
+}
+
+uint64
+finder_end(Finder *finder)
+{
+	if (finder->lookup != NULL)
+		key_lookup_end(finder->lookup);
+	if (finder->scan.statement != NULL)
+		statement_close(finder->scan.statement);
+	if (finder->scan.keys != NULL)
+		tuplestore_end(finder->scan.keys);
+	return finder->digest;
+}

@@ -1,0 +1,33 @@
+/*
+ * finder.h
+ *	  Finding the rows of rising keys in a target or its tombstones.
+ */
+#ifndef CSVPARSE_UPSERT_FINDER_H
+#define CSVPARSE_UPSERT_FINDER_H
+
+#include "upsert/find/scan.h"
+
+typedef struct Finder Finder;
+
+/* Without keys, it goes through all rows. */
+extern Finder *finder_begin(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys,
+							Snapshot snapshot);
+
+/*
+ * A row has the plan's columns and the mark, and for a direct plan its table and TID. It lasts
+ * until the next call. The first two give a key's rows, and then NULL. The slot that the first was
+ * given must stay as it is meanwhile.
+ */
+extern TupleTableSlot *finder_first(Finder *finder, TupleTableSlot *key);
+extern TupleTableSlot *finder_next(Finder *finder, TupleTableSlot *key);
+
+/* Of all rows, the next that comes before a key, or with NULL the next at all. */
+extern TupleTableSlot *finder_next_before(Finder *finder, TupleTableSlot *key);
+
+/* Whether no later key can have a row. */
+extern bool finder_is_exhausted(const Finder *finder);
+
+/* Returns a digest of the rows that it has given, which differs if any of them was written. */
+extern uint64 finder_end(Finder *finder);
+
+#endif

@@ -1,0 +1,14 @@
+/*
+ * output.h
+ *	  The table in the option "output_table", which gets a row for each row written.
+ */
+#ifndef CSVPARSE_UPSERT_OUTPUT_H
+#define CSVPARSE_UPSERT_OUTPUT_H
+
+#include "upsert/plan/plan.h"
+#include "write/side_table.h"
+
+/* Makes the plan's writes go there too. Returns NULL without that option. */
+extern SideTable *output_table_open(const UpsertPlan *plan);
+
+#endif

@@ -1,0 +1,201 @@
+/*
+ * feed.c
+ *	  The vocabulary of change feeds: what indicators mean, and what a known feed has.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+
+#include "compat.h"
+#include "upsert/plan/feed.h"
+
+#define PLACEHOLDER "__debezium_unavailable_value"
+#define PLACEHOLDER_IN_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
+#define PLACEHOLDER_IN_HEX "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565"
+
+/* What an array or a jsonb of that one value takes, and more. */
+#define MAX_PLACEHOLDER_SIZE 64
+
+typedef struct Meaning
+{
+	const char *spelling;
+	int length;
+	Operation operation;
+} Meaning;
+
+static const char *const list_names[] = {
+	[OPERATION_UPSERT] = "upsert", [OPERATION_DELETE] = "delete", [OPERATION_IGNORE] = "ignore"};
+
+static void
+trim(const char **text, int *length, const char *characters)
+{
+	while (*length > 0 && strchr(characters, **text) != NULL)
+		(*text)++, (*length)--;
+	while (*length > 0 && strchr(characters, (*text)[*length - 1]) != NULL)
+		(*length)--;
+}
+
+static bool
+is_word(const char *text, int length, const char *word)
+{
+	return length == strlen(word) && pg_strncasecmp(text, word, length) == 0;
+}
+
+/* Spaces and letter case don't count. */
+static const Meaning *
+find_meaning(const Feed *feed, const char *indicator, int length)
+{
+	ListCell *cell;
+
+	foreach (cell, feed->meanings)
+	{
+		const Meaning *meaning = lfirst(cell);
+
+		if (meaning->length == length && pg_strncasecmp(meaning->spelling, indicator, length) == 0)
+			return meaning;
+	}
+	return NULL;
+}
+
+static void
+add_meaning(Feed *feed, const char *spelling, Operation operation)
+{
+	Meaning *meaning = palloc(sizeof(Meaning));
+	const Meaning *earlier;
+	int length = strlen(spelling);
+
+	trim(&spelling, &length, " ");
+	if (operation == OPERATION_UPSERT &&
+		(is_word(spelling, length, "i") || is_word(spelling, length, "insert") ||
+		 is_word(spelling, length, "c") || is_word(spelling, length, "create")))
+		operation = OPERATION_INSERT;
+	if ((earlier = find_meaning(feed, spelling, length)) != NULL && earlier->operation != operation)
+		option_reject(
+			OPT_OPERATIONS,
+			psprintf("List \"%.*s\" under one operation only. Letter case does not count.", length,
+					 spelling));
+	if (is_word(spelling, length, "*"))
+		feed->otherwise = operation;
+	*meaning = (Meaning){spelling, length, operation};
+	feed->meanings = lappend(feed->meanings, meaning);
+}
+
+static void
+add_meanings(Feed *feed, const char *spellings, Operation operation)
+{
+	for (char *rest = pstrdup(spellings), *word; (word = strtok_r(rest, " ", &rest)) != NULL;)
+		add_meaning(feed, word, operation);
+}
+
+static void
+refuse_operations(void)
+{
+	option_reject(
+		OPT_OPERATIONS,
+		"It takes \"upsert\", \"delete\" and \"ignore\", each with a list of indicators.");
+}
+
+static void
+read_operations(Feed *feed, JsonbContainer *object)
+{
+	int known = 0;
+
+	for (Operation operation = 0; operation < lengthof(list_names); operation++)
+	{
+		const char *name = list_names[operation];
+		JsonbValue *list =
+			name ? getKeyJsonValueFromContainer(object, name, strlen(name), NULL) : NULL;
+
+		if (list == NULL)
+			continue;
+		if (list->type != jbvBinary || !JsonContainerIsArray(list->val.binary.data))
+			refuse_operations();
+		for (int i = 0; i < JsonContainerSize(list->val.binary.data); i++)
+		{
+			JsonbValue *item = getIthJsonbValueFromContainer(list->val.binary.data, i);
+
+			if (item->type == jbvBinary)
+				refuse_operations();
+			add_meaning(feed, item->type == jbvNull ? "" : json_as_text(item), operation);
+		}
+		known++;
+	}
+	if (known != JsonContainerSize(object))
+		refuse_operations();
+
+	/* The wildcard stands for an indicator, so a row that has none is not deleted by it. */
+	if (feed->otherwise == OPERATION_DELETE && find_meaning(feed, "", 0) == NULL)
+		add_meaning(feed, "", OPERATION_UPSERT);
+	else if (feed->otherwise == OPERATION_IGNORE && find_meaning(feed, "", 0) == NULL)
+		add_meaning(feed, "", OPERATION_UNKNOWN);
+}
+
+Feed *
+feed_create(const Options *options)
+{
+	Feed *feed = palloc0(sizeof(Feed));
+
+	feed->otherwise = OPERATION_UNKNOWN;
+	if (option_is(options, OPT_OPERATIONS, "sqlserver_cdc"))
+	{
+		add_meanings(feed, "2 4 5", OPERATION_UPSERT);
+		add_meanings(feed, "1", OPERATION_DELETE);
+		add_meanings(feed, "3", OPERATION_IGNORE);
+		feed->indicators = list_make1("__$operation");
+		feed->versions = list_make3("__$start_lsn", "__$command_id", "__$seqval");
+
+		/* SQL Server logs a deferred update as a delete and an insert of one version. */
+		feed->upsert_wins_ties = true;
+	}
+	else if (option_is(options, OPT_OPERATIONS, "debezium"))
+	{
+		add_meanings(feed, "c u", OPERATION_UPSERT);
+		add_meanings(feed, "r", OPERATION_SNAPSHOT);
+		add_meanings(feed, "d", OPERATION_DELETE);
+		feed->indicators = list_make2("__op", "op");
+		feed->is_debezium = true;
+	}
+	else if (option_given(options, OPT_OPERATIONS))
+		read_operations(feed, options->values[OPT_OPERATIONS]->val.binary.data);
+	else
+	{
+		add_meanings(feed, "U I update insert", OPERATION_UPSERT);
+		add_meanings(feed, "D delete", OPERATION_DELETE);
+	}
+	return feed;
+}
+
+/* A NULL is as good as an empty string. */
+Operation
+feed_operation(const Feed *feed, const char *indicator, int length)
+{
+	const Meaning *meaning;
+
+	trim(&indicator, &length, " ");
+	meaning = find_meaning(feed, indicator, length);
+	return meaning != NULL ? meaning->operation : feed->otherwise;
+}
+
+/* What Debezium sends for a long value that an update did not change. The value is a varlena. */
+bool
+is_debezium_placeholder(Datum value, bool is_text)
+{
+	struct varlena *bytes;
+	const char *text;
+	int length;
+
+	if (toast_raw_datum_size(value) > VARHDRSZ + MAX_PLACEHOLDER_SIZE)
+		return false;
+	bytes = PG_DETOAST_DATUM_PACKED(value);
+	text = VARDATA_ANY(bytes);
+	length = VARSIZE_ANY_EXHDR(bytes);
+	if (!is_text)
+		return memmem(text, length, PLACEHOLDER, strlen(PLACEHOLDER)) != NULL;
+
+	/* As itself, as JSON, as the one element of an array, or as bytes. */
+	trim(&text, &length, "{}[]\"");
+	if (length > 2 && text[1] == 'x')
+		text += 2, length -= 2;
+	return is_word(text, length, PLACEHOLDER) || is_word(text, length, PLACEHOLDER_IN_BASE64) ||
+		   is_word(text, length, PLACEHOLDER_IN_HEX);
+}

@@ -1,0 +1,87 @@
+/*
+ * plan.c
+ *	  The columns of an upsert's plan, and the rows that start with them.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_oper.h"
+#include "utils/lsyscache.h"
+
+#include "describe.h"
+#include "upsert/plan/plan.h"
+
+void
+describe_upsert_column(UpsertColumn *column, const char *name, Oid type, int32 typmod,
+					   Oid collation)
+{
+	column->name = pstrdup(name);
+	column->typmod = typmod;
+	column->type = getBaseTypeAndTypmod(type, &column->typmod);
+	column->collation = collation;
+	get_typlenbyval(column->type, &column->length, &column->by_value);
+	column->is_text = column->length == -1 && TypeCategory(column->type) == TYPCATEGORY_STRING;
+}
+
+void
+prepare_column_order(UpsertColumn *column)
+{
+	get_sort_group_operators(column->type, true, true, false, &column->less_than, &column->equals,
+							 NULL, NULL);
+	column->order.ssup_cxt = CurrentMemoryContext;
+	column->order.ssup_collation = column->collation;
+	PrepareSortSupportFromOrderingOp(column->less_than, &column->order);
+}
+
+/* The plan's first columns, as c1, c2 and so on, with room for the caller to add others. */
+TupleDesc
+plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra)
+{
+	TupleDesc type = CreateTemplateTupleDesc(ncolumns + nextra);
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		const UpsertColumn *column = &plan->columns[i];
+
+		TupleDescInitEntry(type, i + 1, psprintf("c%d", i + 1), column->type, column->typmod, 0);
+		TupleDescInitEntryCollation(type, i + 1, column->collation);
+	}
+	return type;
+}
+
+/* The attributes that a table has for some of the plan's columns. */
+List *
+keyed_attnums(const KeyedTable *table, int first, int end)
+{
+	List *attnums = NIL;
+
+	for (int i = first; i < end; i++)
+		if (table->attnums[i] != 0)
+			attnums = lappend_int(attnums, table->attnums[i]);
+	return attnums;
+}
+
+static char *
+describe_columns(const UpsertPlan *plan, TupleTableSlot *row, int first, int end)
+{
+	KeyDescription key = {0};
+
+	for (int i = first; i < end; i++)
+		describe_column(&key, plan->columns[i].name,
+						TupleDescAttr(row->tts_tupleDescriptor, i)->atttypid, row->tts_values[i],
+						row->tts_isnull[i]);
+	return description_text(&key);
+}
+
+char *
+describe_key(const UpsertPlan *plan, TupleTableSlot *row)
+{
+	return describe_columns(plan, row, 0, plan->nkeys);
+}
+
+char *
+describe_version(const UpsertPlan *plan, TupleTableSlot *row)
+{
+	return describe_columns(plan, row, plan->nkeys, first_value(plan));
+}

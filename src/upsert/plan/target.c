@@ -1,0 +1,128 @@
+/*
+ * target.c
+ *	  Opening the target of an upsert, and naming its columns.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "catalog/partition.h"
+#include "utils/builtins.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/typcache.h"
+
+#include "compat.h"
+#include "schema/column.h"
+#include "schema/relation.h"
+#include "upsert/plan/call.h"
+#include "upsert/plan/target.h"
+#include "write/plan.h"
+
+/* "csvp" in ASCII. */
+#define TURN_LOCK_CLASS 1668511344
+
+/* Unlike a table lock, this holds up no other writer and no vacuum. */
+Relation
+open_target_in_turn(Oid target)
+{
+	Oid root;
+
+	if (!OidIsValid(target))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the target table is null"),
+				errhint("Name a table that exists."));
+	root = storage_relation(target);
+	if (get_rel_relispartition(root))
+		root = llast_oid(list_insert_nth_oid(get_partition_ancestors(root), 0, root));
+	DirectFunctionCall2(pg_advisory_xact_lock_int4, Int32GetDatum(TURN_LOCK_CLASS),
+						Int32GetDatum(root));
+
+	/* The call before may have given it tombstones. */
+	AcceptInvalidationMessages();
+	return open_write_target(target);
+}
+
+/* By attribute, with NULL for one that is dropped. */
+Names *
+attribute_names(Relation relation)
+{
+	TupleDesc descriptor = RelationGetDescr(relation);
+	char **names = palloc0(descriptor->natts * sizeof(char *));
+
+	for (int i = 0; i < descriptor->natts; i++)
+		if (!TupleDescAttr(descriptor, i)->attisdropped)
+			names[i] = pstrdup(NameStr(TupleDescAttr(descriptor, i)->attname));
+	return names_create(names, descriptor->natts);
+}
+
+void
+report_no_column(const char *owner, const char *name, const char *purpose, const Names *names,
+				 const char *advice)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+		errmsg("the %s has no column \"%s\" for %s", owner, name, purpose),
+		errhint("%s%s%s", names_suggestion(name, names), advice ? " " : "", advice ? advice : ""));
+}
+
+List *
+target_columns(Relation target, List *names, const char *purpose, const char *advice)
+{
+	int *claims = palloc(list_length(names) * sizeof(int));
+	List *attnums = NIL;
+	Names *candidates;
+
+	if (names == NIL)
+		return NIL;
+	candidates = attribute_names(target);
+	names_match(names_from_list(names), candidates, TIE_IS_ERROR, claims);
+	for (int i = 0; i < list_length(names); i++)
+	{
+		if (claims[i] == NO_MATCH)
+			report_no_column("target", list_nth(names, i), purpose, candidates, advice);
+		attnums = lappend_int(attnums, claims[i] + 1);
+	}
+	return attnums;
+}
+
+/* A deferrable one is not the relation's rd_pkindex on every version. */
+static List *
+primary_key(Relation target)
+{
+	List *attnums = NIL;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(target))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+
+		for (int i = 0; index->rd_index->indisprimary && i < index->rd_index->indnkeyatts; i++)
+			attnums = lappend_int(attnums, index->rd_index->indkey.values[i]);
+		index_close(index, NoLock);
+	}
+	return attnums;
+}
+
+List *
+target_key(Relation target, const char *list)
+{
+	List *key = list != NULL ? target_columns(target, split_names(list), "the key", NULL)
+							 : primary_key(target);
+
+	if (list == NULL && key == NIL)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("target %s has no primary key", RelationGetRelationName(target)),
+				errhint("Name the key columns, or pass an empty key to append every row."));
+	return key;
+}
+
+char *
+why_unordered(Relation target, AttrNumber attnum)
+{
+	Oid type = getBaseType(TupleDescAttr(RelationGetDescr(target), attnum - 1)->atttypid);
+
+	if (column_facts(target, attnum).is_generated)
+		return "It is a generated column.";
+	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
+		return psprintf("Type %s has no ordering.", format_type_be(type));
+	return NULL;
+}

@@ -1,0 +1,27 @@
+/*
+ * target.h
+ *	  Opening the target of an upsert, and naming its columns.
+ */
+#ifndef CSVPARSE_UPSERT_TARGET_H
+#define CSVPARSE_UPSERT_TARGET_H
+
+#include "utils/relcache.h"
+
+#include "names.h"
+
+/* First waits for other calls on the target to commit. */
+extern Relation open_target_in_turn(Oid target);
+
+/* An empty list gives no columns, and NULL the primary key. */
+extern List *target_key(Relation target, const char *list);
+
+/* The attributes of these names, each of which must match. The advice may be NULL. */
+extern List *target_columns(Relation target, List *names, const char *purpose, const char *advice);
+extern Names *attribute_names(Relation relation);
+extern void report_no_column(const char *owner, const char *name, const char *purpose,
+							 const Names *names, const char *advice) __attribute__((noreturn));
+
+/* Why a column can't be a key or a version, or NULL if it can. */
+extern char *why_unordered(Relation target, AttrNumber attnum);
+
+#endif

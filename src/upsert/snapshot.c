@@ -1,0 +1,86 @@
+/*
+ * snapshot.c
+ *	  Making sure that a source is whole before "delete_missing" goes by it.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "upsert/snapshot.h"
+
+#define DEFAULT_MAX_PERCENTAGE 20
+#define DEFAULT_MAX_ROWS 10
+
+static void
+refuse_snapshot(const UpsertPlan *plan, const char *problem, const char *hint)
+{
+	ereport(
+		ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the snapshot %s", problem),
+		errdetail("With the option \"delete_missing\", rows that belong in it would be deleted."),
+		errhint("%s", hint), plan->stream->source != NULL ? stream_errcontext(plan->stream, 0) : 0);
+}
+
+void
+refuse_empty_snapshot(const UpsertPlan *plan, const char *hint)
+{
+	refuse_snapshot(plan, "is empty", hint);
+}
+
+/* How many rows may be removed, of so many. */
+static double
+most_missing(const Options *options, int64 in_scope)
+{
+	char *share = option_string(options, OPT_MAX_MISSING, NULL);
+	char *end;
+	double percentage;
+
+	if (share == NULL)
+		return option_count(options, OPT_MAX_MISSING,
+							Max(in_scope * DEFAULT_MAX_PERCENTAGE / 100, DEFAULT_MAX_ROWS));
+	percentage = strtod(share, &end);
+	if (end == share || strcmp(end + strspn(end, " "), "%") != 0 ||
+		!(percentage >= 0 && percentage <= 100))
+		option_reject(OPT_MAX_MISSING, "It takes a count of rows, or a share such as \"50%\".");
+	return in_scope * percentage / 100;
+}
+
+void
+require_whole_snapshot(const UpsertPlan *plan, int64 rows)
+{
+	const RowStream *stream = plan->stream;
+
+	most_missing(plan->options, 0);
+	if (stream->rejects->count > 0)
+		refuse_snapshot(
+			plan,
+			psprintf(stream->rejects->count == 1 ? "had %lld bad record" : "had %lld bad records",
+					 (long long) stream->rejects->count),
+			"Find them with check_csv, and correct them.");
+	if (stream->is_cut_short)
+		refuse_snapshot(plan, "is cut short by the option \"max_rows\"", "Leave that option out.");
+	if (rows == 0 && option_count(plan->options, OPT_EXPECT_ROWS, -1) != 0)
+		refuse_empty_snapshot(
+			plan,
+			"Export it again. If it is meant to be empty, set the option \"expect_rows\" to 0.");
+}
+
+void
+limit_missing_rows(const UpsertPlan *plan, int64 missing, int64 in_scope)
+{
+	const Options *options = plan->options;
+
+	if (missing > most_missing(options, in_scope))
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("the snapshot lacks %lld of the %lld rows of \"%s\"", (long long) missing,
+				   (long long) in_scope, RelationGetRelationName(plan_target(plan))),
+			errdetail("At most %.0f may be missing.", floor(most_missing(options, in_scope))),
+			errhint(
+				"Check that it is whole. If so many rows are meant to go, raise the option \"max_missing\"."),
+			plan->stream->source != NULL ? stream_errcontext(plan->stream, 0) : 0);
+	if (missing > 0 && plan->stream->ends_mid_line && !option_given(options, OPT_MAX_MISSING) &&
+		!option_given(options, OPT_TRAILER) && !option_given(options, OPT_EXPECT_ROWS))
+		refuse_snapshot(
+			plan, "stops without a line end, and may be cut",
+			"Check that it is whole. If its exporter writes no last line end, set the option \"expect_rows\", \"trailer\" or \"max_missing\".");
+}

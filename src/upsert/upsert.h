@@ -1,0 +1,28 @@
+/*
+ * upsert.h
+ *	  Applying a stream of changes to a table, by key and version.
+ */
+#ifndef CSVPARSE_UPSERT_H
+#define CSVPARSE_UPSERT_H
+
+#include "stream/stream.h"
+#include "upsert/plan/call.h"
+#include "upsert/verdict/rules.h"
+
+typedef struct UpsertCounts
+{
+	int64 of[NUM_OUTCOMES];
+} UpsertCounts;
+
+extern const char *const outcome_names[NUM_OUTCOMES];
+
+/*
+ * Binds, reads and finishes the stream, under the stream's options. The caller must not have the
+ * target open.
+ */
+extern UpsertCounts upsert_stream(const UpsertCall *call, RowStream *stream);
+
+/* The notice that the procedures give. */
+extern void upsert_report(Oid target, const UpsertCounts *counts);
+
+#endif

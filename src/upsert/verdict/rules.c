@@ -1,0 +1,110 @@
+/*
+ * rules.c
+ *	  The fate of a change, given what the database holds for its key.
+ */
+#include "postgres.h"
+
+#include "utils/datum.h"
+
+#include "compat.h"
+#include "upsert/plan/versions.h"
+#include "upsert/verdict/rules.h"
+
+/* Compares stored bytes: json has no equality, and that of numeric calls 1.0 and 1.00 the same. */
+static inline bool
+same_value(const UpsertColumn *column, Datum a, Datum b)
+{
+	Pointer x = DatumGetPointer(a);
+	Pointer y = DatumGetPointer(b);
+
+	if (column->by_value)
+		return a == b;
+
+	/* Most values are short, and need none of the care that toasted ones do. */
+	if (column->length == -1 && VARATT_IS_SHORT(x) && !VARATT_IS_EXTERNAL(x) && *x == *y)
+		return memcmp(x, y, VARSIZE_SHORT(x)) == 0;
+	return datum_image_eq(a, b, false, column->length);
+}
+
+bool
+changes_value(const UpsertPlan *plan, int index, TupleTableSlot *change, TupleTableSlot *other,
+			  bool keeps_on_null)
+{
+	if (!plan->columns[index].is_compared || (keeps_on_null && change->tts_isnull[index]))
+		return false;
+	if (change->tts_isnull[index] || other->tts_isnull[index])
+		return change->tts_isnull[index] != other->tts_isnull[index];
+	return !same_value(&plan->columns[index], change->tts_values[index], other->tts_values[index]);
+}
+
+bool
+changes_row(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other,
+			bool keeps_on_null)
+{
+	for (int i = 0; i < plan->ncolumns; i++)
+		if (changes_value(plan, i, change, other, keeps_on_null))
+			return true;
+	return false;
+}
+
+/* Debezium gives a delete and then a create one position, and keeps a key's events in order. */
+static bool
+loses_to_equal_delete(const UpsertPlan *plan, Operation operation)
+{
+	return plan->delete_rank > 0 && !(plan->feed->is_debezium && operation == OPERATION_INSERT);
+}
+
+static Outcome
+outcome_of_upsert(const UpsertPlan *plan, Operation operation, TupleTableSlot *change,
+				  const Held *held, int versus_row, bool keeps_on_null)
+{
+	int versus_tombstone =
+		held->tombstone != NULL ? compare_versions(plan, change, held->tombstone) : 1;
+
+	if (versus_tombstone < 0 || (versus_tombstone == 0 && loses_to_equal_delete(plan, operation)))
+		return OUTCOME_STALE;
+	if (held->row == NULL)
+		return OUTCOME_INSERTED;
+
+	/* Only a snapshot marks a row without raising its version, so only one undoes that. */
+	if (is_marked(plan, held->row))
+		return plan->target_has_version && versus_row == 0 &&
+					   loses_to_equal_delete(plan, operation) && !plan->delete_missing
+				   ? OUTCOME_STALE
+				   : OUTCOME_UPDATED;
+	return versus_row > 0 || changes_row(plan, change, held->row, keeps_on_null)
+			   ? OUTCOME_UPDATED
+			   : OUTCOME_UNCHANGED;
+}
+
+static Outcome
+outcome_of_delete(const UpsertPlan *plan, Operation operation, const Held *held, int versus_row)
+{
+	if (held->row == NULL || (is_marked(plan, held->row) && versus_row == 0))
+		return OUTCOME_UNCHANGED;
+	if (operation == OPERATION_MISSING)
+		return OUTCOME_MISSING;
+	return plan->target_has_version && versus_row == 0 && plan->delete_rank < 0 ? OUTCOME_STALE
+																				: OUTCOME_DELETED;
+}
+
+Verdict
+verdict_on(const UpsertPlan *plan, Operation operation, TupleTableSlot *change, const Held *held,
+		   bool keeps_on_null)
+{
+	int versus_row = held->row != NULL && plan->target_has_version
+						 ? compare_versions(plan, change, held->row)
+						 : 0;
+	Outcome outcome;
+
+	if (versus_row < 0)
+		return (Verdict){OUTCOME_STALE};
+	if (is_upsert(operation))
+		return (Verdict){
+			outcome_of_upsert(plan, operation, change, held, versus_row, keeps_on_null)};
+
+	outcome = outcome_of_delete(plan, operation, held, versus_row);
+	return (Verdict){outcome, plan->tombstones != NULL && outcome != OUTCOME_STALE &&
+								  (held->tombstone == NULL ||
+								   compare_versions(plan, change, held->tombstone) > 0)};
+}

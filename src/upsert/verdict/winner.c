@@ -1,0 +1,357 @@
+/*
+ * winner.c
+ *	  Reducing the changes of each key to the one that counts.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+
+#include "compat.h"
+#include "upsert/plan/versions.h"
+#include "upsert/verdict/winner.h"
+
+/* One of a key's changes, where all of them are needed at once. */
+typedef struct Candidate
+{
+	TupleTableSlot *change;
+	int life; /* how often, before it, the row was deleted and made again at one version */
+} Candidate;
+
+Contest
+contest_begin(Changes *changes, KnownRows *known, const Refusals *refusals)
+{
+	changes_rewind(changes);
+	return (Contest){changes,
+					 known,
+					 refusals,
+					 changes_make_slot(changes),
+					 changes_make_slot(changes),
+					 changes_make_slot(changes),
+					 changes_make_slot(changes)};
+}
+
+void
+contest_next_key(Contest *contest)
+{
+	changes_take(contest->changes, &contest->key);
+	contest->has_unused_key = true;
+}
+
+/* The key's next change that takes part, or NULL. It lasts until the next call. */
+static TupleTableSlot *
+next_change(Contest *contest)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+
+	while (contest->has_unused_key || key_continues(contest->changes, contest->key))
+	{
+		TupleTableSlot *change = contest->key;
+
+		if (!contest->has_unused_key)
+		{
+			changes_take(contest->changes, &contest->rival);
+			change = contest->rival;
+		}
+		contest->has_unused_key = false;
+		if (change_operation(plan, change) != OPERATION_MISSING &&
+			(contest->refusals == NULL ||
+			 refusal_number(contest->refusals, change_position(plan, change)) == 0))
+			return change;
+	}
+	return NULL;
+}
+
+static bool
+is_delete(const UpsertPlan *plan, TupleTableSlot *change)
+{
+	return change_operation(plan, change) == OPERATION_DELETE;
+}
+
+/* Positive if a beats b, and 0 for a tie. */
+static int
+precedence(const UpsertPlan *plan, Candidate a, Candidate b)
+{
+	int order = compare_versions(plan, a.change, b.change);
+
+	if (order == 0)
+		order = a.life - b.life;
+	if (order == 0 && is_delete(plan, a.change) != is_delete(plan, b.change))
+		order = is_delete(plan, a.change) ? plan->delete_rank : -plan->delete_rank;
+	if (order == 0 && plan->last_wins_ties)
+		order = change_position(plan, a.change) > change_position(plan, b.change) ? 1 : -1;
+	return order;
+}
+
+static void
+report_tie(const UpsertPlan *plan, TupleTableSlot *change, int64 other, const char *problem,
+		   const char *hint)
+{
+	const char *places = plan->stream->source != NULL ? "Lines" : "Rows";
+	long long first = Min(change_position(plan, change), other);
+	long long second = Max(change_position(plan, change), other);
+
+	ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
+			errmsg("key %s has %s that tie", describe_key(plan, change), problem),
+			plan->nversions > 0 ? errdetail("%s %lld and %lld both have version %s.", places, first,
+											second, describe_version(plan, change))
+								: errdetail("%s %lld and %lld have no version to order them.",
+											places, first, second),
+			errhint("%s", hint), stream_errcontext(plan->stream, second));
+}
+
+static void
+report_different_upserts(const UpsertPlan *plan, TupleTableSlot *change, int64 other)
+{
+	report_tie(
+		plan, change, other, "different changes",
+		"Is the key whole? If these are different rows, add the columns that tell them apart to it. If they are states of one row, "
+		"add a version column that orders them, or set the option \"on_tie\" to \"last\".");
+}
+
+static bool
+tied_changes_differ(const UpsertPlan *plan, TupleTableSlot *a, TupleTableSlot *b)
+{
+	return !is_delete(plan, a) && changes_row(plan, a, b, false);
+}
+
+static void
+note_loser(Contest *contest, TupleTableSlot *loser)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+
+	if (change_operation(plan, loser) == OPERATION_INSERT &&
+		(TTS_EMPTY(contest->beaten_insert) ||
+		 compare_versions(plan, loser, contest->beaten_insert) > 0))
+		slot_getallattrs(ExecCopySlot(contest->beaten_insert, loser));
+}
+
+/* A row that exists can be inserted only after a delete, so here the delete may have come first. */
+static void
+check_delete_beats_insert(const Contest *contest, TupleTableSlot *winner, const Held *held)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+
+	if (!TTS_EMPTY(contest->beaten_insert) && is_delete(plan, winner) && plan->delete_rank > 0 &&
+		!plan->feed->is_debezium && held->row != NULL && !is_marked(plan, held->row) &&
+		compare_versions(plan, winner, contest->beaten_insert) == 0 &&
+		(!plan->target_has_version || compare_versions(plan, winner, held->row) > 0))
+		report_tie(
+			plan, winner, change_position(plan, contest->beaten_insert), "a delete and an insert",
+			"Add a version column that orders them, or if they stand in the order in which they happened, set the option \"on_tie\" to \"last\".");
+}
+
+static void
+keep_best(Contest *contest, Winner *winner, TupleTableSlot *rival)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	int64 tied_position = 0;
+
+	for (; rival != NULL; rival = next_change(contest))
+	{
+		int order = precedence(plan, (Candidate){rival}, (Candidate){winner->change});
+
+		winner->superseded++;
+		note_loser(contest, order > 0 ? winner->change : rival);
+		if (order > 0)
+		{
+			winner->change = ExecCopySlot(contest->best, rival);
+			slot_getallattrs(winner->change);
+			tied_position = 0;
+		}
+		else if (order == 0 && tied_changes_differ(plan, winner->change, rival))
+			tied_position = change_position(plan, rival);
+	}
+	if (tied_position > 0)
+		report_different_upserts(plan, winner->change, tied_position);
+}
+
+static int
+by_position(const void *a, const void *b, void *plan)
+{
+	CHECK_FOR_INTERRUPTS();
+	return change_position(plan, ((const Candidate *) a)->change) >
+				   change_position(plan, ((const Candidate *) b)->change)
+			   ? 1
+			   : -1;
+}
+
+static int
+best_first(const void *a, const void *b, void *plan)
+{
+	CHECK_FOR_INTERRUPTS();
+	return precedence(plan, *(const Candidate *) b, *(const Candidate *) a);
+}
+
+/* Debezium gives a delete and the create that follows it one position. */
+static void
+count_lives(const UpsertPlan *plan, Candidate *candidates, int count)
+{
+	TupleTableSlot *last_delete = NULL;
+	int life = 0;
+
+	qsort_arg(candidates, count, sizeof(Candidate), by_position, unconstify(UpsertPlan *, plan));
+	for (Candidate *candidate = candidates; candidate < candidates + count; candidate++)
+	{
+		if (is_delete(plan, candidate->change))
+			last_delete = candidate->change;
+		else if (last_delete != NULL &&
+				 change_operation(plan, candidate->change) == OPERATION_INSERT &&
+				 compare_versions(plan, candidate->change, last_delete) == 0)
+			life++, last_delete = NULL;
+		candidate->life = life;
+	}
+}
+
+static TupleTableSlot *
+copy_change(const Contest *contest, TupleTableSlot *change)
+{
+	return ExecCopySlot(MakeSingleTupleTableSlot(contest->changes->type, &TTSOpsVirtual), change);
+}
+
+/* Returns all of the key's changes, the best first. */
+static Candidate *
+rank_changes(Contest *contest, Winner *winner, TupleTableSlot *rival)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	List *changes = list_make1(copy_change(contest, winner->change));
+	Candidate *candidates;
+
+	for (; rival != NULL; rival = next_change(contest))
+		changes = lappend(changes, copy_change(contest, rival));
+	winner->superseded = list_length(changes) - 1;
+
+	candidates = palloc(list_length(changes) * sizeof(Candidate));
+	for (int i = 0; i < list_length(changes); i++)
+		candidates[i] = (Candidate){list_nth(changes, i)};
+	if (plan->feed->is_debezium)
+		count_lives(plan, candidates, list_length(changes));
+	qsort_arg(candidates, list_length(changes), sizeof(Candidate), best_first,
+			  unconstify(UpsertPlan *, plan));
+	return candidates;
+}
+
+static inline char *
+placeholders(const UpsertPlan *plan, TupleTableSlot *change)
+{
+	bytea *unsent = change_bytes(change, CHANGE_UNSENT(plan));
+
+	return unsent != NULL ? VARDATA_ANY(unsent) : NULL;
+}
+
+static bool
+has_gaps(const UpsertPlan *plan, TupleTableSlot *change)
+{
+	char *unsent = placeholders(plan, change);
+
+	return plan->partial || (unsent != NULL && memchr(unsent, true, plan->ncolumns) != NULL);
+}
+
+/* The change is a copy, whose note of placeholders is kept up to date. */
+static void
+fill_gaps(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *older,
+		  const char *older_unsent)
+{
+	char *unsent = placeholders(plan, change);
+
+	for (int i = first_value(plan); i < plan->ncolumns; i++)
+	{
+		if (!change->tts_isnull[i] || !(plan->partial || (unsent != NULL && unsent[i])))
+			continue;
+		change->tts_values[i] = older->tts_values[i];
+		change->tts_isnull[i] = older->tts_isnull[i];
+		if (unsent != NULL && unsent[i])
+			unsent[i] = older_unsent != NULL ? older_unsent[i] : false;
+	}
+}
+
+/* Fills the best change's gaps from the others, back to a delete or to what the target knows. */
+static void
+fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held *held)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	Candidate *candidates = rank_changes(contest, winner, rival);
+	TupleTableSlot *best = candidates[0].change;
+	bool is_folding = !is_delete(plan, best);
+	bool decides = true;
+
+	winner->change = copy_change(contest, best);
+	for (Candidate *older = candidates + 1; older <= candidates + winner->superseded; older++)
+	{
+		/* A tie matters among the best, and wherever either could supply a value. */
+		bool is_tie = precedence(plan, older[-1], *older) == 0;
+
+		decides = (is_tie && decides) || has_gaps(plan, winner->change);
+		if (is_tie && decides && tied_changes_differ(plan, older[-1].change, older->change))
+			report_different_upserts(plan, older[-1].change, change_position(plan, older->change));
+		note_loser(contest, older->change);
+
+		is_folding = is_folding && verdict_on(plan, change_operation(plan, older->change),
+											  older->change, held, true)
+										   .outcome != OUTCOME_STALE;
+		if (is_folding && is_delete(plan, older->change))
+		{
+			winner->follows_delete = true;
+			winner->keeps_on_null = is_folding = false;
+		}
+		if (is_folding)
+			fill_gaps(plan, winner->change, older->change, placeholders(plan, older->change));
+	}
+}
+
+/* What no change of the batch has sent, only the target's row can have. */
+static void
+replace_placeholders(Contest *contest, Winner *winner, const Held *held)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	char *unsent = placeholders(plan, winner->change);
+	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
+
+	if (gap == NULL ||
+		verdict_on(plan, change_operation(plan, winner->change), winner->change, held, true)
+				.outcome == OUTCOME_STALE)
+		return;
+	if (held->row == NULL || winner->follows_delete)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("key %s is a new row, but its value for column \"%s\" is unavailable",
+				   describe_key(plan, winner->change), plan->columns[gap - unsent].name),
+			errdetail(
+				"Debezium sends a placeholder for a long value that an update did not change."),
+			errhint(
+				"Apply the row's snapshot or create event first, or give the source's table REPLICA IDENTITY FULL."),
+			stream_errcontext(plan->stream, change_position(plan, winner->change)));
+	winner->change = copy_change(contest, winner->change);
+	fill_gaps(plan, winner->change, held->row, NULL);
+}
+
+/* Consumes the changes of the key in hand. */
+Winner
+choose_winner(Contest *contest, const Held *held)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	TupleTableSlot *dropped = contest->known != NULL && held->row != NULL
+								  ? known_rows_claimant(contest->known, held->row)
+								  : NULL;
+	Winner winner = {dropped != NULL ? dropped : next_change(contest), plan->partial,
+					 .was_dropped = dropped != NULL};
+	TupleTableSlot *rival;
+
+	if (winner.change == NULL)
+		return winner;
+	if (winner.change == contest->rival)
+		slot_getallattrs(winner.change = ExecCopySlot(contest->best, contest->rival));
+
+	if ((rival = next_change(contest)) != NULL)
+	{
+		ExecClearTuple(contest->beaten_insert);
+		if (plan->partial || plan->feed->is_debezium)
+			fold_changes(contest, &winner, rival, held);
+		else
+			keep_best(contest, &winner, rival);
+		check_delete_beats_insert(contest, winner.change, held);
+	}
+	if (plan->feed->is_debezium)
+		replace_placeholders(contest, &winner, held);
+	return winner;
+}

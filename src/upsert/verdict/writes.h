@@ -1,0 +1,27 @@
+/*
+ * writes.h
+ *	  The writes that a verdict comes to.
+ */
+#ifndef CSVPARSE_UPSERT_WRITES_H
+#define CSVPARSE_UPSERT_WRITES_H
+
+#include "upsert/verdict/rules.h"
+
+/* Room for one write to a table, which lasts until the next is made in it. */
+typedef struct WriteMaker
+{
+	const UpsertPlan *plan;
+	const KeyedTable *table;
+	RowWrite write;
+	int64 unasked;
+} WriteMaker;
+
+extern WriteMaker write_maker(const UpsertPlan *plan, const KeyedTable *table);
+
+/* For a missing row, the change is that row. Returns NULL if the outcome writes nothing. */
+extern const RowWrite *make_row_write(WriteMaker *maker, Outcome outcome, TupleTableSlot *change,
+									  TupleTableSlot *row, bool keeps_on_null);
+extern const RowWrite *make_tombstone_write(WriteMaker *maker, TupleTableSlot *change,
+											TupleTableSlot *tombstone);
+
+#endif

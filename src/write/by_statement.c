@@ -1,0 +1,324 @@
+/*
+ * by_statement.c
+ *	  Writing with one SQL statement: to views, under row security, and to remote tables.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "schema/relation.h"
+#include "statement.h"
+#include "write/by_statement.h"
+#include "write/key_filter.h"
+#include "write/statement_text.h"
+
+PG_FUNCTION_INFO_V1(csvparse_at_position);
+PG_FUNCTION_INFO_V1(csvparse_waiting_inserts);
+
+typedef struct StatementWriter
+{
+	const WritePlan *plan;
+	WriteSpool *spool;
+	WriteResult *result;
+	MemoryContext result_context;
+	bool is_distributed;
+
+	bool has_null_keys[NUM_WRITE_KINDS];
+	KeyFilter *filter; /* only for a remote table */
+	List *commands;
+	List *relations;
+	List *copies; /* the names of temporary tables */
+
+	TupleTableSlot *rows[2];
+	StringInfoData reached; /* the position of each edit that was made */
+} StatementWriter;
+
+/* The innermost writer whose statement is running. */
+static StatementWriter *running;
+
+Datum
+csvparse_at_position(PG_FUNCTION_ARGS)
+{
+	if (running != NULL)
+		running->result->in_hand = PG_GETARG_INT64(0);
+	PG_RETURN_BOOL(PG_GETARG_INT64(0) != 0);
+}
+
+static void
+return_insert(const RowWrite *write, void *argument)
+{
+	const ReturnSetInfo *result = argument;
+	Datum *values = palloc(result->setDesc->natts * sizeof(Datum));
+	bool *nulls = palloc0(result->setDesc->natts * sizeof(bool));
+	ListCell *cell;
+
+	values[0] = Int64GetDatum(write->position);
+	foreach (cell, running->plan->columns[WRITE_INSERT])
+	{
+		values[foreach_current_index(cell) + 1] = write->values[lfirst_int(cell) - 1];
+		nulls[foreach_current_index(cell) + 1] = write->nulls[lfirst_int(cell) - 1];
+	}
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+static TupleDesc
+inserts_descriptor(const StatementWriter *writer)
+{
+	TupleDesc spooled = spool_relation(writer->spool, WRITE_INSERT)->md.tupdesc;
+	List *columns = writer->plan->columns[WRITE_INSERT];
+	TupleDesc descriptor = CreateTemplateTupleDesc(list_length(columns) + 1);
+	ListCell *cell;
+
+	TupleDescCopyEntry(descriptor, 1, spooled, write_width(writer->plan) + 1);
+	foreach (cell, columns)
+		TupleDescCopyEntry(descriptor, foreach_current_index(cell) + 2, spooled, lfirst_int(cell));
+	return descriptor;
+}
+
+/* Citus can't read a named tuplestore, but can insert the rows of a function. */
+Datum
+csvparse_waiting_inserts(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	MemoryContext caller;
+
+	InitMaterializedSRF(fcinfo, 0);
+	if (running == NULL)
+		return (Datum) 0;
+
+	/* The executor checks this against the statement's column definitions. */
+	caller = MemoryContextSwitchTo(result->econtext->ecxt_per_query_memory);
+	result->setDesc = inserts_descriptor(running);
+	MemoryContextSwitchTo(caller);
+	spool_read(running->spool, return_insert, result);
+	return (Datum) 0;
+}
+
+static char *
+inserts_from_function(const StatementWriter *writer)
+{
+	TupleDesc descriptor = inserts_descriptor(writer);
+	StringInfo columns = makeStringInfo();
+
+	for (int i = 0; i < descriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(descriptor, i);
+
+		appendStringInfo(
+			columns, "%s%s %s", i > 0 ? ", " : "", quote_identifier(NameStr(column->attname)),
+			format_type_extended(column->atttypid, column->atttypmod,
+								 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+	}
+	return psprintf("ROWS FROM (csvparse_internal.waiting_inserts() AS (%s))", columns->data);
+}
+
+/* For anything else, it needs a table to send to its workers. */
+static char *
+writes_of_kind(StatementWriter *writer, WriteKind kind)
+{
+	EphemeralNamedRelation relation = spool_relation(writer->spool, kind);
+	char *copy = psprintf("pg_temp.%s", relation->md.name);
+
+	if (!writer->is_distributed)
+	{
+		writer->relations = lappend(writer->relations, relation);
+		return relation->md.name;
+	}
+	statement_run(
+		statement_prepare_with(psprintf("CREATE TABLE %s AS TABLE %s", copy, relation->md.name),
+							   NULL, list_make1(relation)),
+		NULL, NULL, NULL);
+	writer->copies = lappend(writer->copies, copy);
+	return copy;
+}
+
+static void
+add_command(StatementWriter *writer, WriteCommand command)
+{
+	writer->commands =
+		lappend(writer->commands, memcpy(palloc(sizeof(command)), &command, sizeof(command)));
+}
+
+static void
+survey_key(const RowWrite *write, void *argument)
+{
+	StatementWriter *writer = argument;
+	Datum *key = palloc(list_length(writer->plan->key) * sizeof(Datum));
+	ListCell *cell;
+
+	if (write->kind == WRITE_INSERT)
+		return;
+	foreach (cell, writer->plan->key)
+	{
+		key[foreach_current_index(cell)] = write->values[lfirst_int(cell) - 1];
+		if (write->nulls[lfirst_int(cell) - 1])
+		{
+			writer->has_null_keys[write->kind] = true;
+			return;
+		}
+	}
+	if (writer->filter != NULL)
+		key_filter_add(writer->filter, key);
+}
+
+/* Without bounds, postgres_fdw would lock every row of a remote table to join it here. */
+static void
+add_edits(StatementWriter *writer, ParamListInfo *parameters)
+{
+	char *bounds = NULL;
+
+	if (writer->plan->is_remote)
+		writer->filter = key_filter_create(writer->plan->target, writer->plan->key, PG_INT64_MAX);
+	spool_read(writer->spool, survey_key, writer);
+	if (writer->filter != NULL)
+		bounds = key_filter_condition(writer->filter, parameters);
+
+	for (WriteKind kind = 0; kind < WRITE_INSERT; kind++)
+	{
+		char *writes = spool_count(writer->spool, kind) > 0 ? writes_of_kind(writer, kind) : NULL;
+
+		if (writes != NULL)
+			add_command(writer, (WriteCommand){kind, writes, bounds, false});
+		if (writer->has_null_keys[kind])
+			add_command(writer, (WriteCommand){kind, writes, bounds, true});
+	}
+}
+
+static WriteCommand
+insert_command(StatementWriter *writer, bool is_alone)
+{
+	int width = write_width(writer->plan);
+
+	if (writer->is_distributed && !is_alone)
+		return (WriteCommand){WRITE_INSERT, writes_of_kind(writer, WRITE_INSERT), "true"};
+
+	spool_add(writer->spool, &(RowWrite){WRITE_INSERT, palloc0(width * sizeof(Datum)),
+										 memset(palloc(width), true, width)});
+	return (WriteCommand){WRITE_INSERT,
+						  writer->is_distributed ? inserts_from_function(writer)
+												 : writes_of_kind(writer, WRITE_INSERT),
+						  "csvparse_internal.at_position(c.position)"};
+}
+
+static TupleTableSlot *
+returned_row(StatementWriter *writer, TupleTableSlot *result, int which)
+{
+	if (result->tts_isnull[2 + which])
+		return NULL;
+	ExecStoreHeapTupleDatum(result->tts_values[2 + which], writer->rows[which]);
+	return writer->rows[which];
+}
+
+static void
+take_written_row(TupleTableSlot *row, void *argument)
+{
+	StatementWriter *writer = argument;
+	const WritePlan *plan = writer->plan;
+	WriteKind kind = DatumGetInt32(row->tts_values[0]);
+	int64 position = DatumGetInt64(row->tts_values[1]);
+
+	writer->result->written[kind]++;
+	writer->result->unasked += position < 0;
+	if (kind != WRITE_INSERT && writer->reached.len < MaxAllocSize / 4)
+		appendBinaryStringInfo(&writer->reached, (char *) &position, sizeof(position));
+	if (plan->on_written != NULL)
+		plan->on_written(kind, returned_row(writer, row, 0), returned_row(writer, row, 1),
+						 plan->on_written_argument);
+}
+
+static int
+compare_positions(const void *a, const void *b)
+{
+	return (*(const int64 *) a > *(const int64 *) b) - (*(const int64 *) a < *(const int64 *) b);
+}
+
+static void
+name_if_unreached(const RowWrite *write, void *argument)
+{
+	StatementWriter *writer = argument;
+
+	if (write->kind != WRITE_INSERT && writer->result->unreached_key == NULL &&
+		bsearch(&write->position, writer->reached.data, writer->reached.len / sizeof(int64),
+				sizeof(int64), compare_positions) == NULL)
+		writer->result->unreached_key =
+			MemoryContextStrdup(writer->result_context, describe_written_key(writer->plan, write));
+}
+
+/* A row that another transaction has added under a key can make it more than were asked for. */
+static void
+count_unreached(StatementWriter *writer)
+{
+	WriteResult *result = writer->result;
+
+	for (WriteKind kind = 0; kind < WRITE_INSERT; kind++)
+		result->unreached += llabs(spool_count(writer->spool, kind) - result->written[kind]);
+	if (result->unreached == 0)
+		return;
+	qsort(writer->reached.data, writer->reached.len / sizeof(int64), sizeof(int64),
+		  compare_positions);
+	spool_read(writer->spool, name_if_unreached, writer);
+}
+
+static void
+run_commands(StatementWriter *writer)
+{
+	const WritePlan *plan = writer->plan;
+	int64 inserts = spool_count(writer->spool, WRITE_INSERT);
+	ParamListInfo parameters = NULL;
+	char *sql;
+
+	if (plan->key != NIL)
+		add_edits(writer, &parameters);
+
+	/* A load of no rows is a statement all the same. Rules and batches need a plain INSERT. */
+	if (writer->commands == NIL && (plan->key == NIL || inserts > 0) && plan->on_written == NULL)
+	{
+		WriteCommand command = insert_command(writer, true);
+
+		sql = insert_text(plan, &command);
+		writer->result->written[WRITE_INSERT] =
+			statement_run(statement_prepare_with(sql, NULL, writer->relations), NULL, NULL, NULL);
+		return;
+	}
+
+	if (inserts > 0)
+		add_command(writer, insert_command(writer, false));
+	if (writer->commands == NIL)
+		return;
+	sql = commands_text(plan, writer->commands);
+	statement_run(statement_prepare_with(sql, parameters, writer->relations), NULL,
+				  take_written_row, writer);
+	count_unreached(writer);
+}
+
+void
+write_by_statement(const WritePlan *plan, WriteSpool *spool, WriteResult *result)
+{
+	StatementWriter writer = {plan, spool, result, CurrentMemoryContext,
+							  relation_is_distributed(RelationGetRelid(plan->target))};
+	StatementWriter *outer = running;
+	ListCell *cell;
+
+	initStringInfo(&writer.reached);
+	for (int i = 0; i < lengthof(writer.rows); i++)
+		writer.rows[i] = MakeSingleTupleTableSlot(
+			CreateTupleDescCopy(RelationGetDescr(plan->target)), &TTSOpsVirtual);
+
+	running = &writer;
+	PG_TRY();
+	{
+		run_commands(&writer);
+	}
+	PG_FINALLY();
+	{
+		running = outer;
+	}
+	PG_END_TRY();
+
+	foreach (cell, writer.copies)
+		run_utility(psprintf("DROP TABLE %s", (char *) lfirst(cell)));
+	spool_end(spool);
+}

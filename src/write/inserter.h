@@ -1,0 +1,23 @@
+/*
+ * inserter.h
+ *	  Inserting complete rows straight into a table or its partitions.
+ */
+#ifndef CSVPARSE_WRITE_INSERTER_H
+#define CSVPARSE_WRITE_INSERTER_H
+
+#include "write/step.h"
+
+typedef struct Inserter Inserter;
+
+extern Inserter *inserter_begin(WriteStep *step, bool may_batch);
+extern void inserter_put(Inserter *inserter, const RowWrite *write);
+
+/* For an update that moves a row. Returns it as stored in *table, or NULL if a trigger skips it. */
+extern TupleTableSlot *inserter_move(Inserter *inserter, TupleTableSlot *row,
+									 ResultRelInfo **table);
+
+/* Is due before anything may look for the rows. */
+extern void inserter_flush(Inserter *inserter);
+extern void inserter_end(Inserter *inserter);
+
+#endif

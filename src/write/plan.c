@@ -1,0 +1,186 @@
+/*
+ * plan.c
+ *	  Choosing how a table is written, and checking that the caller may.
+ */
+#include "postgres.h"
+
+#include "access/relation.h"
+#include "access/sysattr.h"
+#include "catalog/pg_trigger.h"
+#include "optimizer/planner.h"
+#include "parser/parse_relation.h"
+#include "tcop/utility.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+
+#include "compat.h"
+#include "describe.h"
+#include "schema/relation.h"
+#include "schema/sequence.h"
+#include "statement.h"
+#include "write/plan.h"
+
+Relation
+open_write_target(Oid relation)
+{
+	Relation target = relation_open(relation, RowExclusiveLock);
+	char kind = target->rd_rel->relkind;
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE &&
+		kind != RELKIND_FOREIGN_TABLE && kind != RELKIND_VIEW)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot write to \"%s\"", RelationGetRelationName(target)),
+				errhint("The target must be a table or an updatable view."));
+	if (!target->rd_islocaltemp)
+		PreventCommandIfReadOnly("a write");
+	PreventCommandIfParallelMode("a write");
+	return target;
+}
+
+/* Adds the shape's columns from "first" on. ALTER TABLE wants the table closed meanwhile. */
+Relation
+add_text_columns(Relation target, const Shape *shape, int first)
+{
+	Oid oid = RelationGetRelid(target);
+
+	if (first == shape->count)
+		return target;
+	relation_close(target, NoLock);
+	for (int i = first; i < shape->count; i++)
+	{
+		run_utility(psprintf("ALTER TABLE %s ADD %s pg_catalog.text", relation_sql_name(oid),
+							 quote_identifier(shape->columns[i].name)));
+		ereport(NOTICE,
+				errmsg("added column \"%s\" to %s", shape->columns[i].name, get_rel_name(oid)));
+	}
+	return relation_open(oid, NoLock);
+}
+
+/* Those on TRUNCATE, and those of foreign keys and deferrable unique keys, do not count. */
+bool
+has_user_triggers(Relation table)
+{
+	for (int i = 0; table->trigdesc != NULL && i < table->trigdesc->numtriggers; i++)
+	{
+		const Trigger *trigger = &table->trigdesc->triggers[i];
+
+		if ((trigger->tgtype & TRIGGER_TYPE_EVENT_MASK) != TRIGGER_TYPE_TRUNCATE &&
+			(!trigger->tgisinternal || !OidIsValid(trigger->tgconstrindid)))
+			return true;
+	}
+	return false;
+}
+
+bool
+refers_to_itself(Relation table)
+{
+	ListCell *cell;
+
+	foreach (cell, RelationGetFKeyList(table))
+		if (lfirst_node(ForeignKeyCacheInfo, cell)->confrelid == RelationGetRelid(table))
+			return true;
+	return false;
+}
+
+/* Extensions such as TimescaleDB route a table's rows from a node of their own in the plan. */
+static bool
+is_routed_by_extension(Relation target)
+{
+	char *sql =
+		psprintf("INSERT INTO %s DEFAULT VALUES", relation_sql_name(RelationGetRelid(target)));
+	PlannedStmt *statement = statement_plan(statement_prepare(sql, NULL));
+	Plan *plan = statement != NULL ? statement->planTree : NULL;
+
+	if (plan != NULL && IsA(plan, ModifyTable))
+		plan = outerPlan(plan);
+	return plan != NULL && IsA(plan, CustomScan);
+}
+
+/* As under COPY, rows are inserted into a foreign partition without a statement. */
+WritePlan *
+write_plan_create(Relation target, bool has_edits)
+{
+	WritePlan *plan = palloc0(sizeof(WritePlan));
+	Oid oid = RelationGetRelid(target);
+
+	plan->target = target;
+	plan->is_remote = relation_is_distributed(oid) || (has_edits && relation_has_foreign_rows(oid));
+	plan->is_direct = (target->rd_rel->relkind == RELKIND_RELATION ||
+					   target->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) &&
+					  !plan->is_remote && check_enable_rls(oid, InvalidOid, false) != RLS_ENABLED &&
+					  !(planner_hook != NULL && is_routed_by_extension(target));
+	return plan;
+}
+
+static AclMode
+privilege_for(WriteKind kind)
+{
+	return kind == WRITE_DELETE ? ACL_DELETE : kind == WRITE_INSERT ? ACL_INSERT : ACL_UPDATE;
+}
+
+/* Fails before any work if a privilege is missing. */
+void
+write_plan_allow(WritePlan *plan, WriteKind kind, List *columns)
+{
+	Oid oid = RelationGetRelid(plan->target);
+
+	Assert(!plan->has_kind[kind] && (kind != WRITE_DELETE || columns == NIL));
+	if (kind != WRITE_INSERT || columns != NIL ||
+		pg_attribute_aclcheck_all(oid, GetUserId(), ACL_INSERT, ACLMASK_ANY) != ACLCHECK_OK)
+		require_privilege(oid, privilege_for(kind), columns);
+	if (kind == WRITE_INSERT)
+		plan->sequences = sequences_watch(plan->target, columns);
+	plan->has_kind[kind] = true;
+	plan->columns[kind] = columns;
+}
+
+/*
+ * Passes the executor's permission check, where other extensions see the command. The range table
+ * also tells triggers which columns are set, and constraint errors what the caller may see.
+ */
+ParseState *
+write_plan_authorize(const WritePlan *plan, WriteKind kind)
+{
+	ParseState *state = make_parsestate(NULL);
+	ParseNamespaceItem *entry =
+		addRangeTableEntryForRelation(state, plan->target, RowExclusiveLock, NULL, false, false);
+	Bitmapset *columns = NULL;
+	ListCell *cell;
+
+	Assert(plan->has_kind[kind]);
+	foreach (cell, plan->columns[kind])
+		columns = bms_add_member(columns, lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber);
+	set_required_privileges(entry, privilege_for(kind), kind == WRITE_INSERT ? columns : NULL,
+							kind == WRITE_INSERT ? NULL : columns);
+	check_privileges(state);
+	return state;
+}
+
+/* Whether SELECT ... FOR UPDATE can lock the target's rows, and only those that it returns. */
+bool
+write_plan_can_lock(const WritePlan *plan)
+{
+	Oid oid = RelationGetRelid(plan->target);
+
+	return !plan->is_remote && get_rel_relkind(storage_relation(oid)) != RELKIND_VIEW &&
+		   (plan->has_kind[WRITE_UPDATE] || plan->has_kind[WRITE_MARK]);
+}
+
+char *
+describe_written_key(const WritePlan *plan, const RowWrite *write)
+{
+	TupleDesc descriptor = RelationGetDescr(plan->target);
+	KeyDescription key = {0};
+	ListCell *cell;
+
+	foreach (cell, plan->key)
+	{
+		int index = lfirst_int(cell) - 1;
+		Form_pg_attribute column = TupleDescAttr(descriptor, index);
+
+		describe_column(&key, NameStr(column->attname), column->atttypid, write->values[index],
+						write->nulls[index]);
+	}
+	return description_text(&key);
+}

@@ -1,0 +1,97 @@
+/*
+ * plan.h
+ *	  What a call may write to a table, and one such write.
+ */
+#ifndef CSVPARSE_WRITE_PLAN_H
+#define CSVPARSE_WRITE_PLAN_H
+
+#include "executor/tuptable.h"
+#include "nodes/parsenodes.h"
+#include "utils/rel.h"
+
+#include "stream/stream.h"
+
+/* In the order in which they are carried out, which frees a unique value before it is taken. */
+typedef enum WriteKind
+{
+	WRITE_DELETE,
+	WRITE_MARK, /* an update of other columns than the next, such as a soft delete */
+	WRITE_UPDATE,
+	WRITE_INSERT,
+	NUM_WRITE_KINDS
+} WriteKind;
+
+typedef struct RowWrite
+{
+	WriteKind kind;
+
+	/*
+	 * One for each attribute of the target, and then the old value of each guard. An edit has its
+	 * key, its guards and the columns that it sets. What else an insert has must be NULL.
+	 */
+	Datum *values;
+	bool *nulls;
+	bool keeps_on_null; /* in an update, a NULL leaves its column as it is */
+
+	/* The row to edit, if the plan is direct. */
+	Oid table;
+	ItemPointerData tid;
+
+	int64 position; /* of the row in the stream that asked for this; negative if none did */
+	const char *raw;
+	size_t raw_length;
+} RowWrite;
+
+/* Gets each row as it was and as it is written, in the target's layout. Either may be NULL. */
+typedef void WrittenHandler(WriteKind kind, TupleTableSlot *old_row, TupleTableSlot *new_row,
+							void *argument);
+
+typedef struct WritePlan
+{
+	Relation target; /* locked with RowExclusiveLock */
+	bool is_direct;	 /* written from C, and not by a statement */
+	bool is_remote;
+
+	bool has_kind[NUM_WRITE_KINDS];
+	List *columns[NUM_WRITE_KINDS]; /* the attributes that each kind sets */
+	List *sequences;				/* to advance when the call has succeeded */
+
+	/* A statement finds a row by its key, and edits it only if its guards are as they were. */
+	List *key;
+	List *guards;
+
+	bool nulls_take_defaults;
+	AttrNumber mark;		 /* in which a NULL is always just that, or 0 */
+	const RowStream *stream; /* whose positions errors name, or NULL */
+	WrittenHandler *on_written;
+	void *on_written_argument;
+
+	/* For a caller that makes one statement out of several tries. */
+	bool skips_before_statement;
+	bool is_partial_run; /* fires no statement trigger, and passes over a row that is gone */
+} WritePlan;
+
+extern WritePlan *write_plan_create(Relation target, bool has_edits);
+extern void write_plan_allow(WritePlan *plan, WriteKind kind, List *columns);
+extern struct ParseState *write_plan_authorize(const WritePlan *plan, WriteKind kind);
+extern bool write_plan_can_lock(const WritePlan *plan);
+extern char *describe_written_key(const WritePlan *plan, const RowWrite *write);
+
+extern Relation open_write_target(Oid relation);
+extern Relation add_text_columns(Relation target, const Shape *shape, int first);
+extern bool has_user_triggers(Relation table);
+extern bool refers_to_itself(Relation table);
+
+static inline int
+write_width(const WritePlan *plan)
+{
+	return RelationGetNumberOfAttributes(plan->target) + list_length(plan->guards);
+}
+
+static inline CmdType
+write_command(WriteKind kind)
+{
+	return kind == WRITE_DELETE ? CMD_DELETE : kind == WRITE_INSERT ? CMD_INSERT : CMD_UPDATE;
+}
+
+#endif
