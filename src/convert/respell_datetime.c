@@ -33,10 +33,10 @@ static const char *
 hint_for_unrecognized(const Converter *converter, const char *text)
 {
 	size_t digits = strspn(text, DIGITS);
-	const char *unit = digits == 9 || digits == 10	  ? "epoch"
-					   : digits == 12 || digits == 13 ? "epoch_ms"
-					   : digits == 15 || digits == 16 ? "epoch_us"
-													  : NULL;
+	const char *unit = digits == 9 || digits == 10 ? "epoch"
+					   : digits == 13			   ? "epoch_ms"
+					   : digits == 16			   ? "epoch_us"
+												   : NULL;
 
 	if (text[strspn(text, DIGITS ".,")] != '\0' || (unit == NULL && digits != 5))
 		return datetime_hint(converter);

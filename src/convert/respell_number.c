@@ -268,7 +268,11 @@ convert_other(Converter *converter, const char *text, uint32 length, Datum *valu
 			return true;
 	}
 
-	if (has_currency(text, length) && converter->spelling->currency_symbol[0] == '\0')
+	if (text[0] == '(' && has_currency(text, length) &&
+		converter->spelling->currency_symbol[0] == '\0')
+		hint = "If the brackets mean a negative amount, set the option \"currency_symbol\". The "
+			   "values need not have the symbol.";
+	else if (has_currency(text, length) && converter->spelling->currency_symbol[0] == '\0')
 		hint = "Set the option \"currency_symbol\", and \"decimal_separator\" and "
 			   "\"thousands_separator\" as needed.";
 	else if (has_separators(converter->spelling, text, length) || converter->type == MONEYOID)

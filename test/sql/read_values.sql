@@ -67,7 +67,7 @@ SELECT type, field, pg_temp.value(type, field) FROM (VALUES
     ('int', 'NULL'), ('json', 'NULL'), ('int', 'n/a'), ('text', 'NULL'), ('jsonb', 'null'),
     ('int', '""'), ('date', '" "'), ('text', '""'), ('varchar(3)', 'äöü'), ('varchar(3)', 'abcd'),
     ('char(3)', 'ä'), ('"char"', 'ab'), ('uuid', '{A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11}'),
-    ('numeric', '50.00-'), ('int', '50+'), ('int', '5.0-'), ('money', '1.25-'), ('int', '-5-'), ('float8', '1e5-'),
+    ('numeric', '(50.00)'), ('numeric', '50.00-'), ('int', '50+'), ('int', '5.0-'), ('money', '1.25-'), ('int', '-5-'), ('float8', '1e5-'),
     ('bigint', '1.91431E+18'), ('smallint', '+40000.0'), ('float8', '1E+999'),
     ('inet', ' 10.0.0.1 '), ('int[]', '{1,2}'), ('interval', '1 day')
 ) AS v(type, field);
