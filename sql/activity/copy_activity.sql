@@ -5,19 +5,16 @@ AS 'MODULE_PATHNAME', 'csvparse_describe_source' LANGUAGE c STABLE;
 CREATE FUNCTION csvparse_internal.run_pre_copy_script(property text, pieces text[]) RETURNS void
 AS 'MODULE_PATHNAME', 'csvparse_run_pre_copy_script' LANGUAGE c STRICT;
 
--- Creates the table with the columns of a query, unless it exists.
-CREATE FUNCTION csvparse_internal.create_sink_table(name text, query text) RETURNS void
-AS 'MODULE_PATHNAME', 'csvparse_create_sink_table' LANGUAGE c STRICT;
-
-CREATE FUNCTION csvparse_internal.copy_to_table(source text, target regclass, options jsonb)
-RETURNS bigint
-AS 'MODULE_PATHNAME', 'csvparse_copy_to_table' LANGUAGE c STRICT;
+-- A missing table is created with the columns of creation_query, unless that is NULL.
+CREATE PROCEDURE csvparse_internal.copy_to_table(
+    source text, table_name text, creation_query text, is_upsert boolean, options jsonb)
+AS 'MODULE_PATHNAME', 'csvparse_copy_to_table' LANGUAGE c;
 
 -- Version 1 has no key for the parameter that takes the rows, and uses the name of the dataset's
 -- table. In version 2 that may be a real table's, so it only counts if there is such a parameter.
 CREATE PROCEDURE csvparse_internal.copy_to_routine(
     source text, procedure_name text, parameters jsonb, options jsonb,
-    rows_parameter text, table_name text, OUT row_count bigint)
+    rows_parameter text, table_name text)
 AS 'MODULE_PATHNAME', 'csvparse_copy_to_routine' LANGUAGE c;
 
 CREATE FUNCTION csvparse_internal.plan_table_sink(
@@ -41,10 +38,10 @@ BEGIN
     IF sink ->> 'tableOption' ILIKE 'autoCreate' THEN
         plan.creation_query := creation_query;
     END IF;
-    IF sink ->> 'writeBehavior' ILIKE 'upsert' THEN
-        plan.options := plan.options || jsonb_build_object(
-            'mode', 'upsert', 'key',
-            csvparse_internal.identifier_list(ARRAY(SELECT jsonb_array_elements_text(keys))));
+    plan.is_upsert := sink ->> 'writeBehavior' ILIKE 'upsert';
+    IF plan.is_upsert THEN
+        plan.options := plan.options || jsonb_build_object('key', (
+            SELECT string_agg(quote_ident(key), ', ') FROM jsonb_array_elements_text(keys) AS key));
     ELSE
         -- INSERT has its own rule for the columns that the source lacks.
         plan.options := plan.options || '{"missing_columns": "pad"}';
@@ -83,7 +80,8 @@ BEGIN
         plan.parameters := sink -> 'storedProcedureParameters';
         plan.options := plan.options || csvparse_internal.routine_options(sink);
     END IF;
-    plan.options := plan.options || coalesce(options, '{}');
+    plan.options := plan.options || jsonb_build_object('source_name', source)
+                    || coalesce(options, '{}');
     RETURN plan;
 END
 $$;
@@ -97,36 +95,15 @@ DECLARE
     own record := csvparse_internal.describe_source(source);
     plan csvparse_internal.copy_plan := csvparse_internal.plan_copy(
         activity, dataset, context, options, source, own.from_item, own.names);
-    target pg_catalog.regclass;
-    row_count bigint;
-    started_at pg_catalog.timestamptz := pg_catalog.clock_timestamp();
 BEGIN
     PERFORM csvparse_internal.run_pre_copy_script('preCopyScript', plan.pre_copy);
     PERFORM csvparse_internal.run_pre_copy_script('sqlWriterCleanupScript', plan.cleanup);
     IF plan.routine_name IS NOT NULL THEN
         CALL csvparse_internal.copy_to_routine(plan.source, plan.routine_name, plan.parameters,
-                                               plan.options, plan.rows_parameter, plan.table_name,
-                                               row_count);
-        PERFORM csvparse_internal.log_load(plan.options, plan.routine_name, source, started_at,
-                                           pg_catalog.jsonb_build_object('loaded', row_count));
-        RETURN;
-    END IF;
-
-    PERFORM csvparse_internal.create_sink_table(plan.table_name, plan.creation_query);
-    target := csvparse_internal.find_table(plan.table_name);
-    IF pg_catalog.jsonb_extract_path_text(plan.options, 'mode') IS NULL THEN
-        row_count := csvparse_internal.copy_to_table(plan.source, target, plan.options);
-        PERFORM csvparse_internal.log_load(plan.options, csvparse_internal.qualified_table(target),
-                                           source, started_at,
-                                           pg_catalog.jsonb_build_object('loaded', row_count));
+                                               plan.options, plan.rows_parameter, plan.table_name);
     ELSE
-        EXECUTE pg_catalog.format('CREATE TEMP TABLE copy_activity_stage AS SELECT * FROM %s AS s',
-                                  (csvparse_internal.describe_source(plan.source)).from_item);
-        CALL @extschema@.upsert_from_stage(target_table => target,
-                                           source_table => 'pg_temp.copy_activity_stage'::pg_catalog.text,
-                                           key => pg_catalog.jsonb_extract_path_text(plan.options, 'key'),
-                                           options => csvparse_internal.pick_options(plan.options, 'upsert'));
-        DROP TABLE pg_temp.copy_activity_stage;
+        CALL csvparse_internal.copy_to_table(plan.source, plan.table_name, plan.creation_query,
+                                             plan.is_upsert, plan.options);
     END IF;
 END
 $$;

@@ -104,8 +104,7 @@ BEGIN
         RETURN csvparse_internal.take_member(context, to_jsonb(name), reference);
     END IF;
     RAISE syntax_error USING
-        MESSAGE = format('the function %s does not take %s', node ->> 'call',
-                         csvparse_internal.counted(cardinality(arguments), 'argument')),
+        MESSAGE = format('wrong number of arguments for the function %s', node ->> 'call'),
         HINT = 'Correct the expression.';
 END
 $$;

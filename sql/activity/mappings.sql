@@ -54,10 +54,19 @@ END
 $$;
 
 CREATE FUNCTION csvparse_internal.source_place(name text, columns text[], purpose text) RETURNS int
-LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT array_position(
-        columns, (csvparse_internal.required_names(ARRAY[name], columns, 'source', purpose))[1])
+DECLARE
+    place int := (csvparse_internal.match_names(ARRAY[name], columns))[1];
+BEGIN
+    IF place IS NULL THEN
+        RAISE undefined_column USING
+            MESSAGE = format('the source has no column "%s" for %s', name, purpose),
+            HINT = coalesce(csvparse_internal.suggestion(name, columns),
+                            format('Its columns are "%s".', array_to_string(columns, '", "')));
+    END IF;
+    RETURN place;
+END
 $$;
 
 -- The place in the source and the sink's name of one mapping, whose stated types play no part.

@@ -12,5 +12,6 @@ CREATE TYPE csvparse_internal.copy_plan AS (
     rows_parameter text,
 
     -- or else to the table.
-    creation_query text     -- NULL unless a missing table is to be created
+    creation_query text,    -- NULL unless a missing table is to be created
+    is_upsert boolean
 );

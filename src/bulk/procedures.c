@@ -5,18 +5,16 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "funcapi.h"
 #include "nodes/parsenodes.h"
 #include "utils/builtins.h"
+#include "utils/memutils.h"
 
-#include "bulk/send.h"
-#include "tsql/object_name.h"
+#include "bulk/procedures.h"
 
 PG_FUNCTION_INFO_V1(csvparse_bulk_write);
 PG_FUNCTION_INFO_V1(csvparse_bulk_write_csv);
-PG_FUNCTION_INFO_V1(csvparse_copy_to_routine);
 
-static char *
+char *
 text_argument(FunctionCallInfo fcinfo, int argument)
 {
 	if (PG_ARGISNULL(argument))
@@ -24,9 +22,8 @@ text_argument(FunctionCallInfo fcinfo, int argument)
 	return text_to_cstring(PG_GETARG_TEXT_PP(argument));
 }
 
-/* The arguments are the source, procedure_name, parameters and options. */
-static BulkRequest
-read_request(FunctionCallInfo fcinfo, int option_groups)
+BulkRequest
+bulk_request_from_call(FunctionCallInfo fcinfo, int option_groups)
 {
 	return (BulkRequest){
 		.routine = {text_argument(fcinfo, 1), PG_ARGISNULL(2) ? NULL : PG_GETARG_JSONB_P(2)},
@@ -39,35 +36,17 @@ read_request(FunctionCallInfo fcinfo, int option_groups)
 Datum
 csvparse_bulk_write(PG_FUNCTION_ARGS)
 {
-	BulkRequest request = read_request(fcinfo, OPTIONS_BULK);
+	BulkRequest request = bulk_request_from_call(fcinfo, OPTIONS_BULK);
 
 	request.query = text_argument(fcinfo, 0);
 	bulk_write(&request);
 	PG_RETURN_VOID();
 }
 
-/* The further arguments are rows_parameter, table_name and OUT row_count. */
-Datum
-csvparse_copy_to_routine(PG_FUNCTION_ARGS)
-{
-	BulkRequest request = read_request(fcinfo, OPTIONS_BULK | OPTIONS_LOG);
-	TupleDesc result;
-	Datum count;
-
-	request.query = text_argument(fcinfo, 0);
-	request.routine.rows_parameter = text_argument(fcinfo, 4);
-	if (!PG_ARGISNULL(5))
-		request.routine.likely_rows_parameter = object_name_parse(text_argument(fcinfo, 5))->object;
-	count = Int64GetDatum(bulk_write(&request));
-
-	get_call_result_type(fcinfo, NULL, &result);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(result), &count, &(bool){false}));
-}
-
 Datum
 csvparse_bulk_write_csv(PG_FUNCTION_ARGS)
 {
-	BulkRequest request = read_request(fcinfo, BULK_FILE_OPTIONS);
+	BulkRequest request = bulk_request_from_call(fcinfo, BULK_FILE_OPTIONS);
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse source", ALLOCSET_SMALL_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);

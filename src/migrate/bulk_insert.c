@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "bulk/procedures.h"
 #include "job/job.h"
 #include "migrate/bulk_insert.h"
 #include "read/decode.h"
@@ -91,12 +92,6 @@ bulk_insert_load(Oid target, Source *source, const Options *options)
 										  regclassout, ObjectIdGetDatum(target)))));
 }
 
-static char *
-text_argument(FunctionCallInfo fcinfo, int argument, char *otherwise)
-{
-	return PG_ARGISNULL(argument) ? otherwise : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
-
 /* bulk_insert(target_table, path or csv_data, with_options) */
 Datum
 csvparse_bulk_insert(PG_FUNCTION_ARGS)
@@ -104,8 +99,8 @@ csvparse_bulk_insert(PG_FUNCTION_ARGS)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse bulk_insert", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Oid target = bulk_insert_target(object_name_parse(text_argument(fcinfo, 0, NULL)));
-	Lexer lexer = lexer_begin(text_argument(fcinfo, 2, ""));
+	Oid target = bulk_insert_target(object_name_parse(text_argument(fcinfo, 0)));
+	Lexer lexer = lexer_begin(PG_ARGISNULL(2) ? "" : text_argument(fcinfo, 2));
 	WithList *list = with_list_read(&lexer, true);
 	bool is_path = get_fn_expr_argtype(fcinfo->flinfo, 1) == TEXTOID;
 
@@ -120,7 +115,7 @@ csvparse_bulk_insert(PG_FUNCTION_ARGS)
 			errhint("Remove it, and pass the path of a copy on the server or the file's bytes."));
 
 	bulk_insert_load(target,
-					 is_path ? source_from_file(text_argument(fcinfo, 1, NULL))
+					 is_path ? source_from_file(text_argument(fcinfo, 1))
 							 : source_from_argument(fcinfo, 1),
 					 bulk_insert_options(list));
 	MemoryContextSwitchTo(caller);

@@ -14,16 +14,16 @@
 #include "catalog/pg_namespace.h"
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
+#include "nodes/makefuncs.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/varlena.h"
 
 #include "compat.h"
 #include "names.h"
 #include "tsql/catalog_match.h"
 #include "tsql/object_name.h"
-
-PG_FUNCTION_INFO_V1(csvparse_find_table);
 
 #define MAX_PARTS 3
 
@@ -272,14 +272,29 @@ object_name_find_table(const ObjectName *name, bool missing_ok)
 	return table;
 }
 
-/* find_table(name, missing_ok) */
-Datum
-csvparse_find_table(PG_FUNCTION_ARGS)
+RangeVar *
+object_name_range_var(const ObjectName *name)
 {
-	Oid table = object_name_find_table(object_name_parse(text_to_cstring(PG_GETARG_TEXT_PP(0))),
-									   PG_GETARG_BOOL(1));
+	Oid table = object_name_find_table(name, true);
+	List *schemas = object_name_schemas(name, false, false);
 
-	if (!OidIsValid(table))
-		PG_RETURN_NULL();
-	PG_RETURN_OID(table);
+	if (OidIsValid(table))
+		return makeRangeVar(get_namespace_name(get_rel_namespace(table)), get_rel_name(table), -1);
+	if (schemas == NIL || !OidIsValid(linitial_oid(schemas)))
+		ereport(ERROR, errcode(ERRCODE_INVALID_SCHEMA_NAME),
+				errmsg("no schema to create \"%s\" in", name->text),
+				errhint("Name a schema, or set search_path."));
+	return makeRangeVar(get_namespace_name(linitial_oid(schemas)), folded(name->object), -1);
+}
+
+RangeVar *
+range_var_from_text(const char *text)
+{
+	ObjectName *name = object_name_try_parse(text);
+
+	if (name != NULL && ((strchr(text, '[') != NULL && strchr(text, '"') == NULL) ||
+						 (name->schema != NULL && pg_strcasecmp(name->schema, "dbo") == 0 &&
+						  !OidIsValid(get_namespace_oid("dbo", true)))))
+		return object_name_range_var(name);
+	return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(text)));
 }

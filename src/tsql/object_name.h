@@ -5,7 +5,7 @@
 #ifndef CSVPARSE_TSQL_OBJECT_NAME_H
 #define CSVPARSE_TSQL_OBJECT_NAME_H
 
-#include "nodes/pg_list.h"
+#include "nodes/primnodes.h"
 
 #include "tsql/lexer.h"
 
@@ -33,6 +33,13 @@ extern List *user_schemas(void);
 /* Tables and views are found under the current search_path, and are not locked. */
 extern Oid object_name_find_table(const ObjectName *name, bool missing_ok);
 extern Oid find_table_in_schemas(const char *name, List *schemas);
+
+/*
+ * For a table that is created if it is absent, under a name in lower case. The second reads a name
+ * as PostgreSQL does, unless it has T-SQL's brackets or dbo.
+ */
+extern RangeVar *object_name_range_var(const ObjectName *name);
+extern RangeVar *range_var_from_text(const char *text);
 
 extern int errhint_spelling(const char *name, List *candidates);
 

@@ -37,7 +37,31 @@ CALL copy_activity('{"writeBehavior": "upsert", "upsertSettings": {"keys": "sku"
 CALL copy_activity('{"writeBehavior": "upsert", "upsertSettings": {"keys": ["sku"]}, "writeBatchSize": 1}',
                    $$SELECT * FROM (VALUES ('a', 'one'), ('a', 'two')) AS v(sku, note)$$, :'dataset');
 \set VERBOSITY default
-SELECT count(*) AS stages_left FROM pg_class WHERE relnamespace = pg_my_temp_schema();
+
+-- Keys in any letter case, the upsert's options, skipped rows and the log. No temporary table is needed.
+CREATE TABLE lines (order_id int, line_no int, quantity int CHECK (quantity > 0), changed int, PRIMARY KEY (order_id, line_no));
+INSERT INTO lines VALUES (1, 1, 5, 9), (1, 2, 5, 1);
+CREATE VIEW line_feed ("OrderId", "LineNo", "Quantity", "Changed") AS VALUES (1, 1, 6, 2), (1, 2, 7, 2), (1, 3, 0, 2);
+SET client_min_messages = error;
+CALL copy_activity('{"sink": {"writeBehavior": "upsert", "upsertSettings": {"keys": ["OrderId", "LineNo"]}}, "enableSkipIncompatibleRow": true}',
+                   'line_feed', '{"table": "Lines"}', options => '{"version": "Changed", "reject_table": "rejects", "log_table": "loads"}');
+CALL copy_activity('{"sink": {}, "enableSkipIncompatibleRow": true}',
+                   'line_feed', '{"table": "Lines"}', options => '{"reject_table": "rejects", "log_table": "loads"}');
+CREATE PROCEDURE ignore_lines(batch lines[]) LANGUAGE sql AS 'SELECT';
+CALL copy_activity('{"sqlWriterStoredProcedureName": "ignore_lines"}', 'TABLE lines',
+                   options => '{"log_table": "loads", "batch_size": 1, "commit": "batch"}');
+RESET client_min_messages;
+SELECT * FROM lines ORDER BY line_no;
+SELECT line, sql_error_code FROM rejects ORDER BY 1, 2;
+SELECT target, source, status, (SELECT jsonb_object_agg(key, value) FROM jsonb_each(counts) WHERE value <> '0') AS counts
+FROM loads ORDER BY started_at;
+SELECT pg_my_temp_schema();
+
+-- A sequence that the column does not own moves past the given values too.
+CREATE SEQUENCE shared;
+CREATE TABLE numbered (id int PRIMARY KEY DEFAULT nextval('shared'));
+CALL copy_activity('{}', 'SELECT generate_series(1, 50) AS id', '{"table": "numbered"}');
+SELECT nextval('shared');
 
 -- autoCreate makes a missing table, also when the script has just dropped it.
 CALL copy_activity('{"tableOption": "autoCreate"}', $$SELECT 1 AS "CustomerId", 'x'::varchar(5) AS "Name"$$,
