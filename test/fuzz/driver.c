@@ -40,6 +40,7 @@ find_target(const char *name)
 	} targets[] = {{"scanner", check_against_model},
 				   {"direct", fuzz_direct},
 				   {"respell", fuzz_respell},
+				   {"format_files", fuzz_format_files},
 				   {"readers", fuzz_readers}};
 
 	for (int i = 0; i < lengthof(targets); i++)

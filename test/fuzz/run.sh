@@ -7,8 +7,9 @@ source test/sanitizers/runtime.sh
 # Name, thousandths of the inputs, longest input, lines of seeds.txt, and the database's encoding.
 targets=(
     "scanner 50 300 scanner UTF8"
-    "direct 600 48 values UTF8"
+    "direct 550 48 values UTF8"
     "respell 348 160 values UTF8"
+    "format_files 50 600 readers UTF8"
     "readers 1 600 readers UTF8"
     "readers 1 600 readers LATIN1"
 )

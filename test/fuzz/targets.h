@@ -7,6 +7,6 @@
 
 typedef void FuzzTarget(const uint8_t *input, size_t size);
 
-extern FuzzTarget fuzz_direct, fuzz_respell;
+extern FuzzTarget fuzz_direct, fuzz_respell, fuzz_format_files;
 
 #endif
