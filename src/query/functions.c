@@ -6,14 +6,12 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
-#include "utils/builtins.h"
 
 #include "query/rows.h"
 
 PG_FUNCTION_INFO_V1(csvparse_parse_csv);
 PG_FUNCTION_INFO_V1(csvparse_parse_csv_fields);
 PG_FUNCTION_INFO_V1(csvparse_parse_csv_as);
-PG_FUNCTION_INFO_V1(csvparse_csv_columns);
 
 static Datum
 materialize(FunctionCallInfo fcinfo, RowsFunction function)
@@ -60,30 +58,4 @@ Datum
 csvparse_parse_csv_as(PG_FUNCTION_ARGS)
 {
 	return materialize(fcinfo, ROWS_PARSE_CSV_AS);
-}
-
-/* The candidate columns that a source supplies, in the order of its fields. */
-Datum
-csvparse_csv_columns(PG_FUNCTION_ARGS)
-{
-	Source *source = source_from_argument(fcinfo, 0);
-	Shape *shape = shape_from_names(names_from_array(PG_GETARG_ARRAYTYPE_P(1)));
-	Options *options = options_parse(PG_GETARG_JSONB_P(2), ~0);
-	ArrayBuildState *names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-	Records *records;
-	Binding *binding;
-
-	if (source->size == UNKNOWN_SIZE)
-		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-				errmsg("\"%s\" is a pipe, and this routine reads its source twice", source->name),
-				errhint("Load it into a table with load_csv first."));
-
-	records = records_open(source, settings_create(options, true));
-	records_set_quiet(records, true);
-	binding = bind_columns(records, shape);
-	for (int i = 0; i < binding->width; i++)
-		if (records->expected[i].name != NULL)
-			accumArrayResult(names, CStringGetTextDatum(records->expected[i].name), false, TEXTOID,
-							 CurrentMemoryContext);
-	return makeArrayResult(names, CurrentMemoryContext);
 }

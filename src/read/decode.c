@@ -20,7 +20,6 @@ typedef struct Decoder
 	Source *encoded;
 	iconv_t converter;
 	size_t unit_size;
-	bool is_utf16;
 
 	size_t carried; /* bytes of a split character at the start of input */
 	char *output_next;
@@ -63,34 +62,16 @@ code_unit_size(const char *encoding)
 	return size;
 }
 
-/* Windows writes little-endian, but some iconv libraries take unmarked UTF-16 for big-endian. */
-static void
-settle_byte_order(Decoder *decoder, size_t length)
-{
-	char *mark = "\xFF\xFE";
-	size_t mark_left = strlen(mark);
-	char *out = decoder->output;
-	size_t out_left = sizeof(decoder->output);
-
-	if (decoder->is_utf16 && length >= 2 && memcmp(decoder->input, mark, 2) != 0 &&
-		memcmp(decoder->input, "\xFE\xFF", 2) != 0)
-		iconv(decoder->converter, &mark, &mark_left, &out, &out_left);
-}
-
 /* Returns false when there is nothing more. */
 static bool
 decode_more(Decoder *decoder)
 {
-	bool is_first = decoder->encoded->consumed == 0;
 	size_t added = source_read(decoder->encoded, decoder->input + decoder->carried,
 							   INPUT_SIZE - decoder->carried);
 	char *in = decoder->input;
 	size_t in_left = decoder->carried + added;
 	char *out = decoder->output;
 	size_t out_left = sizeof(decoder->output);
-
-	if (is_first)
-		settle_byte_order(decoder, added);
 
 	while (iconv(decoder->converter, &in, &in_left, &out, &out_left) == (size_t) -1)
 	{
@@ -231,6 +212,22 @@ decode_check_start(Source *encoded, const Settings *settings, const char *name)
 	fault_raise(&fault);
 }
 
+/*
+ * For plain UTF-16, iconv libraries differ on a file with no byte-order mark, and some drop U+FEFF
+ * wherever it is. Windows writes little-endian. The mark itself then arrives as UTF-8's.
+ */
+static const char *
+with_byte_order(Source *encoded, const char *encoding)
+{
+	size_t length;
+	const char *head;
+
+	if (pg_strcasecmp(encoding, "UTF-16") != 0 && pg_strcasecmp(encoding, "UTF16") != 0)
+		return encoding;
+	head = source_peek(encoded, &length);
+	return starts_with(head, length, "\xFE\xFF") ? "UTF-16BE" : "UTF-16LE";
+}
+
 Source *
 decode_source(Source *encoded, const char *encoding)
 {
@@ -244,9 +241,7 @@ decode_source(Source *encoded, const char *encoding)
 	memset(decoder, 0, offsetof(Decoder, input));
 	decoder->base = (Source){read_decoded, encoded->kind, encoded->name, UNKNOWN_SIZE};
 	decoder->encoded = encoded;
-	decoder->is_utf16 = pg_strcasecmp(encoding, "UTF-16") == 0;
-
-	decoder->converter = open_converter(encoding);
+	decoder->converter = open_converter(with_byte_order(encoded, encoding));
 	decoder->unit_size = code_unit_size(encoding);
 	return &decoder->base;
 }
