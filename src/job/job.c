@@ -4,7 +4,8 @@
  */
 #include "postgres.h"
 
-#include "access/table.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "job/job.h"
@@ -35,11 +36,13 @@ job_define(Oid target, const Options *options)
 			job.mode = mode;
 	if (job.mode != MODE_UPSERT)
 		require_upsert_mode(options);
-	else
-		option_reject(OPT_MODE, "Use upsert_from_csv.");
+	job.upsert = (UpsertCall){.key = option_string(options, OPT_KEY, NULL),
+							  .version = option_string(options, OPT_VERSION, NULL),
+							  .indicator = option_string(options, OPT_DML_INDICATOR, NULL)};
+
 	if (!OidIsValid(target))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("the target table must not be null"));
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the target table is null"),
+				errhint("Name a table that exists."));
 	if (get_rel_name(target) == NULL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("relation with OID %u does not exist", target));
@@ -79,6 +82,34 @@ run_load(const Job *job, Source *source, LogEntry *entry)
 	return (JobResult){counts.loaded, counts.rejected};
 }
 
+static JobResult
+run_upsert(const Job *job, RowStream *stream, LogEntry *entry)
+{
+	UpsertCall call = job->upsert;
+	JobResult result = {0};
+	const int64 *counts = result.outcomes.of;
+
+	Assert(job->mode == MODE_UPSERT);
+	call.target = job->target;
+	call.attnums = job->attnums;
+	result.outcomes = upsert_stream(&call, stream);
+	result.written = counts[OUTCOME_INSERTED] + counts[OUTCOME_UPDATED] + counts[OUTCOME_DELETED] +
+					 counts[OUTCOME_MISSING];
+	result.rejected = counts[OUTCOME_REJECTED];
+
+	if (entry != NULL)
+		log_counts(entry, NUM_OUTCOMES, outcome_names, counts);
+	if (!job->is_quiet && !job->returns_outcomes)
+		upsert_report(job->target, &result.outcomes);
+	return result;
+}
+
+JobResult
+job_upsert_rows(const Job *job, RowStream *stream)
+{
+	return run_upsert(job, stream, job_begin_log(job, stream->name));
+}
+
 static bool
 is_snapshot(const Job *job)
 {
@@ -101,7 +132,11 @@ job_run_logged(const Job *job, Source *source, LogEntry *entry)
 			return (JobResult){.is_skipped = true};
 		}
 	}
-	return run_load(job, source, entry);
+	if (job->mode != MODE_UPSERT)
+		return run_load(job, source, entry);
+	if (source == NULL)
+		source = source_from_datum(CStringGetTextDatum(""), TEXTOID);
+	return run_upsert(job, stream_from_source(source, job->options), entry);
 }
 
 JobResult

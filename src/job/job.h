@@ -6,6 +6,7 @@
 #define CSVPARSE_JOB_JOB_H
 
 #include "job/log.h"
+#include "upsert/upsert.h"
 
 /* What load_csv, COPY FROM and load_files all take. */
 #define JOB_OPTIONS                                                                                \
@@ -24,6 +25,8 @@ typedef struct Job
 	const Options *options;
 	JobMode mode;
 	List *attnums; /* the columns that the source may fill, or NIL for all */
+	UpsertCall upsert;
+	bool returns_outcomes; /* so that an upsert's notice is not wanted */
 
 	/* For one of a folder's files. */
 	bool is_quiet;
@@ -35,6 +38,7 @@ typedef struct JobResult
 	uint64 written;
 	uint64 rejected;
 	bool is_skipped;
+	UpsertCounts outcomes;
 } JobResult;
 
 /* Checks that the options suit the mode. */
@@ -43,7 +47,10 @@ extern Job job_define(Oid target, const Options *options);
 /* The source is NULL for SQL's NULL. */
 extern JobResult job_run(const Job *job, Source *source);
 
-/* The same in two steps, for a caller that logs a failure. Without a log, the entry is NULL. */
+/* For an upsert from a table or a query, which is logged and never skipped. */
+extern JobResult job_upsert_rows(const Job *job, RowStream *stream);
+
+/* job_run in two steps, for a caller that logs a failure. Without a log, the entry is NULL. */
 extern LogEntry *job_begin_log(const Job *job, const char *source_name);
 extern JobResult job_run_logged(const Job *job, Source *source, LogEntry *entry);
 

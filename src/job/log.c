@@ -5,32 +5,29 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
-#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 #include "utils/timestamp.h"
-#include "utils/varlena.h"
 
 #include "compat.h"
 #include "job/log.h"
 #include "schema/relation.h"
 #include "statement.h"
+#include "write/side_table.h"
 
-PG_FUNCTION_INFO_V1(csvparse_log_load);
+#define IS_LOADED "status OPERATOR(pg_catalog.=) 'loaded'"
 
 /* In the last field of an advisory lock's tag, where SQL's own functions put 1 or 2. */
 typedef enum LogLock
 {
 	LOCK_TARGET = 0x6370,
 	LOCK_CONTENT,
-	LOCK_SOURCE,
-	LOCK_CREATION
+	LOCK_SOURCE
 } LogLock;
 
 /* A load that the log has. */
@@ -44,12 +41,7 @@ typedef struct PastLoad
 	bool has_same_content;
 } PastLoad;
 
-/* Users keep these tables, so a later release may add columns but must do with these. */
-static const struct
-{
-	const char *name;
-	Oid type;
-} columns[] = {
+static const SideColumn columns[] = {
 	{"target", TEXTOID},
 	{"source", TEXTOID},
 	{"sha256", BYTEAOID},
@@ -60,6 +52,21 @@ static const struct
 	{"counts", JSONBOID},
 	{"message", TEXTOID},
 };
+
+/* The second predicate keeps the planner from looking a content up in the index on time. */
+static void
+create_indexes(Oid table)
+{
+	char *name = relation_sql_name(table);
+
+	run_utility(psprintf("CREATE INDEX ON %s (sha256) WHERE " IS_LOADED, name));
+	run_utility(psprintf("CREATE INDEX ON %s (target, finished_at) WHERE " IS_LOADED
+						 " AND finished_at IS NOT NULL",
+						 name));
+}
+
+static const SideTableKind log_kind = {OPT_LOG_TABLE, "a log table", lengthof(columns), columns,
+									   create_indexes};
 
 static bool
 take_lock(const LogEntry *entry, LogLock kind, const void *key, int length, bool waits)
@@ -73,42 +80,11 @@ take_lock(const LogEntry *entry, LogLock kind, const void *key, int length, bool
 	return LockAcquire(&tag, ExclusiveLock, false, !waits) != LOCKACQUIRE_NOT_AVAIL;
 }
 
-static Oid
-open_table(const char *name)
-{
-	RangeVar *variable = makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
-	Oid table = RangeVarGetRelid(variable, RowExclusiveLock, true);
-
-	if (!OidIsValid(table))
-	{
-		take_lock(&(LogEntry){0, ""}, LOCK_CREATION, name, strlen(name), true);
-		AcceptInvalidationMessages();
-		table = RangeVarGetRelid(variable, RowExclusiveLock, true);
-	}
-	if (!OidIsValid(table))
-	{
-		name = quote_qualified_identifier(variable->schemaname, variable->relname);
-		run_utility(psprintf(
-			"CREATE TABLE %1$s (target text, source text, sha256 bytea, bytes bigint, status text, started_at timestamptz, finished_at timestamptz, counts jsonb, message text);"
-			"CREATE INDEX ON %1$s (sha256) WHERE status OPERATOR(pg_catalog.=) 'loaded';"
-			"CREATE INDEX ON %1$s (target, finished_at) WHERE status OPERATOR(pg_catalog.=) 'loaded' AND finished_at IS NOT NULL",
-			name));
-		table = RangeVarGetRelid(variable, RowExclusiveLock, false);
-	}
-	for (int i = 0; i < lengthof(columns); i++)
-		if (get_atttype(table, get_attnum(table, columns[i].name)) != columns[i].type)
-			ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-					errmsg("%s is not a log table", get_rel_name(table)),
-					errdetail("It has no column \"%s\" of type %s.", columns[i].name,
-							  format_type_be(columns[i].type)),
-					errhint("Name a table that does not exist yet, and it will be created."));
-	return table;
-}
-
 LogEntry *
 log_begin(const Options *options, const char *target, const char *source)
 {
 	LogEntry *entry;
+	SideTable *log;
 
 	if (!option_given(options, OPT_LOG_TABLE))
 		return NULL;
@@ -119,12 +95,14 @@ log_begin(const Options *options, const char *target, const char *source)
 			errdetail("The rest of the file would count as loaded, and be skipped from then on."),
 			errhint("Leave one of the two out."));
 
+	/* The table is not kept open, because the entry may outlast the transaction. */
+	log = side_table_open(&log_kind, options, InvalidOid);
 	entry = palloc(sizeof(LogEntry));
-	*entry = (LogEntry){open_table(option_string(options, OPT_LOG_TABLE, NULL)), target, source,
-						GetCurrentTimestamp(), DT_NOBEGIN};
+	*entry =
+		(LogEntry){side_table_oid(log), options, target, source, GetCurrentTimestamp(), DT_NOBEGIN};
+	side_table_close(log);
 	if (strcmp(relation_sql_name(entry->table), target) == 0)
 		option_reject(OPT_LOG_TABLE, "It must be another table than the target.");
-	require_privilege(entry->table, ACL_INSERT, NIL);
 	return entry;
 }
 
@@ -181,13 +159,11 @@ find_past_load(const LogEntry *entry, const char *clause)
 	set_parameter(parameters, 0, TEXTOID, CStringGetTextDatum(entry->target), false);
 	set_parameter(parameters, 1, BYTEAOID, digest_datum(&entry->digest), false);
 	query = statement_prepare(
-		psprintf("SELECT source, finished_at, sha256 OPERATOR(pg_catalog.=) $2 FROM %s "
-				 "WHERE target OPERATOR(pg_catalog.=) $1 "
-				 "AND status OPERATOR(pg_catalog.=) 'loaded' %s",
-				 relation_sql_name(entry->table), clause),
+		psprintf(
+			"SELECT source, finished_at::pg_catalog.timestamptz, sha256 OPERATOR(pg_catalog.=) $2 "
+			"FROM %s WHERE target OPERATOR(pg_catalog.=) $1 AND " IS_LOADED " %s",
+			relation_sql_name(entry->table), clause),
 		parameters);
-	statement_expect(query, 1, TIMESTAMPTZOID);
-	statement_plan(query);
 	CommandCounterIncrement();
 	statement_run(query, GetLatestSnapshot(), take_past_load, &load);
 	return load;
@@ -251,23 +227,10 @@ write_entry(const LogEntry *entry, const char *status, Jsonb *counts, const char
 		{PointerGetDatum(counts), counts == NULL},
 		{message != NULL ? CStringGetTextDatum(message) : 0, message == NULL},
 	};
-	ParamListInfo parameters = makeParamList(lengthof(columns));
+	SideTable *log = side_table_open(&log_kind, entry->options, InvalidOid);
 
-	for (int i = 0; i < lengthof(columns); i++)
-		set_parameter(parameters, i, columns[i].type, row[i].value, row[i].isnull);
-	statement_run(
-		statement_prepare(
-			psprintf(
-				"INSERT INTO %s (target, source, sha256, bytes, status, started_at, finished_at, counts, message) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-				relation_sql_name(entry->table)),
-			parameters),
-		NULL, NULL, NULL);
-}
-
-void
-log_loaded(const LogEntry *entry, Jsonb *counts)
-{
-	write_entry(entry, "loaded", counts, NULL);
+	side_table_add(log, row);
+	side_table_close(log);
 }
 
 void
@@ -284,7 +247,8 @@ log_counts(const LogEntry *entry, int count, const char *const *names, const int
 		pushJsonbValue(&state, WJB_KEY, &name);
 		pushJsonbValue(&state, WJB_VALUE, &value);
 	}
-	log_loaded(entry, JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+	write_entry(entry, "loaded", JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)),
+				NULL);
 }
 
 void
@@ -310,19 +274,4 @@ log_failed(const LogEntry *entry, const ErrorData *error)
 		if (parts[i] != NULL)
 			message = psprintf("%s\n%s:  %s", message, labels[i], parts[i]);
 	write_entry(entry, "failed", NULL, message);
-}
-
-Datum
-csvparse_log_load(PG_FUNCTION_ARGS)
-{
-	LogEntry *entry =
-		log_begin(options_parse(PG_GETARG_JSONB_P(0), ~0), text_to_cstring(PG_GETARG_TEXT_PP(1)),
-				  text_to_cstring(PG_GETARG_TEXT_PP(2)));
-
-	if (entry != NULL)
-	{
-		entry->started_at = PG_GETARG_TIMESTAMPTZ(3);
-		log_loaded(entry, PG_GETARG_JSONB_P(4));
-	}
-	PG_RETURN_VOID();
 }

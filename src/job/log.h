@@ -13,6 +13,7 @@
 typedef struct LogEntry
 {
 	Oid table;
+	const Options *options;
 	const char *target;
 	const char *source;
 	TimestampTz started_at;
@@ -38,7 +39,7 @@ extern char *log_find_snapshot(LogEntry *entry, List *later_sources);
 /* Claims the source's name until the transaction ends. Fails if another session has it. */
 extern bool log_try_claim(const LogEntry *entry);
 
-extern void log_loaded(const LogEntry *entry, Jsonb *counts);
+/* Each writes the row, with the status "loaded", "skipped" or "failed". */
 extern void log_counts(const LogEntry *entry, int count, const char *const *names,
 					   const int64 *values);
 extern void log_skipped(const LogEntry *entry, const char *original, bool is_quiet);

@@ -86,7 +86,7 @@ unknown_columns(const RowCheck *check, Relation table)
 	foreach (cell, check->unknown_names)
 		unknown =
 			bms_add_member(unknown, as_member(get_attnum(RelationGetRelid(table), lfirst(cell))));
-	for (AttrNumber attnum = 1; attnum <= descriptor->natts; attnum++)
+	for (int attnum = 1; attnum <= descriptor->natts; attnum++)
 		if (TupleDescAttr(descriptor, attnum - 1)->attgenerated &&
 			uses_any(build_column_default(table, attnum), unknown))
 			unknown = bms_add_member(unknown, as_member(attnum));

@@ -15,10 +15,10 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/varlena.h"
 
 #include "convert/cast.h"
 #include "statement.h"
+#include "tsql/object_name.h"
 #include "write/side_table.h"
 #include "write/table_writer.h"
 
@@ -105,8 +105,7 @@ side_table_open(const SideTableKind *kind, const Options *options, Oid target)
 
 	if (name == NULL)
 		return NULL;
-	table = open_write_target(find_or_create(
-		kind, makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)))));
+	table = open_write_target(find_or_create(kind, range_var_from_text(name)));
 	if (RelationGetRelid(table) == target)
 		option_reject(kind->option, "It must be another table than the target.");
 

@@ -32,13 +32,15 @@ for libraries in csvparse,pgaudit,pg_stat_statements pgaudit,pg_stat_statements,
         psql -XAtc "SELECT calls, rows FROM pg_stat_statements WHERE query ~* '^copy +items.*csvparse'"
         audited "SELECT load_csv('items', E'id,name\n3,c')"
         audited '\copy items to stdout (format csvparse)'
-        audited "SELECT load_csv('items', E'id,name\n3,c', '{\"mode\": \"replace\"}')"
+        audited "SELECT load_csv('items', E'id,name\n3,c\n5,e', '{\"mode\": \"replace\"}')"
+        audited "CALL upsert_from_csv('items', E'op,id,name\nU,3,d\nI,4,e\nD,5,', dml_indicator => 'op')"
     ) <<'OUT'
 INSERT
 1|2
 INSERT
 SELECT
 INSERT
+DELETE INSERT UPDATE
 OUT
     server_remove audit
 done

@@ -21,6 +21,7 @@ zstd -q one.csv
 python3 -m zipfile -c one.zip one.csv
 head -c -4 one.csv.gz >cut.csv.gz
 printf 'id,name\n7,g\n' >two.csv
+printf 'h,7\ni,8\n' | gzip >three.csv.gz
 { echo id,name && seq -f '%.0f,x' 10 500000; } >long.csv
 
 psql -XAt -U job_client -v VERBOSITY=terse >out 2>&1 <<'SQL'
@@ -34,6 +35,7 @@ CREATE TABLE items (id int PRIMARY KEY, name text);
 \copy items from long.csv (format csvparse, mode replace)
 \copy items from two.csv (format csvparse, mode replace, log_table loads)
 \copy items from /dev/null (format csvparse, mode replace)
+\copy items (name, id) from three.csv.gz (format csvparse, mode upsert, header false)
 TABLE items;
 
 \echo -- into a procedure
@@ -70,7 +72,10 @@ ERROR:  temporary file size exceeds temp_file_limit (1024kB)
 COPY 499991
 COPY 1
 ERROR:  source "stdin" has no rows to replace those of items
-7|g
+NOTICE:  items: 1 inserted, 1 updated, 0 deleted
+COPY 2
+7|h
+8|i
 -- into a procedure
 CREATE TYPE
 CREATE TABLE

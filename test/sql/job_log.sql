@@ -34,6 +34,24 @@ SET client_min_messages = warning;
 SELECT name, loaded
 FROM unnest('{a, a, b, a, a}'::text[]) AS name, pg_temp.send('items', name, E'name\n' || name, '{"mode": "replace"}');
 SELECT name FROM items;
+
+-- So it is for a snapshot, but not for other upserts. A table or a query is never skipped.
+TRUNCATE loads, items;
+SELECT name, updated + inserted
+FROM unnest('{a, a, b, a}'::text[]) AS name,
+     apply_csv('items', format(E'id,name\n1,%s\n', name), options => '{"log_table": "loads", "delete_missing": true}');
+SELECT name, updated
+FROM unnest('{c, d, c}'::text[]) AS name,
+     apply_csv('items', format(E'id,name\n1,%s\n', name), options => '{"log_table": "loads"}');
+TRUNCATE loads;
+CALL upsert_from_csv('items', E'id,name\n2,e', options => '{"log_table": "loads"}');
+CALL upsert_from_stage('items', 'others', options => '{"log_table": "loads"}');
+CALL upsert_from_stage('items', 'others', options => '{"log_table": "loads"}');
+CALL upsert_from_query('items', 'TABLE others', options => '{"log_table": "loads", "source_name": "nightly"}');
+SELECT source, bytes, status, counts -> 'inserted', counts -> 'unchanged' FROM log;
+CALL upsert_from_query('items', 'TABLE others', options => '{"log_table": "[dbo].[Load_Log]"}');
+SELECT source, counts FROM load_log;
+DROP TABLE load_log;
 RESET client_min_messages;
 
 SELECT * FROM pg_temp.send('items', 'a.csv', E'name\nz\n'::text, '{"max_rows": 1}');

@@ -47,6 +47,22 @@ RESET ROLE;
 DROP TABLE tenants;
 DROP ROLE regress_replacer;
 
+-- An upsert counts the rows that it writes, and its options are the upsert's.
+SELECT * FROM load_csv('items', E'id,version,name\n1,2,a\n2,2,b\n3,2,c', '{"mode": "upsert"}');
+SELECT * FROM load_csv('items', E'op,id,version,name\nU,1,1,stale\nU,2,3,new\nD,3,3,\nI,4,1,d\nI,x,1,e',
+    '{"mode": "upsert", "key": "id", "version": "version", "dml_indicator": "op", "tombstones": false, "on_error": "ignore"}');
+TABLE contents;
+SELECT * FROM load_csv('items', E'id,version,name\n1,2,a\n2,3,new\n', '{"mode": "upsert", "delete_missing": true}');
+SELECT * FROM load_csv('items', NULL::text, '{"mode": "upsert"}');
+
+-- A query, or a table under its T-SQL name.
+CALL upsert_from_query('items', $$SELECT id, version + 1 AS version, upper(name) AS name FROM items WHERE id = 1$$);
+CREATE TABLE new_items AS SELECT 5 AS id, 1 AS version, 'e' AS name;
+SELECT inserted, updated FROM apply_query('items', '[dbo].[New_Items]', version => 'version');
+DROP TABLE new_items;
+CALL upsert_from_query('items', NULL);
+TABLE contents;
+
 -- An option of the upsert is never dropped in silence.
 SELECT * FROM load_csv('items', E'id,version,name\n1,1,a', '{"key": "id"}');
 SELECT * FROM load_csv('items', E'id,version,name\n1,1,a', '{"mode": "replace", "delete_missing": true}');
