@@ -1,18 +1,33 @@
-"""Runs the sql blocks of a Markdown page; a text block right after one is its expected output."""
+"""Runs the examples of a Markdown page; a text block right after one is its expected output.
+
+An example is a block of the kind "sql", "sh example" or "python example".
+"""
 
 import difflib
+import os
 import re
+import secrets
+import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-EXAMPLE = re.compile(r"^```sql\n(.*?)^```\n(?:\s*^```text\n(.*?)^```\n)?", re.M | re.S)
+EXAMPLE = re.compile(
+    r"^```(sql|sh example|python example)\n(.*?)^```\n(?:\s*^```text\n(.*?)^```\n)?", re.M | re.S
+)
+INTERPRETERS = {"sh example": "sh -e", "python example": "/usr/bin/python3 -u"}
 MARK = "-- end of example --"
+
+# Test runs must not share the pages' folder. A path of the same length keeps tables aligned.
+FOLDER = "/tmp/drop"
+OWN_FOLDER = f"/tmp/{secrets.token_hex(2)}"
 
 
 def psql(database, script):
     return subprocess.run(
-        ["psql", "-Xq", "-d", database],
+        ["psql", "-Xq"],
+        env={**os.environ, "PGDATABASE": database},
         input=script,
         text=True,
         stdout=subprocess.PIPE,
@@ -25,8 +40,17 @@ def lines(output):
     return [line.rstrip() for line in output.splitlines() if line.strip()]
 
 
-def faults(page):
-    examples = EXAMPLE.findall(page.read_text())
+def as_psql(kind, code, scripts):
+    if kind == "sql":
+        return code
+    script = Path(scripts) / secrets.token_hex()
+    script.write_text(code)
+    return f"\\! {INTERPRETERS[kind]} {script} || echo 'error: the example failed'\n"
+
+
+def faults(page, scripts):
+    found = EXAMPLE.findall(page.read_text().replace(FOLDER, OWN_FOLDER))
+    examples = [(as_psql(kind, code, scripts), expected) for kind, code, expected in found]
     psql("postgres", "DROP DATABASE IF EXISTS manual; CREATE DATABASE manual")
     psql("manual", "CREATE EXTENSION csvparse")
     script = "".join(f"{code}\\echo '{MARK}'\n" for code, _ in examples)
@@ -41,6 +65,11 @@ def faults(page):
             yield f"{page}:\n{code}{output}"
 
 
-found = [fault for name in sys.argv[1:] for fault in faults(Path(name).resolve())]
-print("\n\n".join(found))
+with tempfile.TemporaryDirectory() as scripts:
+    os.mkdir(OWN_FOLDER)
+    try:
+        found = [fault for name in sys.argv[1:] for fault in faults(Path(name).resolve(), scripts)]
+    finally:
+        shutil.rmtree(OWN_FOLDER, ignore_errors=True)
+print("\n\n".join(found).replace(OWN_FOLDER, FOLDER))
 sys.exit(bool(found))
