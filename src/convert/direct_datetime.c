@@ -360,7 +360,7 @@ direct_interval(Converter *converter, const char *text, uint32 length, Datum *va
 {
 	uint64 days = 0;
 	uint32 used = 0;
-	TimeADT time;
+	TimeADT time = 0;
 
 	if (length > TIME_LENGTH && text[2] != ':')
 	{
