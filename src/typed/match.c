@@ -12,23 +12,28 @@
 /* SQL Server starts the columns that describe a change with this. */
 #define CHANGE_METADATA_PREFIX "__$"
 
-/* What change feeds call the column that tells a delete from other changes. */
-static const char *const indicator_names[] = {
+/* What feeds call the column that tells a delete from other changes, less any punctuation. */
+static char *indicator_names[] = {
 	"op",
-	"__op",
 	"operation",
-	"__$operation",
-	"sys_change_operation",
+	"optype",
 	"dml",
-	"dml_indicator",
-	"__deleted",
+	"dmlaction",
+	"dmlindicator",
+	"dmltype",
+	"cdcoperation",
+	"changetype",
+	"syschangeoperation",
+	"metadataaction",
+	"metadatachangetype",
+	"headerchangeoper",
+	"rowmarker",
+	"deleted",
 	"isdelete",
-	"_change_type",
-	"metadata$action",
-	"header__change_oper",
-	"_fivetran_deleted",
-	"_sdc_deleted_at",
-	"_ab_cdc_deleted_at",
+	"isdeleted",
+	"fivetrandeleted",
+	"sdcdeletedat",
+	"abcdcdeletedat",
 };
 
 /* Matches the names in an option, each of which must be found. */
@@ -71,7 +76,9 @@ match_rename(const Matcher *matcher, const Names *names)
 
 	positions = match_option(OPT_COLUMNS, names_from_list(old_names), names,
 							 psprintf("in the %s", matcher->noun));
-	match_option(OPT_COLUMNS, names_from_list(new_names), shape_names(matcher->shape), "a column");
+	if (!option_is(matcher->options, OPT_EXTRA_COLUMNS, "add"))
+		match_option(OPT_COLUMNS, names_from_list(new_names), shape_names(matcher->shape),
+					 "a column");
 	renamed = palloc(names->count * sizeof(char *));
 	memcpy(renamed, names->forms[NAME_EXACT], names->count * sizeof(char *));
 	for (int i = 0; i < list_length(old_names); i++)
@@ -145,17 +152,20 @@ refuse_near_miss(const Matcher *matcher, const char *name, const Names *unfilled
 }
 
 static void
-refuse_indicator(const Matcher *matcher, const char *name)
+refuse_indicator(const Matcher *matcher, char *name)
 {
-	for (int i = 0; i < lengthof(indicator_names); i++)
-		if (pg_strcasecmp(name, indicator_names[i]) == 0)
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-					errmsg("the %s has \"%s\", which looks like the DML indicator of a change feed",
-						   matcher->noun, name),
-					errdetail("Without it, a delete would be stored as a row."),
-					errhint("Name it as the dml_indicator of an upsert. If it marks no deletes, "
-							"set the option \"columns\" to %s.",
-							renaming(name, NULL)));
+	int claim;
+
+	if (names_match(names_create(&name, 1),
+					names_create(indicator_names, lengthof(indicator_names)), TIE_TAKES_FIRST,
+					&claim) > 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("the %s has \"%s\", which looks like the DML indicator of a change feed",
+					   matcher->noun, name),
+				errdetail("Without it, a delete would be stored as a row."),
+				errhint("Name it as the dml_indicator of an upsert. If it marks no deletes, "
+						"add a column for it, or set the option \"columns\" to %s to drop it.",
+						renaming(name, NULL)));
 }
 
 static void
@@ -191,7 +201,7 @@ find_extras(const Matcher *matcher, const Names *names, const int *columns)
 
 	for (int i = 0; i < names->count; i++)
 	{
-		const char *name = names_get(names, i);
+		char *name = names_get(names, i);
 
 		if (name == NULL || name[0] == '\0' || columns[i] != NO_MATCH)
 			continue;
@@ -254,6 +264,22 @@ adds_columns(const Matcher *matcher)
 	return adds;
 }
 
+static int
+add_column(const Matcher *matcher, const char *name)
+{
+	Shape *shape = matcher->shape;
+
+	for (int i = 0; i < shape->count; i++)
+		if (strcmp(shape->columns[i].name, name) == 0)
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+				errmsg("the %s has \"%s\" more than once", matcher->noun, name),
+				errhint(
+					"Add a column for each, and list all columns in order in the option \"columns\"."));
+	shape_append(shape, name, TEXTOID, -1);
+	return shape->count - 1;
+}
+
 /* An empty name is left to the caller. */
 int *
 match_by_name(const Matcher *matcher, const Names *names)
@@ -270,10 +296,7 @@ match_by_name(const Matcher *matcher, const Names *names)
 		char *name = names_get(names, lfirst_int(cell));
 
 		if (adds)
-		{
-			columns[lfirst_int(cell)] = matcher->shape->count;
-			shape_append(matcher->shape, name, TEXTOID, -1);
-		}
+			columns[lfirst_int(cell)] = add_column(matcher, name);
 		else
 			ignored_names = lappend(ignored_names, name);
 	}

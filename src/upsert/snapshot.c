@@ -41,7 +41,9 @@ most_missing(const Options *options, int64 in_scope)
 	if (end == share || strcmp(end + strspn(end, " "), "%") != 0 ||
 		!(percentage >= 0 && percentage <= 100))
 		option_reject(OPT_MAX_MISSING, "It takes a count of rows, or a share such as \"50%\".");
-	return in_scope * percentage / 100;
+
+	/* In binary, 0.57% of 10000 is just under 57. */
+	return rint(in_scope * percentage * 1000) / 100000;
 }
 
 void
@@ -55,7 +57,9 @@ require_whole_snapshot(const UpsertPlan *plan, int64 rows)
 			plan,
 			psprintf(stream->rejects->count == 1 ? "had %lld bad record" : "had %lld bad records",
 					 (long long) stream->rejects->count),
-			"Find them with check_csv, and correct them.");
+			stream->source != NULL
+				? "Find them with check_csv, and correct them."
+				: "Correct them. Without the options that skip rows, the error names the first.");
 	if (stream->is_cut_short)
 		refuse_snapshot(plan, "is cut short by the option \"max_rows\"", "Leave that option out.");
 	if (rows == 0 && option_count(plan->options, OPT_EXPECT_ROWS, -1) != 0)

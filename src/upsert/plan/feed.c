@@ -10,11 +10,29 @@
 #include "upsert/plan/feed.h"
 
 #define PLACEHOLDER "__debezium_unavailable_value"
-#define PLACEHOLDER_IN_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
-#define PLACEHOLDER_IN_HEX "5f5f646562657a69756d5f756e617661696c61626c655f76616c7565"
 
-/* What an array or a jsonb of that one value takes, and more. */
-#define MAX_PLACEHOLDER_SIZE 64
+/* What a jsonb or a text array of only the placeholder takes, and more. */
+#define MAX_TYPED_PLACEHOLDER_SIZE 64
+
+/* What the longest of its spellings takes, with spaces. */
+#define MAX_PLACEHOLDER_SIZE 256
+
+/* What JSON and PostgreSQL's arrays put around and between values. */
+#define PUNCTUATION "{}[]\", "
+
+/* As text, as bytes in base64 and in hex, and as the elements of an integer array. */
+static const char *const placeholder_spellings[] = {
+	PLACEHOLDER,
+	"X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==",
+	"5f5f646562657a69756d5f756e617661696c61626c655f76616c7565",
+	"95951001019810112210511710995117110971189710510897981081019511897108117101",
+};
+
+/* A tie between one of these and a delete may be a row that was deleted and made again. */
+static const char *const insert_words[] = {"i", "insert", "c", "create"};
+
+/* How exports say that a row has no mark. */
+static const char *const unmarked_words[] = {"NULL", "\\N", "false", "0"};
 
 typedef struct Meaning
 {
@@ -65,10 +83,9 @@ add_meaning(Feed *feed, const char *spelling, Operation operation)
 	int length = strlen(spelling);
 
 	trim(&spelling, &length, " ");
-	if (operation == OPERATION_UPSERT &&
-		(is_word(spelling, length, "i") || is_word(spelling, length, "insert") ||
-		 is_word(spelling, length, "c") || is_word(spelling, length, "create")))
-		operation = OPERATION_INSERT;
+	for (int i = 0; operation == OPERATION_UPSERT && i < lengthof(insert_words); i++)
+		if (is_word(spelling, length, insert_words[i]))
+			operation = OPERATION_INSERT;
 	if ((earlier = find_meaning(feed, spelling, length)) != NULL && earlier->operation != operation)
 		option_reject(
 			OPT_OPERATIONS,
@@ -85,6 +102,29 @@ add_meanings(Feed *feed, const char *spellings, Operation operation)
 {
 	for (char *rest = pstrdup(spellings), *word; (word = strtok_r(rest, " ", &rest)) != NULL;)
 		add_meaning(feed, word, operation);
+}
+
+static void
+add_unless_listed(Feed *feed, const char *spelling, Operation operation)
+{
+	if (find_meaning(feed, spelling, strlen(spelling)) == NULL)
+		add_meaning(feed, spelling, operation);
+}
+
+/* "*" stands for an indicator, so it neither deletes nor ignores a row that may have none. */
+static void
+narrow_wildcard(Feed *feed)
+{
+	if (feed->otherwise == OPERATION_UPSERT)
+		for (int i = 0; i < lengthof(insert_words); i++)
+			add_unless_listed(feed, insert_words[i], OPERATION_UPSERT);
+	else if (feed->otherwise != OPERATION_UNKNOWN)
+	{
+		add_unless_listed(
+			feed, "", feed->otherwise == OPERATION_DELETE ? OPERATION_UPSERT : OPERATION_UNKNOWN);
+		for (int i = 0; i < lengthof(unmarked_words); i++)
+			add_unless_listed(feed, unmarked_words[i], OPERATION_UNKNOWN);
+	}
 }
 
 static void
@@ -122,12 +162,7 @@ read_operations(Feed *feed, JsonbContainer *object)
 	}
 	if (known != JsonContainerSize(object))
 		refuse_operations();
-
-	/* The wildcard stands for an indicator, so a row that has none is not deleted by it. */
-	if (feed->otherwise == OPERATION_DELETE && find_meaning(feed, "", 0) == NULL)
-		add_meaning(feed, "", OPERATION_UPSERT);
-	else if (feed->otherwise == OPERATION_IGNORE && find_meaning(feed, "", 0) == NULL)
-		add_meaning(feed, "", OPERATION_UNKNOWN);
+	narrow_wildcard(feed);
 }
 
 Feed *
@@ -176,26 +211,40 @@ feed_operation(const Feed *feed, const char *indicator, int length)
 	return meaning != NULL ? meaning->operation : feed->otherwise;
 }
 
+static bool
+spells_placeholder(const char *text, int length)
+{
+	char bare[MAX_PLACEHOLDER_SIZE];
+	int kept = 0;
+	int start;
+
+	Assert(length <= sizeof(bare));
+	trim(&text, &length, PUNCTUATION);
+
+	/* Nearly every value is ruled out by its first character. */
+	if (length == 0 || strchr("_X59\\0", text[0]) == NULL)
+		return false;
+	for (int i = 0; i < length; i++)
+		if (strchr(PUNCTUATION, text[i]) == NULL)
+			bare[kept++] = text[i];
+	start = kept > 2 && (bare[0] == '\\' || bare[0] == '0') && bare[1] == 'x' ? 2 : 0;
+	for (int i = 0; i < lengthof(placeholder_spellings); i++)
+		if (is_word(bare + start, kept - start, placeholder_spellings[i]))
+			return true;
+	return false;
+}
+
 /* What Debezium sends for a long value that an update did not change. The value is a varlena. */
 bool
 is_debezium_placeholder(Datum value, bool is_text)
 {
+	Size length = toast_raw_datum_size(value) - VARHDRSZ;
 	struct varlena *bytes;
-	const char *text;
-	int length;
 
-	if (toast_raw_datum_size(value) > VARHDRSZ + MAX_PLACEHOLDER_SIZE)
+	if (length < strlen(PLACEHOLDER) ||
+		length > (is_text ? MAX_PLACEHOLDER_SIZE : MAX_TYPED_PLACEHOLDER_SIZE))
 		return false;
 	bytes = PG_DETOAST_DATUM_PACKED(value);
-	text = VARDATA_ANY(bytes);
-	length = VARSIZE_ANY_EXHDR(bytes);
-	if (!is_text)
-		return memmem(text, length, PLACEHOLDER, strlen(PLACEHOLDER)) != NULL;
-
-	/* As itself, as JSON, as the one element of an array, or as bytes. */
-	trim(&text, &length, "{}[]\"");
-	if (length > 2 && text[1] == 'x')
-		text += 2, length -= 2;
-	return is_word(text, length, PLACEHOLDER) || is_word(text, length, PLACEHOLDER_IN_BASE64) ||
-		   is_word(text, length, PLACEHOLDER_IN_HEX);
+	return is_text ? spells_placeholder(VARDATA_ANY(bytes), length)
+				   : memmem(VARDATA_ANY(bytes), length, PLACEHOLDER, strlen(PLACEHOLDER)) != NULL;
 }

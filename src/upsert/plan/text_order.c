@@ -11,6 +11,8 @@
 #include "upsert/plan/text_order.h"
 
 #define DIGITS "0123456789"
+#define HEX_LETTERS "abcdefABCDEF"
+#define DATE_SEPARATORS "/.-_ "
 
 typedef struct Digits
 {
@@ -113,7 +115,8 @@ read_date(const char **text, Instant *instant)
 		return false;
 	has_dashes = skip(text, '-');
 	if (!read_number(text, 2, MONTHS_PER_YEAR, &month) || skip(text, '-') != has_dashes ||
-		!read_number(text, 2, 31, &day) || month == 0 || day == 0)
+		!read_number(text, 2, 31, &day) || month == 0 || day == 0 ||
+		day > day_tab[isleap(year)][month - 1])
 		return false;
 	instant->has_date = true;
 	instant->seconds = (int64) date2j(year, month, day) * SECS_PER_DAY;
@@ -179,23 +182,75 @@ read_instant(const char *text, Instant *instant)
 	return read_time(&text, instant) && read_offset(text, instant);
 }
 
-/* Such as 09/30/2024, 01-Dec-24 or 2024-31-01, whose first digits are not the most significant. */
+/* Such as 09/30/2024, 30.09.24 or 2024-31-01, whose first digits are not the most significant. */
 static bool
 looks_like_date(const char *text)
 {
-	int first = strcspn(text, "/.-");
-	int second = text[first] != '\0' ? strcspn(text + first + 1, "/.-") : 0;
+	int first = strcspn(text, DATE_SEPARATORS);
+	int second = text[first] != '\0' ? strcspn(text + first + 1, DATE_SEPARATORS) : 0;
 
 	if (second == 0 || second > 3 || text[first + 1 + second] == '\0')
 		return false;
 	return first <= 3 || (first == 4 && atoi(text + first + 1) > MONTHS_PER_YEAR) ||
-		   strpbrk(text, " ") != NULL;
+		   strchr(text, ' ') != NULL;
+}
+
+/* Such as 09/2024 or 30/09. */
+static bool
+looks_like_part_of_date(const char *text)
+{
+	int first;
+	int second;
+
+	if (!read_number(&text, 2, 31, &first) || first == 0 || *text == '\0' ||
+		strchr(DATE_SEPARATORS, *text++) == NULL)
+		return false;
+	return (read_number(&text, 4, 9999, &second) || read_number(&text, 2, 99, &second)) &&
+		   !isxdigit((unsigned char) *text);
+}
+
+/* The names of two months are hex digits, as in "Dec 01 2024" and "01FEB2024". */
+static bool
+has_month_name(const char *text)
+{
+	const char *name = text + strcspn(text, HEX_LETTERS);
+	const char *rest;
+	int before = 0;
+	int after;
+
+	if (pg_strncasecmp(name, "dec", 3) != 0 && pg_strncasecmp(name, "feb", 3) != 0)
+		return false;
+	rest = name + 3;
+	while (name - before > text && isdigit((unsigned char) name[-before - 1]))
+		before++;
+	after = strspn(rest, DIGITS);
+	return strpbrk(rest, HEX_LETTERS) == NULL &&
+		   (before + after == 0 || (before == 2 && (after == 2 || after == 4)));
+}
+
+/* Such as -1a, or 1.5E9, which is how Java prints a double. */
+static bool
+looks_like_number(const char *text)
+{
+	if (skip(&text, '-'))
+		return true;
+	return read_digits(&text).length == 1 && skip(&text, '.') && read_digits(&text).length > 0 &&
+		   (skip(&text, 'e') || skip(&text, 'E'));
+}
+
+/* Whether two texts of one layout stand for something that does not sort as its digits do. */
+static bool
+only_looks_like_hex(const char *a, const char *b)
+{
+	return looks_like_date(a) || looks_like_date(b) || looks_like_number(a) ||
+		   looks_like_number(b) || (looks_like_part_of_date(a) && looks_like_part_of_date(b)) ||
+		   (has_month_name(a) && has_month_name(b));
 }
 
 static bool
 order_of_hex(const char *a, const char *b, int *order)
 {
-	if (strlen(a) != strlen(b) || looks_like_date(a) || looks_like_date(b))
+	if (strlen(a) != strlen(b) || only_looks_like_hex(a, b))
 		return false;
 	*order = pg_strcasecmp(a, b);
 	if ((a[0] == '0' || a[0] == '\\') && a[0] == b[0] && (a[1] | 0x20) == 'x' &&

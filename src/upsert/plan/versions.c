@@ -74,7 +74,12 @@ as_version_type(const UpsertColumn *column, Datum value)
 void
 check_version_type(const UpsertColumn *column, Datum value)
 {
-	as_version_type(column, value);
+	if (as_version_type(column, value).isnull)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("version \"%s\" is null as type %s",
+					   describe_value(column->type, value, false),
+					   format_type_be(column->version_type->as.type)),
+				errhint("Give column \"%s\" a value in every row.", column->name));
 }
 
 static int
@@ -98,6 +103,14 @@ version_text(const UpsertColumn *column, Datum value)
 	return string;
 }
 
+/* Such as 1.000, in a source that says that it means a thousand. */
+static bool
+has_grouped_digits(const UpsertPlan *plan, const char *version)
+{
+	return option_is(plan->options, OPT_THOUSANDS_SEPARATOR, ".") && strchr(version, '.') != NULL &&
+		   version[strspn(version, "+-.0123456789")] == '\0';
+}
+
 static int
 compare_as_text(const UpsertPlan *plan, const UpsertColumn *column, TupleTableSlot *change,
 				Datum one, Datum other)
@@ -106,7 +119,8 @@ compare_as_text(const UpsertPlan *plan, const UpsertColumn *column, TupleTableSl
 	char *b = version_text(column, other);
 	int order;
 
-	if (!order_of_texts(a, b, &order))
+	if (!order_of_texts(a, b, &order) ||
+		(order != 0 && (has_grouped_digits(plan, a) || has_grouped_digits(plan, b))))
 		ereport(
 			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("key %s has versions that cannot be ordered", describe_key(plan, change)),

@@ -1,0 +1,101 @@
+-- The first delete with a version creates the tombstones, or fails where it should not.
+\set SHOW_CONTEXT never
+CREATE ROLE regress_auto_owner;
+CREATE ROLE regress_auto_etl;
+CREATE SCHEMA auto_tombstones AUTHORIZATION regress_auto_owner;
+GRANT USAGE ON SCHEMA auto_tombstones TO PUBLIC;
+SET search_path = auto_tombstones, public;
+\pset tuples_only on
+\pset format unaligned
+
+CREATE PROCEDURE feed(target regclass, records text, options jsonb = '{}') LANGUAGE sql
+AS $$ CALL upsert_from_csv(target, E'op,id,v\n' || replace(records, ' ', E'\n'), 'id', 'v', 'op', options) $$;
+
+-- An insert at version 1, a delete at 3 and a late update at 2, of a known key and of an unknown one.
+CREATE FUNCTION late_update(target regclass, options jsonb = '{}') RETURNS text
+LANGUAGE plpgsql SET client_min_messages = warning AS $$
+BEGIN
+    CALL feed(target, 'I,1,1', options);
+    CALL feed(target, 'D,1,3 D,2,3', options);
+    RETURN (SELECT format('%s stale', stale)
+            FROM apply_csv(target, E'id,v\n1,2\n2,2\n', 'id', 'v', options => options));
+END $$;
+
+SET ROLE regress_auto_owner;
+CREATE TABLE plain (id int PRIMARY KEY, v int);
+CREATE UNLOGGED TABLE unlogged (id int, v int);
+CREATE TEMPORARY TABLE temporary (id int, v int);
+CREATE TABLE parted (id int, v int) PARTITION BY HASH (id);
+CREATE TABLE part0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE part1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+CREATE TABLE under_view (id int, v int);
+CREATE VIEW viewed AS TABLE under_view;
+CREATE TABLE soft (id int, v int, gone timestamptz);
+SELECT name, late_update(name) FROM unnest('{plain, unlogged, temporary, parted, viewed}'::regclass[]) AS name;
+SELECT late_update('soft', '{"soft_delete": "gone"}');
+SELECT relname, relpersistence FROM pg_class
+WHERE relname LIKE '%\_tombstones' AND pg_table_is_visible(oid) AND relowner = current_user::regrole ORDER BY 1;
+
+-- None are made without a delete, a version in the target, or success; nor against the option.
+CREATE TABLE bare (id int PRIMARY KEY, v int CHECK (v < 100));
+CALL feed('bare', 'I,1,1 I,2,1 I,3,1 I,4,1');
+CALL upsert_from_csv('bare', E'op,id\nD,1\n', dml_indicator => 'op');
+CALL feed('bare', 'D,2,2', '{"target_version": false}');
+CALL feed('bare', 'I,3,1', '{"delete_missing": true}');
+CALL feed('bare', 'D,3,2 I,5,100');
+SELECT late_update('bare', '{"tombstones": false}');
+SELECT to_regclass('bare_tombstones') IS NULL;
+
+-- A call without a version passes over tombstones that nobody asked for, but not over others.
+CALL upsert_from_csv('plain', E'id,v\n1,0\n');
+CALL upsert_from_csv('plain', E'id,v\n1,0\n', 'v', 'id');
+CALL create_tombstones('plain', version => 'v');
+CALL upsert_from_csv('plain', E'id,v\n2,0\n');
+CALL upsert_from_csv('plain', E'id,v\n2,0\n', options => '{"tombstones": false}');
+
+-- Those that exist are kept up to date by every call that can.
+CALL feed('plain', 'D,2,9', '{"tombstones": false}');
+CALL feed('plain', 'U,2,8');
+
+-- The statement that makes the call may be reading the target.
+CREATE TABLE busy AS SELECT 1 AS id, 1 AS v;
+SELECT deleted FROM busy, apply_csv('busy', format(E'op,id,v\nD,%s,3\n', busy.id), 'id', 'v', 'op');
+CALL feed('busy', 'U,1,2');
+
+-- A role that is not the owner has two ways out.
+CREATE TABLE granted (id int, v int);
+GRANT SELECT, INSERT, UPDATE, DELETE ON granted TO regress_auto_etl;
+SET ROLE regress_auto_etl;
+CALL feed('granted', 'I,7,1 D,8,1');
+SELECT count(*) FROM granted;
+CALL feed('granted', 'I,7,1 D,8,1', '{"tombstones": false}');
+SET ROLE regress_auto_owner;
+CALL create_tombstones('granted', 'id', 'v');
+SET ROLE regress_auto_etl;
+SELECT late_update('granted');
+
+-- Row security.
+SET ROLE regress_auto_owner;
+CREATE TABLE guarded (id int, v int);
+ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+SELECT late_update('guarded');
+CALL create_tombstones('guarded', 'id', 'v');
+SELECT late_update('guarded');
+
+-- A publication that would pick them up, and one that would not.
+RESET ROLE;
+SET client_min_messages = error;
+CREATE TABLE published (id int PRIMARY KEY, v int);
+CREATE PUBLICATION regress_auto FOR TABLES IN SCHEMA auto_tombstones;
+SELECT late_update('published');
+DROP PUBLICATION regress_auto;
+CREATE PUBLICATION regress_auto FOR ALL TABLES;
+SELECT late_update('published');
+DROP PUBLICATION regress_auto;
+CREATE PUBLICATION regress_auto FOR TABLE published;
+SELECT late_update('published');
+DROP PUBLICATION regress_auto;
+
+DROP TABLE temporary, temporary_tombstones;
+DROP SCHEMA auto_tombstones CASCADE;
+DROP ROLE regress_auto_owner, regress_auto_etl;
