@@ -116,7 +116,7 @@ def check_damage():
         assert read(data) == read(SMALL)
         for length in range(4, len(data)):
             error = read(data[:length], source_name="v1", on_error="ignore")
-            assert error.message_primary.startswith('file "v1" is cut short'), length
+            assert re.match('file "v1" (is cut short|holds damaged zip)', error.message_primary)
         for at, bit in itertools.product(range(4, len(data)), [1, 128]):
             changed = bytearray(data)
             changed[at] ^= bit

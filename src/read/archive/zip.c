@@ -14,6 +14,11 @@
 #include "read/archive/archive.h"
 #include "read/charset.h"
 
+/* Older versions of libzip do not tell a cut archive from a file that is none. */
+#ifndef ZIP_ER_TRUNCATED_ZIP
+#define ZIP_ER_TRUNCATED_ZIP ZIP_ER_NOZIP
+#endif
+
 #define LISTED_MEMBERS 20
 #define LISTED_NAME_LENGTH 200
 
@@ -36,10 +41,10 @@ typedef struct Selection
 	StringInfoData names;
 } Selection;
 
-static void
-report_error(const ZipSource *zip, zip_error_t *error)
+static void __attribute__((noreturn)) report_error(const ZipSource *zip, zip_error_t *error)
 {
 	int code = zip_error_code_zip(error);
+	bool is_cut = code == ZIP_ER_TRUNCATED_ZIP;
 	char *cause = pstrdup(zip_error_strerror(error));
 
 	source_check_unchanged(zip->archive.source);
@@ -55,7 +60,7 @@ report_error(const ZipSource *zip, zip_error_t *error)
 				errhint("Unpack it first."));
 
 	/* It starts as a zip archive, so what it lacks is the directory at its end. */
-	archive_report_damage(&zip->archive, "zip", code == ZIP_ER_NOZIP ? NULL : cause);
+	archive_report_damage(&zip->archive, "zip", is_cut || code == ZIP_ER_NOZIP ? NULL : cause);
 }
 
 static void

@@ -82,7 +82,6 @@ sample_lines(Records *records, LineSample *sample)
 	Record *line = &records->record;
 	ScanResult result;
 
-	sample->count = 0;
 	while ((result = lines_scan(records, &position, line)) == SCAN_OK &&
 		   records_in_sample(records, position))
 	{
@@ -181,7 +180,7 @@ expect_bcp(Records *records)
 	const Settings *settings = records->settings;
 	Window *window = &records->window;
 	Syntax syntax = window->scanner.syntax;
-	LineSample sample;
+	LineSample sample = {0};
 
 	if (records->blank_lines != BLANKS_ARE_SKIPPED)
 		records->blank_lines = BLANKS_COUNT;
