@@ -58,7 +58,9 @@ BEGIN ATOMIC INSERT INTO calls SELECT region, string_agg(id::text, ' ') FROM unn
 TABLE calls;
 SELECT target, source, status, bytes, counts FROM loads ORDER BY finished_at;
 SQL
-diff -u - out <<'OUT'
+
+# Later versions put a setting's name in quotes.
+diff -u - <(sed 's/"temp_file_limit"/temp_file_limit/' out) <<'OUT'
 CREATE TABLE
 ERROR:  file "cut" is cut short: its gzip data does not end
 COPY 3

@@ -159,7 +159,30 @@ def check(seed, count, mode):
         assert value(connection, "SELECT count(*) FROM pg_ls_tmpdir()") == 0
 
 
+def check_sharing():
+    """While one session is held in the first file, another loads the rest, and then that one."""
+    shutil.rmtree(FOLDER)
+    FOLDER.mkdir()
+    rows = [(file, 0, "a") for file in range(5)]
+    for row in rows:
+        (FOLDER / str(row[0])).write_bytes(as_csv(random.Random(0), [row]))
+    with connect() as first, connect() as second, connect() as watcher:
+        watcher.execute(SETUP.format(key=""))
+        first.execute("SET test.hold = 'row 0 0'")
+        second.execute("SET test.hold = ''")
+        held = in_background(lambda: first.execute(CALL, ["append"]))
+        wait_until(is_any_held)
+        other = in_background(lambda: second.execute(CALL, ["append"]))
+        is_waiting = f"SELECT pg_blocking_pids({second.info.backend_pid}) <> '{{}}'"
+        wait_until(lambda: value(watcher, is_waiting))
+        assert check_whole_files(rows) == {1, 2, 3, 4}
+        first.cancel()
+        assert held.exception(60) and not other.exception(60)
+    assert check_whole_files(rows) == {0, 1, 2, 3, 4}
+
+
 first_seed = int(os.environ.get("SEED", "1"))
 for offset, (count, mode) in enumerate([(1, "append"), (2, "append"), (2, "upsert")]):
     check(first_seed + offset, count, mode)
+check_sharing()
 shutil.rmtree(FOLDER)
