@@ -1,5 +1,6 @@
 """Cancels calls in mid-work. The wait is in the backend's CPU time, which load does not stretch."""
 
+import gzip
 import os
 
 from support import IS_LARGE, connect, in_background, piped, proc, repeated, wait_until
@@ -25,6 +26,7 @@ SNIFF = "SELECT sniff_csv({}, '{}')"
 
 HEADER = b"id,name\n"
 REJECTS = '{"reject_table": "rejects"}'
+PACKED_ROWS = gzip.compress(b"1,a\n" * 250000)
 MANY_NAMES = b"".join(b",some_other_long_heading_%d" % n for n in range(90000))
 
 
@@ -35,6 +37,8 @@ def one_record(start, piece, end=b"\n"):
 # What the input is, the call, its options, and the input's parts.
 CASES = [
     ("plain rows", LOAD, "{}", [HEADER, repeated(b"1,a\n")]),
+    ("an endless archive", LOAD, "{}", [gzip.compress(HEADER), repeated(PACKED_ROWS)]),
+    ("an endless archive to hash", LOAD, '{"log_table": "loads"}', [repeated(PACKED_ROWS)]),
     ("blank lines", FIELDS, "{}", [repeated(b"\n")]),
     ("blank lines for a header", ROWS, "{}", [repeated(b"\n")]),
     ("skipped lines", FIELDS, '{"skip_rows": 999999999999}', [repeated(b"a\n")]),
