@@ -218,6 +218,19 @@ field_trim(Field *field)
 		field->length--;
 }
 
+/* After a minus sign, if it has one. */
+static inline bool
+field_starts_with_digit(const Field *field)
+{
+	return field->length > 0 && isdigit((unsigned char) field->data[field->data[0] == '-']);
+}
+
+static inline bool
+field_holds(const Field *field, const Token *token)
+{
+	return token->length > 0 && memmem(field->data, field->length, token->bytes, token->length);
+}
+
 /* Spaces at the end can be most of a file, so they are passed eight at a time. */
 static inline void
 field_drop_padding(Field *field)

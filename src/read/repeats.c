@@ -35,7 +35,7 @@ static bool
 has_word(const Record *record)
 {
 	for (const Field *field = record->fields; field < record->fields + record->count; field++)
-		if (field->length > 0 && !isdigit((unsigned char) field->data[field->data[0] == '-']))
+		if (field->length > 0 && !field_starts_with_digit(field))
 			return true;
 	return false;
 }

@@ -34,12 +34,6 @@ any_typed_field(const Binder *binder, const Record *record, bool (*test)(const F
 }
 
 static bool
-starts_with_digit(const Field *field)
-{
-	return field->length > 0 && isdigit((unsigned char) field->data[field->data[0] == '-']);
-}
-
-static bool
 holds_other_delimiter(const Field *field)
 {
 	for (const char *delimiter = &DELIMITERS[1]; *delimiter; delimiter++)
@@ -112,10 +106,21 @@ bind_by_number(Binder *binder)
 	binder->matcher.options = options;
 }
 
+/* A listed name that no column has is a mistake, unless its column is to be added. */
+static void
+bind_as_listed(Binder *binder, const Names *names)
+{
+	binder->binding->width = names->count;
+	binder->binding->columns =
+		option_is(binder->matcher.options, OPT_EXTRA_COLUMNS, "add")
+			? match_by_name(&binder->matcher, names)
+			: match_option(OPT_COLUMNS, names, binder->column_names, "a column");
+}
+
 static bool
 is_word(const Field *field)
 {
-	return field->length > 0 && !starts_with_digit(field);
+	return field->length > 0 && !field_starts_with_digit(field);
 }
 
 /* Names given in order suggest a file with no header, whose first record must not be lost. */
@@ -123,7 +128,7 @@ static void
 check_implied_header(const Binder *binder, const Record *first, int64 line)
 {
 	int *claims = palloc(first->count * sizeof(int));
-	bool has_numbers = any_typed_field(binder, first, starts_with_digit);
+	bool has_numbers = any_typed_field(binder, first, field_starts_with_digit);
 
 	if (!has_numbers &&
 		names_match(header_names(first), binder->column_names, TIE_TAKES_FIRST, claims) > 0)
@@ -149,9 +154,7 @@ bind_by_position(Binder *binder, List *names)
 	Fault fault;
 
 	if (names != NIL)
-		*binder->binding =
-			(Binding){list_length(names), match_option(OPT_COLUMNS, names_from_list(names),
-													   binder->column_names, "a column")};
+		bind_as_listed(binder, names_from_list(names));
 	else if (settings->host_width > 0)
 		bind_by_number(binder);
 	else
@@ -198,7 +201,7 @@ looks_like_row(const Binder *binder, const Record *record)
 		filled += record->fields[i].length > 0;
 	return record->count >= width && record_filled_width(record) <= width && filled > 1 &&
 		   filled * 2 > width && !any_typed_field(binder, record, is_word) &&
-		   (width > 2 || any_typed_field(binder, record, starts_with_digit));
+		   (width > 2 || any_typed_field(binder, record, field_starts_with_digit));
 }
 
 /*
@@ -220,7 +223,7 @@ check_lines_above(const Binder *binder, Position position)
 		   position.line < binder->header_line)
 	{
 		if (looks_like_row(binder, &record) &&
-			(++rows > 1 || (is_numbered && starts_with_digit(record.fields))))
+			(++rows > 1 || (is_numbered && field_starts_with_digit(record.fields))))
 			ereport(ERROR, errcode(ERRCODE_BAD_COPY_FILE_FORMAT),
 					errmsg("lines above the header, which is on line %lld, look like records",
 						   (long long) binder->header_line),

@@ -68,3 +68,8 @@ ALTER TABLE staff DROP COLUMN gone;
 SELECT s FROM parse_csv_as(NULL::staff, E'name\nAnn') AS s;
 SELECT * FROM parse_csv_as(NULL::staff, '1,Ann,2020-02-02', '{"header": false}');
 SELECT * FROM parse_csv_as(NULL::int, '1');
+
+-- Names that are listed for a file with no header can be added as columns.
+CREATE TEMP TABLE growing (id int);
+SELECT * FROM load_csv('growing', E'1,x,a\n', '{"header": false, "columns": ["id", null, "note"], "extra_columns": "add"}');
+SELECT id, note FROM growing;

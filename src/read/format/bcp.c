@@ -21,12 +21,6 @@ typedef struct LineSample
 } LineSample;
 
 static bool
-holds(const Field *field, const Token *token)
-{
-	return memmem(field->data, field->length, token->bytes, token->length) != NULL;
-}
-
-static bool
 ends_with_crlf(const Record *record)
 {
 	return record->size >= record->length + 2 &&
@@ -69,12 +63,6 @@ scan_to_crlf(const Scanner *scanner, size_t start, Record *record, void *argumen
 	return scanner->is_final ? SCAN_OK : SCAN_NEEDS_DATA;
 }
 
-static bool
-starts_like_number(const Field *field)
-{
-	return field->length == 0 || isdigit((unsigned char) field->data[field->data[0] == '-']);
-}
-
 static void
 sample_lines(Records *records, LineSample *sample)
 {
@@ -91,8 +79,9 @@ sample_lines(Records *records, LineSample *sample)
 		sample->ends_with_crlf[sample->count] =
 			ends_with_crlf(line) || (line->size == line->length && sample->count > 0 &&
 									 sample->ends_with_crlf[sample->count - 1]);
-		sample->could_start_record[sample->count++] =
-			!bms_is_member(0, records->digit_fields) || starts_like_number(&line->fields[0]);
+		sample->could_start_record[sample->count++] = !bms_is_member(0, records->digit_fields) ||
+													  line->fields[0].length == 0 ||
+													  field_starts_with_digit(&line->fields[0]);
 		position = position_after(position, line);
 	}
 	if (result == SCAN_END)
@@ -214,8 +203,8 @@ starts_with_other_line(const Records *records, const Record *record)
 	/* Among records that end with CRLF, only a title that was put on top would end with LF. */
 	if (records->window.scan == scan_to_crlf &&
 		window_offset(&records->window, record->text) > top->offset)
-		return holds(first, &(Token){2, "\r\n"});
-	return holds(first, &records->window.scanner.syntax.terminator);
+		return field_holds(first, &(Token){2, "\r\n"});
+	return field_holds(first, &records->window.scanner.syntax.terminator);
 }
 
 static bool
@@ -238,10 +227,10 @@ check_not_joined(Records *records, Record *record, Fault *fault)
 						 "record ends with a line break that is not the row terminator");
 
 	/* A record that lacks delimiters takes those of the next, and the rest as its last field. */
-	if (!holds(last, &syntax->delimiter))
+	if (!field_holds(last, &syntax->delimiter))
 		return true;
 	for (const Field *field = record->fields; field < last; field++)
-		if (holds(field, &syntax->terminator))
+		if (field_holds(field, &syntax->terminator))
 			return fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
 							 "Correct it, or export with terminators that the data does not hold.",
 							 "record lacks a delimiter, and runs on into the next");

@@ -233,12 +233,6 @@ describe_misfit(const Records *records, Position position, const Record *record,
 	}
 }
 
-static bool
-holds(const Field *field, const Token *token)
-{
-	return token->length > 0 && memmem(field->data, field->length, token->bytes, token->length);
-}
-
 /* A line that is too short takes its missing fields from the next. */
 static bool
 check_not_joined(Records *records, Record *record, Fault *fault)
@@ -247,7 +241,7 @@ check_not_joined(Records *records, Record *record, Fault *fault)
 	const HostField *last = &layout->fields[layout->count - 1];
 	bool last_holds_more = last > layout->fields && last->column > 0 &&
 						   !(record->fields[last->slot].flags & FIELD_QUOTED) &&
-						   holds(&record->fields[last->slot], &last[-1].terminator);
+						   field_holds(&record->fields[last->slot], &last[-1].terminator);
 
 	for (const HostField *host = layout->fields; host < last; host++)
 	{
@@ -255,7 +249,7 @@ check_not_joined(Records *records, Record *record, Fault *fault)
 
 		if (host->column > 0 && !(field->flags & FIELD_QUOTED) &&
 			(host == layout->fields || host_field_is_fixed(host) || last_holds_more) &&
-			holds(field, &records->settings->syntax.terminator))
+			field_holds(field, &records->settings->syntax.terminator))
 			return fault_set(fault, ERRCODE_BAD_COPY_FILE_FORMAT,
 							 "Correct the line or the format file. If the line is a title, set the "
 							 "option \"skip_rows\".",
