@@ -39,12 +39,14 @@ SNAPSHOT = f"""
 """
 
 SHUFFLED = "hashint8(id * 4 + version)"
+# MERGE keeps no tombstones.
+LIKE_MERGE = '"tombstones": false'
 RESULT = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM upsert_target AS t"
 
 
 def reset(full: bool) -> str:
     return f"""
-        DROP TABLE IF EXISTS upsert_target, pg_temp.copied;
+        DROP TABLE IF EXISTS upsert_target, upsert_target_tombstones, pg_temp.copied;
         CREATE TABLE upsert_target AS SELECT * FROM upsert_rows WHERE {full};
         ALTER TABLE upsert_target ADD PRIMARY KEY (id);
         VACUUM ANALYZE upsert_target;
@@ -68,8 +70,9 @@ def large_batch(work: str, query: str, order: str, targets: tuple[float, float])
     """One batch, from a stage and from a file."""
     stage = "upsert_" + "_".join(work.replace(",", "").split())
     path = FILES / f"{stage}.csv"
-    has_deletes = query is MIXED
+    has_deletes = MIXED in query
     arguments = "version => 'version'" + (", dml_indicator => 'op'" if has_deletes else "")
+    arguments += f", options => '{{{LIKE_MERGE}}}'"
     setup = f"""
         CREATE TABLE {stage} AS SELECT * FROM ({query}) AS changes ORDER BY {order};
         VACUUM ANALYZE {stage};
@@ -98,30 +101,99 @@ def large_batch(work: str, query: str, order: str, targets: tuple[float, float])
     ]
 
 
+def partitioned(count: int) -> str:
+    return f"""DROP TABLE upsert_target;
+        CREATE TABLE upsert_target (LIKE upsert_rows) PARTITION BY HASH (id);
+        SELECT format('CREATE TABLE upsert_target_%s PARTITION OF upsert_target
+                       FOR VALUES WITH (MODULUS {count}, REMAINDER %1$s)', n)
+        FROM generate_series(0, {count - 1}) AS n \\gexec
+        INSERT INTO upsert_target TABLE upsert_rows;
+        ALTER TABLE upsert_target ADD PRIMARY KEY (id)"""
+
+
+def variant(case: Case, name: str, change: str, target: float, option: str = "") -> Case:
+    """The same changes, on a target that is harder for one side or the other."""
+    return replace(
+        case,
+        name=f"upsert_from_stage, mixed, {name}",
+        ours=case.ours.replace(LIKE_MERGE, option or LIKE_MERGE),
+        target=target,
+        reset=f"{case.reset} {change}; VACUUM ANALYZE upsert_target",
+    )
+
+
+def with_foreign_keys(mixed: Case) -> Case:
+    columns = ["customer", "quantity", "ordered"]
+    parents = "".join(
+        f"""CREATE TABLE upsert_{column} AS SELECT DISTINCT {column} FROM upsert_rows;
+            ALTER TABLE upsert_{column} ADD PRIMARY KEY ({column}); VACUUM ANALYZE upsert_{column};"""
+        for column in columns
+    )
+    keys = ", ".join(f"ADD FOREIGN KEY ({name}) REFERENCES upsert_{name}" for name in columns)
+    case = variant(mixed, "3 foreign keys", f"ALTER TABLE upsert_target {keys}", 2)
+    return replace(case, setup=[*case.setup, parents])
+
+
+def with_output(mixed: Case) -> Case:
+    log = """CREATE TABLE upsert_log (action text, key jsonb, old_row jsonb, new_row jsonb);
+        CREATE FUNCTION log_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            INSERT INTO upsert_log VALUES (TG_OP, jsonb_build_object('id', coalesce(NEW.id, OLD.id)),
+                                           to_jsonb(OLD), to_jsonb(NEW));
+            RETURN NULL;
+        END $$"""
+    trigger = """CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON upsert_target
+        FOR EACH ROW EXECUTE FUNCTION log_change();"""
+    option = f'{LIKE_MERGE}, "output_table": "upsert_log"'
+    case = variant(mixed, "output_table", "TRUNCATE upsert_log", 2, option)
+    return replace(
+        case,
+        setup=[*case.setup, log],
+        baseline=trigger + case.baseline,
+        baseline_name="MERGE, trigger",
+    )
+
+
 def other_targets(mixed: Case) -> list[Case]:
-    """The mixed changes, on targets that are harder for one side or the other."""
     shuffle = """CREATE INDEX shuffled ON upsert_target (hashint8(id));
         CLUSTER upsert_target USING shuffled; DROP INDEX shuffled"""
     trigger = """CREATE TRIGGER any_trigger BEFORE UPDATE ON upsert_target
         FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"""
     indexes = "CREATE INDEX ON upsert_target (customer); CREATE INDEX ON upsert_target (price)"
+    text_key = """ALTER TABLE upsert_target DROP CONSTRAINT upsert_target_pkey,
+        ALTER id TYPE text COLLATE "en-x-icu", ADD PRIMARY KEY (id)"""
+    text_stage = """CREATE VIEW upsert_mixed_texts AS SELECT op, id::text COLLATE "en-x-icu", {}
+        FROM upsert_mixed_changes""".format(
+        ", ".join(COLUMNS[1:])
+    )
 
-    def variant(name: str, change: str) -> Case:
-        name = f"upsert_from_stage, mixed, {name}"
-        reset = f"{mixed.reset} {change}; VACUUM ANALYZE upsert_target"
-        return replace(mixed, name=name, reset=reset)
-
-    soft = variant("soft_delete", "ALTER TABLE upsert_target ADD gone boolean DEFAULT false")
+    flag = "ALTER TABLE upsert_target ADD gone boolean DEFAULT false"
+    soft = variant(mixed, "soft_delete", flag, 1, '"soft_delete": "gone"')
+    texts = variant(mixed, "ICU text key", text_key, 1)
     return [
-        variant("unclustered", shuffle),
-        variant("three indexes", indexes),
-        variant("BEFORE trigger", trigger),
+        replace(variant(mixed, "tombstones", "", 1), ours=mixed.ours.replace(LIKE_MERGE, "")),
+        with_foreign_keys(mixed),
+        variant(mixed, "32 partitions", partitioned(32), 1.4),
+        variant(mixed, "BEFORE trigger", trigger, 1.1),
+        with_output(mixed),
+        variant(mixed, "unclustered", shuffle, 1),
+        variant(mixed, "three indexes", indexes, 1),
+        replace(
+            texts,
+            setup=[*texts.setup, text_stage],
+            ours=texts.ours.replace("mixed_changes", "mixed_texts"),
+            baseline=texts.baseline.replace("mixed_changes", "mixed_texts"),
+        ),
         replace(
             soft,
-            ours=soft.ours[:-1] + """, options => '{"soft_delete": "gone"}')""",
             baseline=soft.baseline.replace("DELETE", "UPDATE SET gone = true, version = s.version"),
         ),
     ]
+
+
+def few_keys_on_many_partitions() -> Case:
+    few = f"SELECT * FROM ({MIXED}) AS changes ORDER BY {SHUFFLED} LIMIT 8000"
+    case = large_batch("few changes", few, SHUFFLED, (1.4, 1.4))[0]
+    return variant(case, "8,000 on 200 partitions", partitioned(200), 1.4)
 
 
 def small_batches() -> Case:
@@ -136,10 +208,10 @@ def small_batches() -> Case:
             WHERE batch = {number}; VACUUM ANALYZE {stage};"""
         for number, stage in enumerate(stages)
     )
-    call = "CALL upsert_from_stage('upsert_target', '{}', NULL, 'version', 'op');\n"
+    call = "CALL upsert_from_stage('upsert_target', '{}', NULL, 'version', 'op', '{}');\n"
     return Case(
         name=f"upsert_from_stage, {SMALL_BATCHES} batches of 100",
-        ours="".join(call.format(stage) for stage in stages),
+        ours="".join(call.format(stage, f"{{{LIKE_MERGE}}}") for stage in stages),
         baseline="".join(merge(stage, has_deletes=True) for stage in stages),
         baseline_name="MERGE",
         target=0.5,
@@ -150,13 +222,14 @@ def small_batches() -> Case:
 
 
 def cases() -> list[Case]:
-    mixed = large_batch("mixed changes", MIXED, SHUFFLED, (1.0, 1.3))
+    mixed = large_batch("mixed changes", MIXED, SHUFFLED, (1.5, 1.5))
     return [
         *mixed,
         *other_targets(mixed[0]),
-        *large_batch("first load", FIRST_LOAD, SHUFFLED, (1.5, 2.0)),
-        *large_batch("first load, sorted", FIRST_LOAD, "id", (1.5, 2.0)),
+        *large_batch("first load", FIRST_LOAD, SHUFFLED, (2.0, 2.0)),
+        *large_batch("first load, sorted", FIRST_LOAD, "id", (2.0, 2.0)),
         *large_batch("snapshot", SNAPSHOT, SHUFFLED, (1.2, 2.0)),
         *large_batch("snapshot, sorted", SNAPSHOT, "id", (1.2, 2.0)),
+        few_keys_on_many_partitions(),
         small_batches(),
     ]
