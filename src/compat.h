@@ -43,12 +43,11 @@ may_execute(Oid function)
 }
 
 static inline void
-check_privileges(ParseState *state)
+set_range_table(PlannedStmt *statement, ParseState *state)
 {
+	statement->rtable = state->p_rtable;
 #if PG_VERSION_NUM >= 160000
-	ExecCheckPermissions(state->p_rtable, state->p_rteperminfos, true);
-#else
-	ExecCheckRTPerms(state->p_rtable, true);
+	statement->permInfos = state->p_rteperminfos;
 #endif
 }
 

@@ -266,6 +266,32 @@ run_utility(const char *sql)
 	SPI_finish();
 }
 
+/*
+ * This starts and ends a statement that has nothing to do. Calling the permission hook alone is not
+ * safe: pgaudit would take the range table for that of the statement around ours, and go on using
+ * it after it is freed.
+ */
+void
+check_privileges(ParseState *range_table, CmdType command)
+{
+	PlannedStmt *statement = makeNode(PlannedStmt);
+	QueryDesc *query;
+
+	statement->commandType = command;
+	statement->planTree = &makeNode(Result)->plan;
+	statement->stmt_location = -1;
+	set_range_table(statement, range_table);
+
+	PushActiveSnapshot(ActiveSnapshotSet() ? GetActiveSnapshot() : GetTransactionSnapshot());
+	query = CreateQueryDesc(statement, debug_query_string != NULL ? debug_query_string : "",
+							GetActiveSnapshot(), InvalidSnapshot, None_Receiver, NULL, NULL, 0);
+	ExecutorStart(query, EXEC_FLAG_SKIP_TRIGGERS);
+	ExecutorFinish(query);
+	ExecutorEnd(query);
+	FreeQueryDesc(query);
+	PopActiveSnapshot();
+}
+
 char *
 slot_value_text(TupleTableSlot *row, int index, const char *if_null)
 {

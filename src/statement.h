@@ -7,6 +7,7 @@
 
 #include "executor/tuptable.h"
 #include "nodes/params.h"
+#include "parser/parse_node.h"
 #include "utils/queryenvironment.h"
 #include "utils/snapshot.h"
 #include "utils/tuplestore.h"
@@ -41,6 +42,9 @@ extern void statement_close(Statement *statement);
 
 /* For what the executor does not run, such as CREATE TABLE and CALL. */
 extern void run_utility(const char *sql);
+
+/* Checks the privileges that a range table requires, as a statement with that command would. */
+extern void check_privileges(ParseState *range_table, CmdType command);
 
 extern void set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool isnull);
 extern void push_statement_snapshot(void);

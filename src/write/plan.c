@@ -153,7 +153,9 @@ write_plan_authorize(const WritePlan *plan, WriteKind kind)
 		columns = bms_add_member(columns, lfirst_int(cell) - FirstLowInvalidHeapAttributeNumber);
 	set_required_privileges(entry, privilege_for(kind), kind == WRITE_INSERT ? columns : NULL,
 							kind == WRITE_INSERT ? NULL : columns);
-	check_privileges(state);
+	check_privileges(state, privilege_for(kind) == ACL_INSERT	? CMD_INSERT
+							: privilege_for(kind) == ACL_UPDATE ? CMD_UPDATE
+																: CMD_DELETE);
 	return state;
 }
 
