@@ -10,8 +10,8 @@ CREATE PROCEDURE csvparse_internal.copy_to_table(
     source text, table_name text, creation_query text, is_upsert boolean, options jsonb)
 AS 'MODULE_PATHNAME', 'csvparse_copy_to_table' LANGUAGE c;
 
--- Version 1 has no key for the parameter that takes the rows, and uses the name of the dataset's
--- table. In version 2 that may be a real table's, so it only counts if there is such a parameter.
+-- Data Factory version 1 names the parameter that takes the rows after the dataset's table. In
+-- version 2 that may be a real table, so table_name counts only if there is such a parameter.
 CREATE PROCEDURE csvparse_internal.copy_to_routine(
     source text, procedure_name text, parameters jsonb, options jsonb,
     rows_parameter text, table_name text)
@@ -43,7 +43,7 @@ BEGIN
         plan.options := plan.options || jsonb_build_object('key', (
             SELECT string_agg(quote_ident(key), ', ') FROM jsonb_array_elements_text(keys) AS key));
     ELSE
-        -- INSERT has its own rule for the columns that the source lacks.
+        -- As in INSERT, a column that the source lacks gets its default or NULL.
         plan.options := plan.options || '{"missing_columns": "pad"}';
     END IF;
 END

@@ -127,7 +127,7 @@ BEGIN
 END
 $$;
 
--- Its expressions are evaluated, but for those in the scripts.
+-- The sink's checked properties, with their expressions evaluated except in the scripts.
 CREATE FUNCTION csvparse_internal.sink_properties(copy jsonb, context jsonb) RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$

@@ -2,7 +2,7 @@
 CREATE TYPE csvparse_internal.copy_plan AS (
     source text,            -- a name or query, whose columns have the sink's names
     options jsonb,
-    pre_copy text[],        -- scripts, as their own text and a value by turns
+    pre_copy text[],        -- scripts, as alternating text and values
     cleanup text[],
     table_name text,        -- the dataset's
 

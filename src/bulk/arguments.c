@@ -115,7 +115,7 @@ argument_text(const JsonbValue *entry, Oid type)
 	return JsonbToCString(NULL, &json->root, VARSIZE(json));
 }
 
-/* JSON has its own way with numbers and NULL, whatever the source's text does. */
+/* Arguments come from JSON, so the source's separators, formats and NULLs don't apply to them. */
 static const Spelling *
 argument_spelling(const Options *options)
 {

@@ -103,7 +103,7 @@ is_transient(const BulkJob *job, const ErrorData *error)
 		   (error->sqlerrcode == ERRCODE_T_R_SERIALIZATION_FAILURE && job->commits);
 }
 
-/* Commits the work if the job commits. Counts in *attempts, for the sake of the final error. */
+/* Commits too, under "commit": "batch". Keeps *attempts current for the final error's detail. */
 void
 call_with_retries(const BulkJob *job, ArrayType *rows, int64 *attempts)
 {

@@ -94,7 +94,7 @@ report_oversize(const BatchQueue *queue)
 			"set \"batch_size\"."));
 }
 
-/* The kernel supplies many pages at once much faster than one for each fault. */
+/* Prefault the next part of the array: one madvise is much cheaper than a fault for each page. */
 static void
 touch_ahead(BatchQueue *queue)
 {
@@ -171,7 +171,7 @@ batch_queue_next(BatchQueue *queue)
 	return (ArrayType *) queue->array.data;
 }
 
-/* Must be called after an error too, since a file that outlives commits has no owner. */
+/* Call this after an error too: no resource owner closes a file that outlives commits. */
 void
 batch_queue_close(BatchQueue *queue)
 {

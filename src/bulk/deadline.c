@@ -38,7 +38,7 @@ arm(TimestampTz time)
 		enable_timeout_at(timer, time);
 }
 
-/* Zero seconds set no limit. Every start needs its stop, after an error too. */
+/* Zero seconds means no limit. The caller must call deadline_stop, after an error too. */
 Deadline
 deadline_start(double seconds)
 {

@@ -122,7 +122,7 @@ build_call(BulkJob *job, const Overload *overload, Jsonb *parameters, const Opti
 	{
 		const RoutineParameter *parameter = &routine->parameters[i];
 
-		/* After one that is left to its default, arguments cannot go by position. */
+		/* Once a parameter is left to its default, the later ones need named notation. */
 		if (i != overload->rows_index && parameter->mode != PROARGMODE_OUT && !overload->keys[i])
 		{
 			goes_by_name = true;
@@ -176,7 +176,7 @@ bulk_job_check_types(const BulkJob *job)
 		type_layout_check(lfirst(cell));
 }
 
-/* The connection is its own and atomic, so that the routine cannot commit. */
+/* Opens an atomic SPI connection of its own, so that the routine cannot commit. */
 void
 bulk_job_call(const BulkJob *job, ArrayType *rows)
 {

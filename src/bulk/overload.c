@@ -85,7 +85,7 @@ claim_parameters(const Search *search, Overload *overload)
 	return NULL;
 }
 
-/* Why the routine cannot be called with the rows at that place, or NULL if it can. */
+/* Returns why the routine can't take the rows in parameter rows_index, or NULL if it can. */
 static char *
 find_misfit(const Search *search, Overload *overload)
 {

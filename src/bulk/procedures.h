@@ -10,7 +10,6 @@
 /* Reads procedure_name, parameters and options, which follow the source. */
 extern BulkRequest bulk_request_from_call(FunctionCallInfo fcinfo, int option_groups);
 
-/* NULL for SQL's NULL. */
 extern char *text_argument(FunctionCallInfo fcinfo, int argument);
 
 #endif

@@ -71,7 +71,7 @@ is_callable_in(HeapTuple tuple, List *schemas)
 		   (form->prokind == PROKIND_PROCEDURE || form->prokind == PROKIND_FUNCTION);
 }
 
-/* By one with the same arguments in an earlier schema. */
+/* Whether a routine with the same name and arguments in an earlier schema hides this one. */
 static bool
 is_hidden(HeapTuple tuple, List *schemas)
 {
@@ -120,7 +120,7 @@ compare_names(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst(a), lfirst(b));
 }
 
-/* Of the routines that could take rows, in order and each once. */
+/* The sorted, distinct names of the routines that take an array of a composite type. */
 static List *
 routine_names(List *schemas)
 {

@@ -126,7 +126,7 @@ fill_slot(RowBuilder *builder)
 						 &slot->tts_isnull[computed->index]);
 	}
 
-	/* A batch is measured by what the procedure will have to unpack. */
+	/* Detoast, so that "max_call_size" counts the bytes that the procedure will really hold. */
 	foreach (cell, builder->varlenas)
 		if (!slot->tts_isnull[lfirst_int(cell)])
 			slot->tts_values[lfirst_int(cell)] =

@@ -62,7 +62,7 @@ open_stream(BulkWrite *write, const BulkRequest *request)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Nothing of the stream is left when the first batch commits. */
+/* Reads all rows and frees the stream, so that none of its state has to survive a commit. */
 static void
 read_stream(BulkWrite *write)
 {
@@ -105,7 +105,7 @@ run_job(BulkWrite *write)
 		SPI_commit_and_chain();
 }
 
-/* Adds where the job stopped and what is left of it, and keeps the rest of the error. */
+/* Adds the failed batch and the number of committed rows to the error's detail. */
 static void
 add_progress(ErrorData *error, const BulkWrite *write)
 {
@@ -164,7 +164,7 @@ bulk_write(const BulkRequest *request)
 {
 	BulkWrite write = {0};
 
-	/* All that is allocated from here on goes with the connection, and outlasts commits. */
+	/* The SPI procedure context holds what follows. It survives commits, until SPI_finish. */
 	SPI_connect_ext(request->may_commit ? SPI_OPT_NONATOMIC : 0);
 	write.job = bulk_job_create(&request->routine, request->options);
 	if (write.job->commits && !request->may_commit)

@@ -72,7 +72,9 @@ append_parts(List *parts, Oid type, int32 typmod)
 	}
 }
 
-/* Locks the composite types that it meets until the transaction ends, as the check does. */
+/*
+ * Like type_layout_check, this locks the composite types that it finds until the transaction ends.
+ */
 TypeLayout *
 type_layout_record(Oid type)
 {

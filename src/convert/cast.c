@@ -2,7 +2,7 @@
  * cast.c
  *	  Converting a value of a query to a declared type, and text as a field of a file.
  *
- * SQL can only spell the explicit cast, which cuts a string to fit without a word.
+ * This builds an assignment cast. SQL can spell only the explicit one, which truncates strings.
  */
 #include "postgres.h"
 
@@ -74,7 +74,7 @@ refusing_loss(Cast *cast, Oid from_type, Oid to_type, int32 to_typmod)
 	return cast;
 }
 
-/* The same under the rules for a file's fields, which refuse to guess and to drop a fraction. */
+/* Like cast_create, but reads text as a file's field, and refuses to drop a fraction or a time. */
 Cast *
 cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typmod,
 					const Spelling *spelling)
@@ -94,13 +94,13 @@ cast_create_reading(Oid from_type, int32 from_typmod, Oid to_type, int32 to_typm
 	initStringInfo(&reader->padded);
 	converter_init(&reader->converter, to_type, to_typmod, spelling);
 
-	/* What is left to assign is the check of a domain. */
+	/* The converter returns the base type, so only a domain's constraints remain to be checked. */
 	cast = cast_create(reader->converter.type, reader->converter.typmod, to_type, to_typmod);
 	cast->reader = reader;
 	return cast;
 }
 
-/* Unlike a file's, this value has no line, and cannot be skipped. */
+/* Raises the fault, without the hint to skip bad records: there is no record here to skip. */
 static void
 raise_fault(const Fault *fault, const char *advice)
 {

@@ -12,8 +12,8 @@
 typedef struct Cast
 {
 	struct TextReader *reader; /* NULL unless the value is first read as a field of a file */
-	Oid whole_type;			   /* the value's, if it must have no fraction or time of day */
-	Oid rounded_type;		   /* the value's, if it is a time that is rounded to "precision" */
+	Oid whole_type;			   /* source type, if a fraction or time is an error */
+	Oid rounded_type;		   /* source type, if it is rounded to "precision" */
 	int32 precision;
 	ExprState *assignment; /* NULL if the value passes as it is */
 	const char *advice;	   /* if set, the hint for any text that is refused */

@@ -91,7 +91,7 @@ short_digits(Oid type, const Settings *settings)
 	return type == INT2OID ? 4 : type == INT4OID || (type == INT8OID && FLOAT8PASSBYVAL) ? 8 : 0;
 }
 
-/* All that direct_text needs. */
+/* Initializes only as much of a converter as direct_text needs. */
 void
 converter_init_storage(Converter *converter)
 {
@@ -263,7 +263,7 @@ converter_init(Converter *converter, Oid type, int32 typmod, const Spelling *spe
 {
 	init_for_type(converter, type, typmod, spelling);
 
-	/* This gives an interval its format, and refuses one for a type that holds no dates. */
+	/* Dates and times have their format. Give an interval its own, and refuse one for others. */
 	if (converter->format == NULL && converter->members == NIL)
 		apply_format(converter);
 }
@@ -293,7 +293,7 @@ could_be_json(const Field *field)
 			(is_word(field, "null") || is_word(field, "true") || is_word(field, "false")));
 }
 
-/* Quotes set a value apart from a spelling of NULL, where the type could have such a value. */
+/* Whether a quoted spelling of NULL could be a value of the type, in which case it stays one. */
 static bool
 could_be_value(Converter *converter, const Field *field)
 {
@@ -317,7 +317,7 @@ could_be_value(Converter *converter, const Field *field)
 	return converter->direct(converter, field->data, field->length, &ignored);
 }
 
-/* For any type but a string. Some programs quote every field, the missing ones too. */
+/* Whether a field of a non-string column is NULL. Some programs quote their NULLs too. */
 static bool
 stands_for_null(Converter *converter, const Field *field)
 {

@@ -135,7 +135,7 @@ date_format_check_type(const DateFormat *format, Oid type)
 		check_pattern(format, format->rare, type);
 }
 
-/* A fraction of a day is as inexact as the float that it was, so it goes to the millisecond. */
+/* Returns microseconds. A fraction of a day comes from a float, so round it to the millisecond. */
 static int64
 fraction_of_unit(const char *digits, uint32 count, int64 unit)
 {
@@ -206,7 +206,7 @@ kept_by_pattern(Moment moment, Oid type)
 	return type == DATEOID ? (Moment){moment.date, NO_OFFSET} : moment;
 }
 
-/* Adds one reading of a field to those before it. */
+/* Merges one format's result into those so far. Two different moments make the field ambiguous. */
 static inline Fit
 merge_fit(Fit so_far, Moment *moment, Fit fit, Moment reading)
 {

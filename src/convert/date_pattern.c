@@ -130,7 +130,7 @@ add_keyword(DatePattern *pattern, const Keyword *keyword, bool is_one_of_many)
 	pattern->has_short_year |= keyword->kind == STEP_YEAR && keyword->width == 2;
 	pattern->has_twelve_hours |= keyword->parts == PART(HOUR) && strcmp(keyword->name, "HH24") != 0;
 
-	/* Where patterns compete, the length of the year is often all that tells them apart. */
+	/* In a list of patterns, often only the year's length tells them apart, so it is exact. */
 	if (keyword->kind == STEP_YEAR && is_one_of_many)
 		step->min_digits = keyword->width;
 	else if (keyword->kind == STEP_YEAR)
@@ -145,7 +145,7 @@ fix_width(PatternStep *step, int width)
 	step->min_digits = step->max_digits = width;
 }
 
-/* Returns what is wrong, or NULL. */
+/* Returns the problem, as date_pattern_compile reports it, or NULL. */
 static const char *
 add_steps(DatePattern *pattern, const char *text, bool is_one_of_many)
 {

@@ -247,7 +247,10 @@ date_pattern_read(const DatePattern *pattern, const char *text, uint32 length, i
 	return make_moment(pattern, &reading, moment) ? FIT_EXACT : FIT_OUT_OF_RANGE;
 }
 
-/* to_timestamp has its own idea of a century. But 0001, the first year of .NET, is a full year. */
+/*
+ * Replaces the century that to_timestamp gave a short year with that of the cutoff. A year such as
+ * 0001, .NET's first, is not short.
+ */
 static void
 correct_century(const DatePattern *pattern, const char *text, int year_cutoff, Moment *moment)
 {

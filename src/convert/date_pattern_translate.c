@@ -25,7 +25,7 @@ static const struct
 	{"mm", "MM"},
 };
 
-/* The same, for letters that are no keyword here. */
+/* Translates a single letter that is no keyword of to_timestamp, or returns NULL. */
 static const char *
 translate_letter(char letter)
 {
@@ -37,8 +37,7 @@ translate_letter(char letter)
 	return found != NULL ? meanings[found - letters] : NULL;
 }
 
-/* Passes one element of a foreign pattern, and returns its keyword, or NULL to leave it as it is.
- */
+/* Consumes one element of a foreign pattern. Returns its keyword, or NULL to keep it as it is. */
 static const char *
 translate_element(const char **text)
 {
@@ -71,7 +70,7 @@ translate_element(const char **text)
 	return NULL;
 }
 
-/* The result may be refused too. */
+/* The result is only a guess, so the caller must compile it before suggesting it. */
 char *
 date_pattern_translate(const char *foreign)
 {

@@ -19,7 +19,10 @@
 #include "convert/input.h"
 #include "convert/zones.h"
 
-/* In seconds west, and more than any text can give, so a result that has it had no offset. */
+/*
+ * A sentinel offset in seconds west, larger than any that a text can give. Input functions run with
+ * it as the session's zone, so a result with this offset shows that the text had none.
+ */
 #define NOWHERE ((MAX_TZDISP_HOUR + 2L) * SECS_PER_HOUR)
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
@@ -55,7 +58,7 @@ refuse_skipped_time(pg_tz *zone, const char *text, uint32 length, Fault *fault)
 						  "such as \"UTC\", or declare the column without time zone.");
 }
 
-/* Each type has one reason for which convert_moment declines. Returns false. */
+/* Explains why convert_moment declined, for which each type has one reason. Returns false. */
 bool
 refuse_moment(const Converter *converter, const char *text, uint32 length, Fault *fault)
 {

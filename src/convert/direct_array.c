@@ -12,7 +12,7 @@
 
 #define MAX_ELEMENTS 256
 
-/* The direct functions of these add no spelling that an array's elements may not have. */
+/* Types whose direct functions accept only what array_in accepts for an element. */
 static const Oid element_types[] = {INT2OID,	  INT4OID,		  INT8OID, FLOAT4OID, FLOAT8OID,
 									NUMERICOID,	  BOOLOID,		  UUIDOID, DATEOID,	  TIMEOID,
 									TIMESTAMPOID, TIMESTAMPTZOID, TEXTOID, VARCHAROID};

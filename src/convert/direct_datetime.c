@@ -150,7 +150,10 @@ round_time(int64 time, int32 precision)
 													  : rounded;
 }
 
-/* Likewise never up to the year 10000, which begins on some quarter of an hour in every zone. */
+/*
+ * Likewise, but never rounds up into the year 10000. For a timestamptz that year begins at the
+ * local midnight, which in any zone is a multiple of 15 minutes within a day of UTC's.
+ */
 int64
 round_timestamp(int64 timestamp, int32 precision)
 {
@@ -176,7 +179,7 @@ fitted_timestamp(const Converter *converter, Timestamp timestamp)
 												   : round_timestamp(timestamp, converter->typmod));
 }
 
-/* Moves a moment that has an offset to the clocks of the option "time_zone". */
+/* Converts a moment that has an offset to local time in the zone of the option "time_zone". */
 static pg_noinline bool
 move_to_zone(const Converter *converter, Moment *moment)
 {
@@ -191,7 +194,7 @@ move_to_zone(const Converter *converter, Moment *moment)
 	return true;
 }
 
-/* Exports often give a date a time of midnight, on their own clocks or on those of UTC. */
+/* Accepts a time of day only if it is midnight, as written or in the zone of "time_zone". */
 static inline bool
 fit_date(const Converter *converter, Moment moment, Datum *value)
 {
@@ -293,7 +296,7 @@ convert_moment(Converter *converter, Moment moment, Datum *value)
 	}
 }
 
-/* Open ends, as PostgreSQL writes them. */
+/* Reads "infinity" and "-infinity". */
 static pg_noinline bool
 read_infinity(const Converter *converter, const char *text, uint32 length, Datum *value)
 {
@@ -354,7 +357,7 @@ direct_timestamptz(Converter *converter, const char *text, uint32 length, Datum 
 	return fit_timestamptz(converter, moment, value);
 }
 
-/* Less than a day, as SQL Server's time writes it, perhaps after days as PostgreSQL writes them. */
+/* Reads HH:MM:SS[.fraction] below 24 hours, with or without "N days" before it. */
 bool
 direct_interval(Converter *converter, const char *text, uint32 length, Datum *value)
 {

@@ -92,7 +92,7 @@ direct_int8(Converter *converter, const char *text, uint32 length, Datum *value)
 	return true;
 }
 
-/* Reads [-]digits[.digits] in words, the first as short as it takes to make the others full. */
+/* Reads [-]digits[.digits] eight bytes at a time. Only the first word can be partial. */
 static pg_attribute_always_inline bool
 read_decimal(const char *text, uint32 length, Decimal *number)
 {
@@ -152,9 +152,9 @@ read_scientific(const char *text, uint32 length, Decimal *number, int *exponent)
 }
 
 /*
- * Divides in integers, to a quotient of 62 or 63 bits whose lowest also tells of a remainder.
- * Converting that to a float rounds just as the exact quotient would, and *unit, a power of two,
- * scales it back without error.
+ * Divides in integers, to a quotient of 62 or 63 bits whose lowest is a sticky bit for the
+ * remainder. Converting that to a float rounds just as the exact quotient would, and *unit, a power
+ * of two, scales it back without error.
  */
 static bool
 divide_exactly(uint64 mantissa, uint64 divisor, int64 *quotient, double *unit)
@@ -173,7 +173,7 @@ divide_exactly(uint64 mantissa, uint64 divisor, int64 *quotient, double *unit)
 #endif
 }
 
-/* Each is exact. */
+/* Each of these is exactly representable as a double. */
 static const double float_powers_of_ten[MAX_WORD_DIGITS + 1] = {
 	1e0,  1e1,	1e2,  1e3,	1e4,  1e5,	1e6,  1e7,	1e8,  1e9,
 	1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
@@ -266,7 +266,7 @@ apply_precision(Decimal *number, int32 typmod, uint32 *shown_scale)
 	uint32 precision = (typmod - VARHDRSZ) >> 16;
 	uint32 scale = (typmod - VARHDRSZ) & 0x7FF;
 
-	/* A negative scale reads as a large one. */
+	/* This also declines a negative scale, which the mask turns into a large one. */
 	if (scale > precision || scale > SHORT_NUMERIC_MAX_SCALE)
 		return false;
 

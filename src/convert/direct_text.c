@@ -14,7 +14,7 @@
 #include "compat.h"
 #include "convert/direct.h"
 
-/* A copy of a constant size needs no call and no branch. Storage is never smaller. */
+/* Texts up to this size are copied by one fixed-size memcpy, which is inlined and has no branch. */
 #define SHORT_TEXT 64
 
 static inline char *
@@ -78,7 +78,7 @@ direct_bpchar(Converter *converter, const char *text, uint32 length, Datum *valu
 	return true;
 }
 
-/* True and false come in no order, so the usual spellings are told apart without a branch. */
+/* Branch-free, because the CPU can't predict whether the next value is true or false. */
 bool
 direct_bool(Converter *converter, const char *text, uint32 length, Datum *value)
 {
@@ -93,7 +93,7 @@ direct_bool(Converter *converter, const char *text, uint32 length, Datum *value)
 	return is_true | is_false;
 }
 
-/* One bit, for those who keep SQL Server's name of the type. */
+/* Reads only bit(1), which schemas ported from SQL Server use as a boolean. */
 bool
 direct_bit(Converter *converter, const char *text, uint32 length, Datum *value)
 {

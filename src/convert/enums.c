@@ -10,7 +10,7 @@
 #include "convert/input.h"
 #include "convert/respell.h"
 
-/* A label takes the place of any other with its hash. */
+/* The size of a direct-mapped cache: a label evicts any other in its slot. */
 #define KNOWN_LABELS 64
 
 typedef struct KnownLabel

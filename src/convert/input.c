@@ -30,8 +30,8 @@ blames_value(int sqlerrcode)
 }
 
 /*
- * Runs a function, and turns an error about the value into a fault. Without a subtransaction here,
- * the caller is bound to raise an error for that fault.
+ * Runs a function, and turns an error about the value into a fault. Unless the guard asks for a
+ * subtransaction, nothing is rolled back here, so the caller must go on to raise that fault.
  */
 bool
 input_guard_call(InputGuard *guard, void (*function)(void *), void *argument, Fault *fault)
@@ -99,7 +99,7 @@ quoted_excerpt(const char *text, uint32 length)
 	return psprintf("\"%.*s%s\"", shown, text, shown < length ? "..." : "");
 }
 
-/* Returns false, with the fault: problem "text" */
+/* Sets a fault whose message is the problem followed by the quoted text. Returns false. */
 bool
 convert_refuse(Fault *fault, int sqlerrcode, const char *problem, const char *text, uint32 length,
 			   const char *hint)

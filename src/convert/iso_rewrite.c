@@ -21,7 +21,7 @@ typedef struct Part
 	int digits;
 } Part;
 
-/* Passes a word, and returns its kind as a keyword of PostgreSQL's dates. */
+/* Consumes a word, and returns its token type from DecodeSpecial. */
 static int
 read_word(const char **text, int *value)
 {
@@ -105,7 +105,7 @@ split_compact(Part parts[3], int order)
 	parts[1] = (Part){whole.value / 100 % 100, 2};
 	parts[2] = (Part){whole.value % 100, 2};
 
-	/* 04032024 can't be year-first, for want of a month 20. */
+	/* 04032024 can't be year-first, because its month would be 20. */
 	if (whole.digits == 8 && parts[1].value > MONTHS_PER_YEAR && order != DATEORDER_YMD)
 	{
 		parts[0] = (Part){whole.value / 1000000, 2};
@@ -259,7 +259,7 @@ iso_cut_fractions(char *text)
 	*out = '\0';
 }
 
-/* Whether a text has a month's name and a full year, after which no order of its parts misleads. */
+/* Whether a text has a month's name and a full year, so that DateOrder can't change its meaning. */
 bool
 iso_names_month_and_year(const char *text)
 {

@@ -10,7 +10,7 @@
 
 #define NO_OFFSET PG_INT32_MIN
 
-/* The dates that have four digits, and that SQL Server has: 0001-01-01 and 10000-01-01. */
+/* The range of SQL Server's dates: from 0001-01-01 up to, but not including, 10000-01-01. */
 #define FIRST_COMMON_DATE (-730119)
 #define END_OF_COMMON_DATES 2921940
 

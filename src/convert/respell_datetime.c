@@ -28,7 +28,7 @@ is_time_type(Oid type)
 	return type == TIMEOID || type == TIMETZOID;
 }
 
-/* A bare number is most likely a count, and its length tells of what. */
+/* A bare number is most likely a count since an epoch, and its length suggests the unit. */
 static const char *
 hint_for_unrecognized(const Converter *converter, const char *text)
 {

@@ -179,7 +179,7 @@ copy_number(Rewrite *rewrite, const Spelling *spelling)
 	return rewrite->in == rewrite->end;
 }
 
-/* Whether it is spelled like 1.234, which is a thousand and more where the comma is decimal. */
+/* Whether it is spelled like 1.234, which means 1234 where the decimal separator is a comma. */
 static bool
 point_could_group(const Rewrite *number)
 {
@@ -254,7 +254,7 @@ has_currency(const char *text, uint32 length)
 			IS_HIGHBIT_SET(text[length - 1]));
 }
 
-/* NaN and its like are for the input function. */
+/* Handles text that is no plain number. NaN and Infinity go to the input function. */
 static bool
 convert_other(Converter *converter, const char *text, uint32 length, Datum *value, Fault *fault)
 {

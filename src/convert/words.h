@@ -69,7 +69,7 @@ read_short_number(const char *text, uint32 length, uint64 *value)
 {
 	uint64 digits = load_digits(text, length);
 
-	/* Codes and counts, of which wide files are made, are spared the products. */
+	/* Skip the multiplications for one or two digits, of which wide files mostly consist. */
 	*value = length <= 2 ? (uint8) pair_digits(digits >> 48) : eight_digits(digits);
 	return non_digits(digits) == 0;
 }

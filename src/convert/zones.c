@@ -37,8 +37,8 @@ zone_cache_create(pg_tz *zone, MemoryContext context)
 }
 
 /*
- * Whether the clocks were put forward over a time. Midnight is how exports write a bare date, so
- * where the clocks jump from it, it stands for the first moment of the day.
+ * Whether a local time falls in a gap, as when daylight saving time starts. A skipped midnight is
+ * allowed, because exports write a bare date so. It then means the first moment of that day.
  */
 static bool
 zone_skips(pg_tz *zone, DateADT date, TimeADT time)
@@ -73,7 +73,7 @@ zone_look_up(pg_tz *zone, DateADT date, TimeADT time)
 	return -DetermineTimeZoneOffset(&tm, zone);
 }
 
-/* The same, but quicker. */
+/* Like zone_look_up, but caches the offset of each day on which it does not change. */
 int
 zone_offset(ZoneCache *cache, DateADT date, TimeADT time)
 {

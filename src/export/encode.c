@@ -27,7 +27,7 @@ typedef struct Encoder
 	const char *encoding;
 	bool has_all_characters;
 	iconv_t conversion;
-	iconv_t trial_out; /* apart from the other, which may be in mid-shift */
+	iconv_t trial_out; /* separate, as "conversion" has a shift state */
 	iconv_t trial_back;
 	bool is_known[REMEMBERED_CHARACTERS];
 	char output[OUTPUT_SIZE];
@@ -39,7 +39,7 @@ start_encoder(Sink *sink)
 	Encoder *encoder = (Encoder *) sink;
 	const char *name = encoder->encoding;
 
-	/* To iconv, "" is the server's locale, and //TRANSLIT is leave to change characters. */
+	/* To iconv, "" is the server's locale, and //TRANSLIT allows it to replace characters. */
 	if (name[0] == '\0' || strchr(name, '/') != NULL ||
 		(encoder->conversion = iconv_open(name, "UTF-8")) == NO_CONVERSION ||
 		(encoder->trial_out = iconv_open(name, "UTF-8")) == NO_CONVERSION ||

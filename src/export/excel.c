@@ -18,7 +18,10 @@ is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
-/* Apostrophes before it count too, or a reader could not tell them from the one that is added. */
+/*
+ * Whether Excel would run the text. One that starts with apostrophes and then a formula needs a
+ * guard as well, or a reader would take its first apostrophe for the guard.
+ */
 static bool
 is_formula(const char *text, int length)
 {

@@ -27,7 +27,7 @@ typedef struct ExportRequest
 
 extern uint64 export_run(const ExportRequest *request);
 
-/* Leaves its garbage in the current memory context. */
+/* Leaks into the current memory context, which the caller should reset for each row. */
 extern void export_row(Export *export, const Datum *values, const bool *nulls);
 
 #endif

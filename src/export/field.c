@@ -32,7 +32,7 @@ field_writer_init(FieldWriter *writer, const Layout *layout, Sink *encoder)
 		.checks_characters = GetDatabaseEncoding() != PG_UTF8 || encoder != NULL,
 		.is_near_start = true,
 	};
-	/* An empty text needs a closer look, and so does one as long as a spelling of NULL. */
+	/* Leave to field_finish the empty text, and any that is as long as a spelling of NULL. */
 	if (!writer->checks_characters && !layout->is_for_excel)
 		writer->short_lengths = ~layout->settings->null_lengths & ~UINT64CONST(1);
 	writer->syntax_words[0] = EACH_BYTE((unsigned char) delimiter);
@@ -66,7 +66,7 @@ field_is_always_plain(const Layout *layout, const Printer *printer)
 	return true;
 }
 
-/* The same as layout_is_syntax for each byte. The text has BLOCK_SIZE readable bytes after it. */
+/* Whether layout_is_syntax holds for any byte. The text has BLOCK_SIZE readable bytes after it. */
 static inline bool
 holds_syntax(const FieldWriter *writer, const char *text, size_t length)
 {
@@ -90,7 +90,7 @@ holds_syntax(const FieldWriter *writer, const char *text, size_t length)
 	return false;
 }
 
-/* For a text in UTF-8. */
+/* Fails if the file's encoding lacks a character of a UTF-8 text. */
 void
 field_check_characters(FieldWriter *writer, const char *text, int length)
 {
@@ -140,7 +140,7 @@ quote_field(FieldWriter *writer, int start)
 	const char quote[] = {writer->layout->quote, '\0'};
 	const char *inner = memchr(buffer->data + start, quote[0], buffer->len - start);
 
-	/* Each piece ends with a quote, and the next starts with the same one again. */
+	/* Double each inner quote, by copying pieces that overlap at it. */
 	if (inner != NULL)
 	{
 		resetStringInfo(rest);
@@ -175,7 +175,10 @@ disguises_line(const FieldWriter *writer, const char *text, int length, FieldPla
 							   starts_with(text, length, "sep=")));
 }
 
-/* Beside those, spaces might be trimmed, dashes taken for sqlcmd's, and \. would end a COPY. */
+/*
+ * Whether the start of a value needs quotes: it would disguise its line, its spaces might be
+ * trimmed, its dashes be taken for sqlcmd's rule, or it is \. and would end a COPY.
+ */
 static bool
 starts_oddly(const FieldWriter *writer, const Printer *printer, const char *text, int length,
 			 FieldPlace place)
@@ -193,7 +196,7 @@ holds_token(const char *text, int length, int following, const Token *token)
 	return found != NULL && found < text + length;
 }
 
-/* A reader takes a terminator's final LF to match CRLF too, and no terminator for any line end. */
+/* Follows the reader: a final LF also matches CRLF, and by default any line end is a terminator. */
 static bool
 holds_terminator(const Layout *layout, const char *text, int length, int following)
 {
@@ -212,7 +215,10 @@ holds_terminator(const Layout *layout, const char *text, int length, int followi
 	return holds_token(text, length, following, &terminator);
 }
 
-/* The end of a value and the start of the token after it may also make up a token. */
+/*
+ * Fails if an unquoted value holds the delimiter or the row terminator, or forms one together with
+ * the start of the token that follows it.
+ */
 static void
 check_tokens(FieldWriter *writer, int start, FieldPlace place)
 {
@@ -279,7 +285,7 @@ guard_for_excel(FieldWriter *writer, const Printer *printer, int start)
 	return is_bare;
 }
 
-/* Takes the rest of the buffer as a text in the database's encoding. */
+/* Quotes, guards or refuses the text from "start" on, which is in the database's encoding. */
 void
 field_finish(FieldWriter *writer, Printer *printer, int start, FieldPlace place)
 {

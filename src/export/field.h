@@ -54,7 +54,10 @@ may_hold_syntax(const FieldWriter *writer, uint64 word)
 	return found & EACH_BYTE(0x80);
 }
 
-/* Nothing past a value may be read, so the pieces overlap. Returns a word made of the bytes. */
+/*
+ * Copies 1 to 7 bytes with overlapping loads, because nothing past the value may be read. Returns a
+ * word that holds each of those bytes, and no other.
+ */
 static inline uint64
 copy_part_of_word(char *out, const char *text, uint32 length)
 {

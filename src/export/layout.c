@@ -85,7 +85,9 @@ choose_encoding(Layout *layout)
 									  layout->is_for_sql_server || layout->is_for_excel;
 }
 
-/* Returns NULL if there is no trailer. A star matches anything, and so nothing too. */
+/*
+ * Returns NULL if there is no trailer. A * in the pattern is written as nothing, which it matches.
+ */
 char *
 layout_trailer(const Layout *layout, uint64 rows)
 {

@@ -165,7 +165,7 @@ is_beyond_sql_server(const Printer *printer, const char *output)
 									   printer->reader.category == TYPCATEGORY_DATETIME);
 }
 
-/* Readers trim all but strings, which changes nothing in a document. */
+/* Fails if the output would not read back. Readers trim non-strings, which is harmless in xml. */
 static void
 check_output(const Printer *printer, const char *output)
 {
@@ -268,7 +268,7 @@ replace_point(const char *separator, StringInfo buffer, int start)
 	buffer->len += length - 1;
 }
 
-/* Applies the options to the text of a value, which is the rest of a buffer. */
+/* Applies the decimal separator to the text from "start" on, or checks that it reads back. */
 void
 printer_review(Printer *printer, Datum value, StringInfo buffer, int start)
 {

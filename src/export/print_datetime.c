@@ -172,7 +172,7 @@ print_timestamptz(Printer *printer, Datum value, char *out)
 		return NULL;
 	east = offset_at(printer, instant);
 
-	/* UTC gives the same instant where the zone's own time has no spelling there. */
+	/* Write the instant in UTC if SQL Server can't hold the zone's offset or local time. */
 	if (printer->is_for_sql_server &&
 		!(fits_sql_server(east) && is_common_timestamp(instant + east * USECS_PER_SEC)))
 		east = 0;

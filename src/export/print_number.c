@@ -15,7 +15,7 @@
 
 #define SQL_SERVER_PRECISION 38
 
-/* This leaves room for a sign, a point and the rest of a word. */
+/* Leaves room for a sign, a point, and an eight-byte store that runs past the end. */
 #define MAX_NUMERIC_DIGITS (PRINT_ROOM - 16)
 
 #define TEN_PAIRS(tens)                                                                            \
@@ -119,7 +119,7 @@ print_money(Printer *printer, Datum value, char *out)
 	if (unit == 1)
 		return out;
 
-	/* The leading 1 keeps the zeros after it, and then gives way to the point. */
+	/* Adding "unit" keeps the fraction's leading zeros. The point then overwrites its 1. */
 	end = print_magnitude(out, unit + amount % unit);
 	*out = '.';
 	return end;

@@ -17,7 +17,7 @@
 #include "compat.h"
 #include "export/print.h"
 
-/* Labels that were made together have neighbouring OIDs, so they seldom share a place. */
+/* The size of a cache by OID. An enum's labels have neighbouring OIDs, so they seldom collide. */
 #define PRINTED_LABELS 128
 
 typedef struct PrintedLabel

@@ -107,7 +107,7 @@ record_write_start(RecordWriter *writer)
 		write_header(writer);
 }
 
-/* For a field that has no quote in it. */
+/* Puts quotes around a field that is already in the buffer, and that holds no quote. */
 static void
 add_quotes(RecordWriter *writer, const ExportColumn *column)
 {
@@ -149,7 +149,10 @@ is_blank(const RecordWriter *writer)
 	return true;
 }
 
-/* Outside a string, "" is NULL too. In a file of one column, so is an empty line between records.
+/*
+ * Keeps a reader from skipping a blank record, by writing "" for the NULL of a non-string column.
+ * Otherwise it is an error, except in a file of one column, where an empty line between records
+ * reads back as NULL.
  */
 static void
 keep_blank_record(RecordWriter *writer, const bool *nulls)
@@ -178,7 +181,10 @@ is_heading(const RecordWriter *writer, Field field)
 	return false;
 }
 
-/* A reader takes the header's names for data only if some, but not all, are quoted unlike them. */
+/*
+ * Keeps a reader from dropping a row as a repeat of the header. It counts as data only if some of
+ * its fields, but not all, are quoted differently from the header's.
+ */
 static void
 keep_header_lookalike(RecordWriter *writer, const bool *nulls)
 {
@@ -186,7 +192,7 @@ keep_header_lookalike(RecordWriter *writer, const bool *nulls)
 	int quote = writer->fields.layout->quote;
 	int unlike = 0;
 
-	/* A file of one column may have its name as a text, or a number as its name. */
+	/* With one column, readers keep such a row if the column is text or its name is a number. */
 	if (writer->count == 1 && (writer->columns->printer.reader.category == TYPCATEGORY_STRING ||
 							   isdigit((unsigned char) writer->columns->name[0])))
 		return;

@@ -23,7 +23,7 @@
 /* As COPY creates its files. */
 #define NEW_FILE_MODE 0644
 
-/* The kernel is told to write each such stretch out, so that little is left for the sync. */
+/* Start writeback after this many bytes, so that little is left for the final fsync. */
 #define WRITEBACK_SIZE (4 * 1024 * 1024)
 
 typedef struct FileSink
@@ -62,7 +62,7 @@ create_temporary(FileSink *file, mode_t mode)
 		report_failure(file, "create");
 	file->temporary = name;
 
-	/* A share that has no modes refuses this, and then its own apply. */
+	/* Ignore a failure: a network share may not support modes, and then applies its own. */
 	(void) fchmod(file->descriptor, mode);
 }
 

@@ -19,7 +19,9 @@ PG_FUNCTION_INFO_V1(csvparse_bulk_insert);
 /* Far more than 1,600 columns take. */
 #define MAX_FORMAT_FILE_SIZE (4 * 1024 * 1024)
 
-/* A script names the database that it was written for. */
+/*
+ * Ignores the database in the name: it is that of the SQL Server that the script was written for.
+ */
 Oid
 bulk_insert_target(ObjectName *name)
 {

@@ -24,7 +24,7 @@ typedef struct Lookup
 	Lexer *lexer;
 	const char *schemas_alias; /* of sys.schemas, if that is joined */
 	ObjectName table;
-	bool is_resolved_name; /* as by OBJECT_ID, so that with no schema it is not in just any */
+	bool is_resolved_name; /* by OBJECT_ID, so only the search_path is searched */
 } Lookup;
 
 static void

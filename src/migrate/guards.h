@@ -7,7 +7,7 @@
 
 #include "migrate/template.h"
 
-/* Reads what follows IF. Unless it is active, the condition is only parsed. */
+/* Parses the condition after IF, and evaluates it only if is_active. */
 extern bool condition_holds(const Template *template, Lexer *lexer, bool is_active);
 
 #endif

@@ -28,8 +28,8 @@ typedef struct PreCopy
 	const char *property;
 	const Template *template;
 	Lexer lexer;
-	int line;			/* of the statement in hand */
-	int skipped_blocks; /* around it */
+	int line;			/* of the current statement */
+	int skipped_blocks; /* enclosing BEGIN blocks that are not run */
 } PreCopy;
 
 /* Returns InvalidOid in a branch that is not taken. */
@@ -43,7 +43,7 @@ read_table(PreCopy *script, bool is_active, bool missing_ok)
 	return is_active ? object_name_find_table(name, missing_ok) : InvalidOid;
 }
 
-/* The SQL names of those that exist, or "" if none does. */
+/* Reads a list of tables, and returns the SQL names of those that exist, or "" if none does. */
 static char *
 read_tables(PreCopy *script, bool is_active, bool missing_ok)
 {
@@ -91,7 +91,10 @@ run_postgres_statement(PreCopy *script, bool is_active)
 	if (script->lexer.start == start)
 		lexer_fail(&script->lexer, SCRIPT_HINT);
 
-	/* With no semicolon, what is skipped could hold a second statement that IF does not govern. */
+	/*
+	 * Parse a skipped statement too. T-SQL needs no semicolon, so the text could hold a second
+	 * statement that the IF does not govern, and that must not be skipped in silence.
+	 */
 	error_context_stack = &context;
 	if (is_active)
 		run_sql(sql);

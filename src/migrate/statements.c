@@ -16,7 +16,7 @@ take_idle_statement(Lexer *lexer)
 		   lexer_take(lexer, "SET NOCOUNT OFF");
 }
 
-/* What follows PRINT. */
+/* Reads the argument of PRINT. */
 char *
 read_printed_text(Lexer *lexer)
 {
@@ -53,7 +53,7 @@ run_sql(const char *sql)
 	return rows;
 }
 
-/* SQL Server starts an identity column again, and other files may rely on those numbers. */
+/* TRUNCATE on SQL Server reseeds the identity, and other files may refer to the new numbers. */
 void
 truncate_as_tsql(const char *tables)
 {

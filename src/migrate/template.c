@@ -58,7 +58,9 @@ append_escaped(StringInfo out, const char *value, char closer)
 	}
 }
 
-/* A part of the text with its values, each escaped for the quotes around it. NULL if it has none.
+/*
+ * Substitutes the values in a part of the text, each escaped for the quotes around it. Returns NULL
+ * if that part has no value.
  */
 static char *
 fill(const Template *template, const char *start, const char *end)
@@ -132,7 +134,7 @@ is_number(const char *text)
 	return end > text && *end == '\0' && text[strspn(text, "+-.0123456789eE")] == '\0';
 }
 
-/* Always in quotes, so that it is no keyword. */
+/* Quotes each part of the name, so that a value can never become a keyword. */
 static char *
 name_as_sql(const char *filled)
 {
@@ -160,7 +162,7 @@ name_as_sql(const char *filled)
 	return out.data;
 }
 
-/* The spaces keep a value from joining its neighbours, as a minus would to start a comment. */
+/* Pads a value with spaces, so that a minus can't join the one before it to start a comment. */
 static char *
 token_as_sql(const char *token, const char *filled, bool strings_are_code)
 {

@@ -14,7 +14,7 @@ typedef struct Template
 	char **values; /* by their offset in the text; NULL elsewhere */
 } Template;
 
-/* The pieces are the script's own text and a value, by turns. */
+/* The pieces alternate between the script's own text and a value, starting with text. */
 extern Template *template_create(const Names *pieces);
 
 /* These take the next tokens of a lexer that is in the template's text, and fill them in. */

@@ -80,7 +80,7 @@ static char *keyword_names[NUM_KEYWORDS] = {
 typedef struct Items
 {
 	char *values[NUM_KEYWORDS]; /* NULL where not given */
-	List *own_options;			/* DefElems, for the options that a load's errors may ask for */
+	List *own_options;			/* DefElems for csvparse's own options */
 } Items;
 
 static void

@@ -67,7 +67,7 @@ same_column(Relation relation, AttrNumber attnum, Oid other)
 					  NameStr(TupleDescAttr(RelationGetDescr(relation), attnum - 1)->attname));
 }
 
-/* Returns a planned expression, or NULL for a NULL that no domain could object to. */
+/* Returns the planned default, or NULL if there is none and no domain has to check the NULL. */
 Expr *
 column_default(Relation relation, AttrNumber attnum)
 {

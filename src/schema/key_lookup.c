@@ -18,7 +18,10 @@
 #include "schema/key_lookup.h"
 #include "schema/partition.h"
 
-/* A walk keeps a page of each index pinned. */
+/*
+ * A walk is one ordered scan of an index, which serves rising keys without a descent for each. It
+ * keeps a buffer pinned, so only this many partitions get one.
+ */
 #define MAX_WALKS 256
 
 /* The table, or one of its partitions at any level. */
@@ -27,16 +30,16 @@ typedef struct LookupTable
 	Relation table;
 	int parts[INDEX_MAX_KEYS]; /* of the key, for each column of the index or partition key */
 
-	/* With partitions, which are opened as keys lead to them. */
+	/* For a partitioned table. A partition is opened when a key is first routed to it. */
 	PartitionDesc partitions;
 	struct LookupTable **children;
 
-	/* Without. */
+	/* For a leaf table. */
 	Relation index;
 	IndexScanDesc scan;
 	ScanKey keys;
 	SortSupport orders; /* only for a walk */
-	bool has_entry;		/* in a walk: the first that no key has passed */
+	bool has_entry;		/* a walk's scan is on an entry not yet consumed */
 	TupleTableSlot *row;
 	AttrMap *map;
 } LookupTable;
@@ -53,7 +56,7 @@ struct KeyLookup
 	List *opened;
 
 	LookupTable *leaf; /* of the last key that had one */
-	bool has_more;	   /* rows for the key in hand, perhaps */
+	bool has_more;	   /* the current key may have more rows */
 };
 
 static int
@@ -111,7 +114,10 @@ key_is_unique(const LookupKey *key)
 	return is_unique;
 }
 
-/* A unique index on just the key holds the columns that choose a partition, at every level. */
+/*
+ * Whether an index can be used for the lookup. On a partitioned table it must be unique and on just
+ * the key, because only then does the key include the partition columns of every level.
+ */
 static bool
 serves(const LookupKey *key, Relation table, Relation index, int *parts)
 {
@@ -120,13 +126,13 @@ serves(const LookupKey *key, Relation table, Relation index, int *parts)
 		 IndexRelationGetNumberOfKeyAttributes(index) != key->count))
 		return false;
 
-	/* An old snapshot may see versions of a row that a newer index does not have. */
+	/* An index built over broken HOT chains lacks row versions that an old snapshot can see. */
 	if (index->rd_index->indcheckxmin && IsolationUsesXactSnapshot() && table == key->table)
 		return false;
 	return starts_with_parts(key, table, index, key->count, parts);
 }
 
-/* The narrowest that serves, or NULL. */
+/* Opens the usable index with the fewest columns, or returns NULL. */
 static Relation
 open_index(const KeyLookup *lookup, LookupTable *node)
 {
@@ -257,7 +263,7 @@ add_table(KeyLookup *lookup, Relation table)
 	return node;
 }
 
-/* A partition key's functions take no value of another type. */
+/* Partition routing can't compare across types, so no operator may be cross-type. */
 static bool
 has_own_types(const LookupKey *key)
 {
@@ -323,7 +329,7 @@ find_leaf(KeyLookup *lookup, const Datum *values)
 	return node;
 }
 
-/* Returns false if no partition can hold the key. */
+/* Routes the key to its leaf, and positions the scan there. Returns false if there is no leaf. */
 static inline bool
 aim(KeyLookup *lookup, const Datum *values)
 {
@@ -333,7 +339,7 @@ aim(KeyLookup *lookup, const Datum *values)
 	if (leaf == NULL)
 		return false;
 
-	/* Or each partition would keep a page of its table pinned. */
+	/* Release the last partition's heap buffer, or every partition would keep one pinned. */
 	if (last != NULL && last != leaf && last->orders == NULL)
 	{
 		ExecClearTuple(last->row);
@@ -425,7 +431,7 @@ key_lookup_map(const KeyLookup *lookup)
 	return lookup->leaf->map != NULL ? lookup->leaf->map->attnums : NULL;
 }
 
-/* Looks under another snapshot than the lookup's own. */
+/* Whether the key has a row under the given snapshot, rather than the lookup's own. */
 bool
 key_lookup_exists(KeyLookup *lookup, const Datum *values, Snapshot snapshot)
 {

@@ -21,9 +21,9 @@ typedef struct LookupKey
 typedef struct KeyLookup KeyLookup;
 
 /*
- * Returns NULL if no index serves. It sees no inheritance child, and checks neither privileges nor
- * row security. With "walks", the keys must rise in their types' default order, and where the index
- * allows it is read from one to the next instead of being searched for each.
+ * Returns NULL if no index is usable. The lookup sees no inheritance child, and checks neither
+ * privileges nor row security. With "walks", the keys must come in ascending order of their types'
+ * default B-tree operator class, and one ordered scan then serves them all where the index allows.
  */
 extern KeyLookup *key_lookup_begin(const LookupKey *key, Snapshot snapshot, LOCKMODE lock,
 								   bool walks);
@@ -32,7 +32,10 @@ extern KeyLookup *key_lookup_begin(const LookupKey *key, Snapshot snapshot, LOCK
 extern TupleTableSlot *key_lookup_first(KeyLookup *lookup, const Datum *values);
 extern TupleTableSlot *key_lookup_next(KeyLookup *lookup, const Datum *values);
 
-/* About the row in hand. The map gives its attribute for each of the root's, or is NULL. */
+/*
+ * The table that the last row came from, and its attribute number for each of the root's. The map
+ * is NULL if that table is the root.
+ */
 extern Relation key_lookup_table(const KeyLookup *lookup);
 extern const AttrNumber *key_lookup_map(const KeyLookup *lookup);
 
@@ -42,7 +45,7 @@ extern bool key_lookup_exists(KeyLookup *lookup, const Datum *values, Snapshot s
 extern bool key_lookup_is_exhausted(const KeyLookup *lookup);
 extern void key_lookup_end(KeyLookup *lookup);
 
-/* Whether an index that is always in force lets the key match at most one row. */
+/* Whether a valid, immediate and non-partial unique index allows at most one row for the key. */
 extern bool key_is_unique(const LookupKey *key);
 
 #endif

@@ -40,7 +40,7 @@ has_instead_rule(Relation view)
 	return false;
 }
 
-/* The one relation that a plain view passes its rows on to, or InvalidOid. */
+/* The base relation of an auto-updatable view with no INSTEAD rule or trigger, or InvalidOid. */
 Oid
 view_base_relation(Relation view)
 {
@@ -56,7 +56,10 @@ view_base_relation(Relation view)
 		->relid;
 }
 
-/* What lies under any plain views, which is the relation itself if it is not one. */
+/*
+ * Follows auto-updatable views down to their base relation. Any other relation is returned as it
+ * is.
+ */
 Oid
 storage_relation(Oid relation)
 {

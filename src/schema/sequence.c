@@ -72,7 +72,10 @@ column_sequence(Relation relation, AttrNumber attnum)
 	return sequence;
 }
 
-/* An identity or serial column owns its sequence. Any other only has a default. */
+/*
+ * Whether it is an identity or serial column. A nextval default counts only if it owns the
+ * sequence.
+ */
 bool
 column_is_identity(Relation relation, AttrNumber attnum)
 {
@@ -220,7 +223,7 @@ advance_past(const SequenceWatch *watch)
 		watch->lowest > definition.seqmax)
 		return;
 
-	/* Loads take turns, for just this moment. */
+	/* Keep concurrent loads from moving the sequence at the same time. */
 	LockDatabaseObject(SequenceRelationId, watch->sequence, 0, ExclusiveLock);
 	advance_to(watch->sequence, &definition,
 			   definition.seqincrement > 0 ? Min(watch->highest, definition.seqmax)

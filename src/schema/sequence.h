@@ -25,11 +25,11 @@ extern bool column_is_identity(Relation relation, AttrNumber attnum);
 extern List *sequences_watch(Relation relation, List *attnums);
 extern void sequences_see(List *watches, const Datum *values, const bool *nulls);
 
-/* For a statement, whose values count only if it succeeds. */
+/* A statement watches copies, and merges them back only if it succeeds. */
 extern List *sequences_copy(List *watches);
 extern void sequences_merge(List *watches, List *copies);
 
-/* Is due last, because a rollback does not undo it. */
+/* Call this last, because a rollback does not undo it. */
 extern void sequences_advance(List *watches);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct BodyReader
 	TypeFinder *types;
 
 	bool takes_any_width; /* as the caller has asked for padding */
-	bool is_regular;	  /* so that two short records that add up to one are no accident */
+	bool is_regular;	  /* most rows have one width, so a split one stands out */
 	bool finds_comments;
 	int64 prefixed_line; /* of a record that starts as a comment does */
 	bool first_column_has_gaps;
@@ -55,7 +55,7 @@ is_bare_delimiters(const Record *record)
 	return record->count > 1 && record->length == record->count - 1;
 }
 
-/* In a sentence, a space follows the comma. */
+/* Whether a field is a number, date or boolean, and not part of a sentence cut at its comma. */
 static bool
 holds_value(const BodyReader *reader, const Record *record, int column)
 {
@@ -126,7 +126,7 @@ has_slipped(const BodyReader *reader, const Record *record)
 	return false;
 }
 
-/* A quote that is kept as text may really have closed its field, or have been meant to open one. */
+/* Whether "stray_quotes" has kept a quote, which may really have opened or closed a field. */
 static bool
 holds_stray_quote(const BodyReader *reader, const Record *record)
 {

@@ -12,7 +12,7 @@
 
 #include "sniff/candidate.h"
 
-/* What a field is worth. */
+/* The score of a field, by what it looks like. */
 #define WHOLE_VALUE 1.0
 #define PLAIN_TEXT 0.9
 #define TEXT_WITH_PUNCTUATION 0.7
@@ -20,7 +20,7 @@
 #define RECORD_FRAGMENT 0.2
 #define TEXT_WITH_SYNTAX 0.1
 
-/* So many items of a list are looked at. */
+/* At most this many items of a list are examined. */
 #define MAX_LIST_ITEMS 8
 
 /* Factors for a field, a record and a whole trial. */
@@ -29,7 +29,7 @@
 #define NOT_SPLIT 0.1
 #define HEADER_MISFIT 0.6
 
-/* How much a line counts that is no row. */
+/* The weights of titles and of the header in a trial's score. */
 #define TITLE_WEIGHT 0.1
 #define HEADER_SHARE 0.5
 
@@ -207,7 +207,7 @@ score_candidate(Candidate *candidate)
 		candidate->score *= HEADER_MISFIT;
 }
 
-/* The options are those that were given, and more. */
+/* Scores a trial under "options", which are the caller's "given" ones plus those being tried. */
 Candidate *
 candidate_try(Sample *sample, const Options *options, const Options *given)
 {

@@ -16,10 +16,10 @@
 /* Two delimiters whose scores are closer than this can't be told apart. */
 #define TIE_MARGIN 0.02
 
-/* What a rare delimiter must reach, because its character is common in text. */
+/* The regularity that a rare delimiter must reach, because its character is common in text. */
 #define RARE_REGULARITY 0.9
 
-/* So many lines may stand above those that give a dialect away. */
+/* At most this many messages may stand above the lines that identify a dialect. */
 #define MAX_MESSAGES 5
 
 typedef struct Delimiter
@@ -41,7 +41,7 @@ typedef struct Chooser
 	const Options *given;
 } Chooser;
 
-/* Frees the other. */
+/* Returns the candidate with the better score, or "usual" on a tie, and frees the loser. */
 static Candidate *
 keep_better(Candidate *usual, Candidate *other)
 {
@@ -51,7 +51,7 @@ keep_better(Candidate *usual, Candidate *other)
 	return other_wins ? other : usual;
 }
 
-/* The better of a candidate and of some options with one more, whose value is given as JSON. */
+/* Tries the options with one more, given as JSON, and returns the better of that and "best". */
 static Candidate *
 try_variant(const Chooser *chooser, Candidate *best, Options options, OptionId id, const char *json)
 {
@@ -180,7 +180,9 @@ try_quotings(const Chooser *chooser, Candidate *best)
 		best = try_variant(chooser, best, best->trial->options, OPT_TRIM, "true");
 	options = best->trial->options;
 
-	/* Quotes that work further on would go unseen in the score of reading without any. */
+	/*
+	 * Try no quoting only after faults: its score can't show that quotes work later in the sample.
+	 */
 	may_lack_quoting =
 		best->trial->faults > 0 || (best->trial->late_faults > 0 && !best->trial->has_quoted_field);
 	best = try_inner_quotes(chooser, best);
@@ -226,7 +228,7 @@ is_convincing(const Candidate *candidate, const char *delimiter)
 			   : candidate->head.rows > 0 && candidate->head.is_certain && profile->width > 2;
 }
 
-/* The raw bytes tell, in any encoding that keeps ASCII's codes. For the others, it is tried. */
+/* Skips a delimiter that the sample lacks. Under another encoding the bytes can't tell. */
 static bool
 is_worth_trying(const Chooser *chooser, const Delimiter *delimiter)
 {
@@ -268,7 +270,7 @@ is_tie(const Candidate *one, const Candidate *other)
 		   Max(one->score - other->score, other->score - one->score) < TIE_MARGIN;
 }
 
-/* Such as times, which a colon would split. */
+/* Whether the file is one typed column, such as times, which a colon would wrongly split. */
 static bool
 is_column_of_values(const Candidate *candidate)
 {

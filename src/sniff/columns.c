@@ -114,7 +114,7 @@ columns_name(const Candidate *chosen, int width)
 	return names;
 }
 
-/* Whether a reader would find each column by the header, with no two of them equally close. */
+/* Whether a load would match each heading to its column, with no tie. */
 bool
 columns_match_header(const Candidate *chosen, char **names, int width)
 {

@@ -8,7 +8,7 @@
 
 #include "sniff/doubts.h"
 
-/* So many numbers and dates among the words of a line make it a record. */
+/* A line with this many numbers and dates among its words is taken for a record. */
 #define LEAST_SPACED_VALUES 3
 
 /* Above this share of lines with runs of spaces, the spaces align columns. */
@@ -99,7 +99,7 @@ report_no_delimiter(const char *widths)
 				: "Set the option \"delimiter\", or \"widths\" if spaces align the columns."));
 }
 
-/* One column is what is left when no delimiter works, so it needs to look like one. */
+/* One column is the fallback when no delimiter works, so fail unless the lines look like one. */
 static void
 check_single_column(const Candidate *best)
 {

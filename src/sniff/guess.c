@@ -13,7 +13,7 @@
 #include "convert/iso_rewrite.h"
 #include "sniff/guess.h"
 
-/* The rungs, from bit 0, on which a text is at home. On others it only happens to convert. */
+/* Returns a bit for each rung whose type suits a text, as opposed to merely accepting it. */
 typedef int HomeRungs(const char *text, const Spelling *spelling);
 
 static HomeRungs number_rungs, date_rungs, boolean_rungs, uuid_rungs, time_rungs;
@@ -27,8 +27,7 @@ static const struct Guess
 {
 	HomeRungs *home_rungs;
 	const Oid *types;
-	GuessId
-		plain; /* the guess that reads a text alike, if that has no groups or starts with a year */
+	GuessId plain; /* gives the same result for ungrouped numbers and ISO dates */
 	const char *decimal_separator;
 	const char *thousands_separator;
 	const char *date_order;
@@ -154,7 +153,7 @@ converts(Converter *converter, const Field *field)
 		   convert_declined(converter, *field, &value, &is_null, &fault);
 }
 
-/* Those of a guess's rungs, from bit 0, that read a field. */
+/* Returns those of a guess's rungs, counted from bit 0, whose types read the field. */
 static int
 climb(Converter *converters, GuessId id, int rungs, const Field *field, const char *text)
 {
@@ -166,7 +165,7 @@ climb(Converter *converters, GuessId id, int rungs, const Field *field, const ch
 		if (!converts(&converters[rung], field))
 			rungs &= ~(1 << rung);
 
-		/* A wider number takes what a narrower one does. A local time may not exist in a zone. */
+		/* The wider number types need no try. Dates do: a timestamp may not exist in the zone. */
 		else if (guesses[id].types == number_types)
 			break;
 	}

@@ -7,7 +7,10 @@
 
 #include "convert/convert.h"
 
-/* A guess is a ladder of types, from narrow to wide, under one spelling. */
+/*
+ * A guess is one spelling with up to three types from narrow to wide, such as integer, bigint and
+ * numeric. Each of those types is a rung.
+ */
 #define RUNGS 3
 
 typedef enum GuessId

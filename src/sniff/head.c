@@ -12,7 +12,7 @@
 #include "sniff/head.h"
 #include "sniff/verdict.h"
 
-/* Comments do not count. */
+/* The most titles above a header, not counting comments. */
 #define MAX_TITLES 100
 #define MAX_HEADER_ROWS 4
 
@@ -131,7 +131,7 @@ starts_data(const Line *line, const Profile *profile)
 	return line->filled >= profile->filled && verdict_on_line(line, profile) == SURELY_DATA;
 }
 
-/* The line that is the header if any is. */
+/* Returns the index of the line that is most likely the header, if the file has one. */
 static int
 best_header_line(const Trial *trial, const Profile *profile)
 {

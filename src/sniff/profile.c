@@ -6,7 +6,7 @@
 
 #include "sniff/profile.h"
 
-/* At most so many lines at the top are left out, as they may be titles and headers. */
+/* At most this many lines at the top are left out, as they may be titles and headers. */
 #define MAX_DOUBTED_LINES 30
 
 /* The share of a column's values that must be of one kind. */
@@ -28,7 +28,7 @@ uncommented_lines(const Trial *trial)
 	return list_length(lines) > 1 ? lines : all;
 }
 
-/* Titles and notes have one field, so that counts for less. On a tie the later lines win. */
+/* The most common field count. Lines of one field weigh less, and on a tie later lines win. */
 static int
 usual_width(List *lines)
 {

@@ -91,7 +91,7 @@ create_replay(Sample *sample, size_t (*read)(Source *, char *, size_t))
 	return &replay->base;
 }
 
-/* A source that starts at the first byte, and ends where the sample has to. */
+/* A source that replays the sample from its first byte, and extends it up to MAX_SAMPLE_SIZE. */
 Source *
 sample_replay(Sample *sample)
 {

@@ -92,7 +92,7 @@ propose_padding(const Records *records, const Body *body, Options *options)
 	option_set_string(options, OPT_MISSING_FIELDS, "pad");
 }
 
-/* The option would take a header such as "#id,name" for a comment too, and so it is skipped. */
+/* Proposes "comment". That would hide a header such as "#id,name" too, so skip it by its line. */
 static void
 propose_comment(const Candidate *chosen, Options *options)
 {

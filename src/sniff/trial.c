@@ -15,7 +15,7 @@
 #define MAX_KEPT_CELLS 20000
 #define MAX_KEPT_BYTES (1024 * 1024)
 
-/* So many are kept in any case, unless they are wider than any table. */
+/* This many are kept in any case, unless they are wider than any table. */
 #define MIN_KEPT_LINES 30
 #define MAX_WIDE_CELLS 100000
 

@@ -16,7 +16,7 @@
 /* A longer value is text, and trying every type on it could take minutes. */
 #define MAX_TYPED_LENGTH 1000
 
-/* The first two are no country's code and no one's name, so they are NULL in text too. */
+/* The first two are never real data, so they are NULL in text too. NA may be Namibia. */
 static const char *const null_words[] = {"NULL", "\\N", "null", "NA", "N/A", "#N/A"};
 #define SURE_NULL_WORDS 0x3
 #define MAX_NULL_WORD_LENGTH 4
@@ -36,7 +36,7 @@ struct TypeFinder
 	bool finds_null_words;
 	Guesser guesser;
 	int width;
-	int spoiled; /* columns, by the current record */
+	int spoiled; /* columns that the current record has turned into text */
 	ColumnGuess columns[MaxHeapAttributeNumber];
 };
 
@@ -92,7 +92,7 @@ see_field(TypeFinder *finder, ColumnGuess *column, Field field)
 	if (field.length > MAX_TYPED_LENGTH)
 		column->rungs = 0;
 
-	/* A small whole number is at home on every rung of the numbers, and nowhere else. */
+	/* A short integer suits every number type, and no other. */
 	else if ((field.data[0] != '0' || field.length == 1) &&
 			 convert_short_integer(finder->guesser.converters[NUMBER_AS_GIVEN], &field, &ignored))
 		column->rungs &= NUMBER_RUNGS;
@@ -162,7 +162,7 @@ best_of(const TypeFinder *finder, GuessId first, GuessId last)
 	return best;
 }
 
-/* Where two rival spellings read as many columns, the file is ambiguous and they stay text. */
+/* If two rival spellings read equally many columns, the file is ambiguous and those stay text. */
 static GuessId
 choose_spelling(const TypeFinder *finder, GuessId as_given, GuessId one, GuessId other)
 {

@@ -6,10 +6,10 @@
 
 #include "sniff/verdict.h"
 
-/* Each cell is compared with so many rows. */
+/* Each cell is compared with at most this many rows. */
 #define COMPARED_ROWS 50
 
-/* So many rows must share a pattern, or their first characters, for that to be no accident. */
+/* This many rows must share a pattern, or their first characters, for that to be no accident. */
 #define UNIFORM_ROWS 4
 #define UNIFORM_SHARE 0.9
 #define COMPARED_PREFIX 4
@@ -343,8 +343,8 @@ weigh_subheading(const Line *line, const Line *above, const Profile *profile)
 }
 
 /*
- * Whether a line is a row of units or a further row of names. That takes more than the first row
- * does, since "Ann,absent,sick" above rows of names and marks is a record.
+ * Whether a line is a row of units or a further row of names. That needs stronger evidence than the
+ * first header row does, since "Ann,absent,sick" above rows of names and marks is a record.
  */
 bool
 verdict_continues_header(const Line *line, const Line *above, const Profile *profile)

@@ -74,7 +74,7 @@ query_context(void *argument)
 				query->base.noun);
 }
 
-/* Returns each of the query's columns' place in the shape. Dropped ones have none. */
+/* Maps each attribute of the query to its column in the shape, or to NO_MATCH. */
 static int *
 match_columns(QueryStream *query)
 {
@@ -152,11 +152,11 @@ has_stored_order(Oid relation)
 		   !relation_is_distributed(relation);
 }
 
-/* Only the columns that are used need the privilege. */
+/* Selects only the bound columns, so that the caller needs no privilege on the others. */
 static char *
 select_from_table(const QueryStream *query)
 {
-	/* A scan of a large table can start in the middle. */
+	/* A synchronized scan of a large table can start in the middle, so sort by TID. */
 	bool is_ordered = query->base.keeps_order && has_stored_order(query->relation);
 	List *attnums = is_ordered ? list_make1_int(SelfItemPointerAttributeNumber) : NIL;
 	StringInfoData list;
@@ -248,7 +248,7 @@ read_query(RowStream *stream, RowHandler *handler, void *argument)
 		statement_expect(query->statement, query->columns[i].field,
 						 TupleDescAttr(query->descriptor, query->columns[i].attribute)->atttypid);
 
-	/* Only this stops a function in the query from writing. An abort restores the flag. */
+	/* Only XactReadOnly keeps the query's functions from writing. An abort restores it. */
 	XactReadOnly |= stream->is_read_only;
 	error_context_stack = &context;
 	statement_run(query->statement, stream->snapshot, take_row, query);
@@ -256,7 +256,7 @@ read_query(RowStream *stream, RowHandler *handler, void *argument)
 	XactReadOnly = query->was_read_only;
 }
 
-/* The values that are used, with commas between them. */
+/* A rejected row's "raw" text: its bound values, separated by commas. */
 static const char *
 raw_row(RowStream *stream, size_t *length)
 {

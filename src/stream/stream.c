@@ -31,7 +31,7 @@ stream_bind(RowStream *stream, const Shape *shape)
 			stream->shape->columns[i].is_constant;
 }
 
-/* How its text spells values, for what is converted after it has been read. */
+/* The value options, for a consumer that converts text after the stream has read it. */
 const Spelling *
 stream_spelling(RowStream *stream)
 {
@@ -55,7 +55,7 @@ stream_attnums(const RowStream *stream)
 	return attnums;
 }
 
-/* A failed subtransaction, or a trigger's own load, ends the report. */
+/* Aborting a subtransaction clears the progress command, and so does a load in a trigger. */
 static inline bool
 progress_has_ended(void)
 {
@@ -132,7 +132,7 @@ stream_send_rejects(RowStream *stream, RejectSink *sink, void *argument)
 	stream->rejects->sink_argument = argument;
 }
 
-/* Judges and reports the rejects. */
+/* Fails if the share of rejects is past "reject_limit", and otherwise warns with their count. */
 void
 stream_finish(RowStream *stream)
 {

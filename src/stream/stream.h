@@ -47,7 +47,7 @@ struct RowStream
 	/* Once it is bound. */
 	Shape *shape;		/* a copy, with any columns that were added */
 	bool *is_supplied;	/* by a column's index */
-	bool has_no_header; /* and no record either, so that nothing is known of its columns */
+	bool has_no_header; /* the file is empty, so its columns are unknown */
 
 	const struct Spelling *spelling; /* NULL until it is asked for */
 
@@ -94,7 +94,7 @@ stream_errcontext(const RowStream *stream, int64 position)
 	return stream->methods->errcontext_at(stream, position);
 }
 
-/* About how many rows there are in all, or 0 if that can't be told. Is due while it is read. */
+/* Estimates the total number of rows, or returns 0. Call it only during stream_read. */
 static inline double
 stream_estimate(RowStream *stream)
 {

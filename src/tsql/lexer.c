@@ -55,7 +55,7 @@ is_word_character(char c)
 	return IS_HIGHBIT_SET(c) || isalnum((unsigned char) c) || (c != '\0' && strchr("_#@$", c));
 }
 
-/* Data Factory leaves a name such as order-lines unquoted, and nothing here subtracts. */
+/* A hyphen joins a word, as in Data Factory's unquoted order-lines. No statement here subtracts. */
 static const char *
 word_end(const char *c)
 {
@@ -147,7 +147,7 @@ lexer_take_value(Lexer *lexer, LexemeKind kind)
 	return value;
 }
 
-/* Takes all of some keywords and symbols, such as "IS NOT NULL", or none of them. */
+/* Consumes a sequence of keywords and symbols, such as "IS NOT NULL", only if all of it is next. */
 bool
 lexer_take(Lexer *lexer, const char *words)
 {

@@ -30,7 +30,7 @@ extern Lexer lexer_begin(const char *text);
 extern void lexer_advance(Lexer *lexer);
 extern void lexer_skip_to(Lexer *lexer, const char *position);
 
-/* These pass over the token if it fits. */
+/* These consume the next tokens if they match, except that lexer_is_at only looks. */
 extern char *lexer_take_value(Lexer *lexer, LexemeKind kind);
 extern bool lexer_take(Lexer *lexer, const char *words);
 

@@ -220,7 +220,7 @@ table_named(const char *name, List *schemas)
 	return InvalidOid;
 }
 
-/* Without those that an earlier schema hides. */
+/* The names of the tables and views in the schemas, except those that an earlier schema hides. */
 static List *
 table_names(List *schemas)
 {

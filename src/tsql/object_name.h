@@ -26,7 +26,7 @@ extern ObjectName *object_name_try_parse(const char *text);
 
 extern ObjectName *object_name_parse(const char *text);
 
-/* The schemas to search, in order. The system's are pg_catalog and the temporary one. */
+/* The schemas to search, in order. "with_system" adds pg_catalog and the temporary schema. */
 extern List *object_name_schemas(const ObjectName *name, bool with_system, bool missing_ok);
 extern List *user_schemas(void);
 
@@ -35,8 +35,8 @@ extern Oid object_name_find_table(const ObjectName *name, bool missing_ok);
 extern Oid find_table_in_schemas(const char *name, List *schemas);
 
 /*
- * For a table that is created if it is absent, under a name in lower case. The second reads a name
- * as PostgreSQL does, unless it has T-SQL's brackets or dbo.
+ * These name a table that the caller creates if it is absent, and give a new one a lower-case name.
+ * range_var_from_text follows PostgreSQL's rules instead, unless the text has brackets or dbo.
  */
 extern RangeVar *object_name_range_var(const ObjectName *name);
 extern RangeVar *range_var_from_text(const char *text);

@@ -35,7 +35,7 @@ struct Ahead
 	int next;
 	KeptRow kept[MAX_RUN_ROWS];
 
-	/* A bad record ends a run, and is its last. */
+	/* Whether the last kept row is a bad record. A run stops at its first. */
 	bool has_fault;
 	Fault fault;
 };
@@ -130,7 +130,7 @@ ahead_fill(Ahead *ahead, Fault *fault)
 		ahead->next++;
 	if (ahead->next == ahead->count || ahead->kept[ahead->next].offset != offset)
 	{
-		/* Most files have only values that need no guard. */
+		/* Open no subtransaction until some value has needed an input function or a domain. */
 		if (!row->spelling->guard->was_used)
 			return row_fill(row, &ahead->records->record, fault);
 		start_run(ahead);

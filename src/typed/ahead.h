@@ -11,7 +11,7 @@ typedef struct Ahead Ahead;
 
 extern Ahead *ahead_create(Records *records, Row *row);
 
-/* In place of row_fill on the current record. */
+/* Does what row_fill does for the current record, but from a kept row if there is one. */
 extern bool ahead_fill(Ahead *ahead, Fault *fault);
 
 #endif

@@ -52,7 +52,10 @@ stored_columns(const Shape *shape)
 	return count;
 }
 
-/* Split at its comma, 1;3,5 has two fields too, but the first is no number. */
+/*
+ * Whether a delimiter splits a record into the columns. The width alone can mislead: a comma splits
+ * 1;3,5 into two fields as well, but "1;3" is no number.
+ */
 static bool
 record_fits(const Record *record, void *argument)
 {
@@ -123,7 +126,10 @@ is_word(const Field *field)
 	return field->length > 0 && !field_starts_with_digit(field);
 }
 
-/* Names given in order suggest a file with no header, whose first record must not be lost. */
+/*
+ * An array in "columns" suggests a file with no header. Unless the caller has set "header", refuse
+ * to drop a first line that may be data.
+ */
 static void
 check_implied_header(const Binder *binder, const Record *first, int64 line)
 {
@@ -161,7 +167,7 @@ bind_by_position(Binder *binder, List *names)
 		bind_in_order(binder, false);
 	match_check_positions(&binder->matcher, binder->binding->columns, binder->binding->width);
 
-	/* With one column, a delimiter that is absent would always fit. */
+	/* Don't look for a delimiter in one column: any character that the file lacks would fit. */
 	if (binder->binding->width > 1)
 		header_find_delimiter(records, record_fits, binder);
 
@@ -270,7 +276,7 @@ bind_by_name(Binder *binder, List *keys)
 	return true;
 }
 
-/* Tells the layer below what it can make use of. */
+/* Gives the record reader each field's column name and type, which some formats need. */
 static void
 describe_records(const Binder *binder)
 {

@@ -64,7 +64,7 @@ add_text(Constants *constants, ShapeColumn *column, const char *text, const Spel
 	constants->columns = lappend(constants->columns, filled);
 }
 
-/* JSON has its own way with numbers and NULL, whatever the source does. */
+/* Constants come from JSON, so the source's separators, formats and NULLs don't apply to them. */
 static const Spelling *
 json_spelling(const Options *options)
 {

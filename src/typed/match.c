@@ -280,7 +280,7 @@ add_column(const Matcher *matcher, const char *name)
 	return shape->count - 1;
 }
 
-/* An empty name is left to the caller. */
+/* Skips an empty name. Only the caller can tell whether there is data under it. */
 int *
 match_by_name(const Matcher *matcher, const Names *names)
 {

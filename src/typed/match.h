@@ -19,7 +19,10 @@ extern int *match_option(OptionId option, const Names *names, const Names *candi
 						 const char *where);
 extern Names *match_rename(const Matcher *matcher, const Names *names);
 
-/* These give each of the source's names its column in the shape, or NO_MATCH, and check that. */
+/*
+ * The first maps each of the source's names to a column of the shape, or to NO_MATCH. The second
+ * takes such a map. Both fail if a required column stays unfilled.
+ */
 extern int *match_by_name(const Matcher *matcher, const Names *names);
 extern void match_check_positions(const Matcher *matcher, const int *columns, int count);
 

@@ -79,7 +79,7 @@ from_moment(Converter *converter, HostType host, const char *bytes, Datum *value
 			   value);
 }
 
-/* The two older types differ in length, and so do the three newer ones. */
+/* A DirectFunction is not told the host type, so these two infer it from the length. */
 static bool
 from_old_moment(Converter *converter, const char *bytes, uint32 length, Datum *value)
 {

@@ -8,7 +8,7 @@
 #include "convert/convert.h"
 #include "read/native.h"
 
-/* In place of converter_init and convert_declined. */
+/* The counterparts of converter_init and convert_declined for a native field. */
 extern void native_column_init(Converter *converter, HostType host, Oid type, int32 typmod,
 							   const Spelling *spelling);
 extern bool native_column_convert(Converter *converter, HostType host, Field field, Datum *value,

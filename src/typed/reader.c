@@ -94,7 +94,7 @@ check_width(const Reader *reader, const Record *record, Fault *fault)
 	return true;
 }
 
-/* Tells what was skipped, when all is read. */
+/* Raises the notices about skipped lines. Call it after the last row. */
 void
 reader_report(const Reader *reader)
 {

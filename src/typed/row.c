@@ -21,7 +21,7 @@ typedef struct Domain
 typedef struct DomainCheck
 {
 	const Row *row;
-	const ShapeColumn *column; /* the one in hand */
+	const ShapeColumn *column; /* the one being checked */
 } DomainCheck;
 
 static void
@@ -58,7 +58,7 @@ add_column(Row *row, int field, const ShapeColumn *shape)
 							!shape->null_takes_default;
 }
 
-/* The row has its arrays, and is otherwise zero. */
+/* The caller has set row->values and row->nulls, and zeroed the rest. */
 void
 row_bind(Row *row, const Shape *shape, const Binding *binding, const Spelling *spelling)
 {
@@ -141,7 +141,7 @@ row_fill(Row *row, const Record *record, Fault *fault)
 	const Field *fields = record->fields;
 	BoundColumn *end = row->columns + row->column_count;
 
-	/* Each time, because the arrays may be those of a slot, which a trigger can overwrite. */
+	/* Reset for every row, because the arrays may be a slot's, which a trigger can overwrite. */
 	memcpy(row->nulls, row->is_unread, row->width * sizeof(bool));
 	while (unlikely(record->count < row->field_count) && end > row->columns &&
 		   end[-1].field >= record->count)

@@ -15,7 +15,7 @@
 #include "schema/sequence.h"
 #include "typed/shape.h"
 
-/* A copy of a named row type's descriptor. The type stays locked, so that it holds. */
+/* Copies a row type's descriptor. The lock is kept, so that the type can't be altered meanwhile. */
 TupleDesc
 shape_row_type(Oid type)
 {
@@ -99,7 +99,7 @@ shape_copy(const Shape *shape)
 	return copy;
 }
 
-/* Adds a column that a source may lack. Pointers to the other columns do not outlast this. */
+/* Adds a column that a source may lack. This invalidates pointers to the other columns. */
 ShapeColumn *
 shape_append(Shape *shape, const char *name, Oid type, int32 typmod)
 {

@@ -20,7 +20,7 @@ typedef struct ShapeColumn
 	bool has_default;
 	bool is_generated;
 	bool is_not_null;
-	bool is_ordinary;	/* nothing but the source can give it a value that means anything */
+	bool is_ordinary;	/* not generated, and any default is a constant */
 	bool is_named_only; /* it has no position in a source without a header */
 	bool is_constant;	/* an option fills it */
 
@@ -35,8 +35,8 @@ typedef struct Shape
 	int count;
 	ShapeColumn *columns; /* in the order of a file that has no header */
 	bool gets_defaults;	  /* from the consumer, for the columns that are not read */
-	bool is_written;	  /* so that a name that no column takes is data lost */
-	bool has_indicator;	  /* the caller has said which column that is, if any */
+	bool is_written;	  /* rows are stored, so an unmatched name loses data */
+	bool has_indicator;	  /* the caller has named the DML indicator, or none */
 	bool can_grow;		  /* the consumer adds the columns that matching appends */
 } Shape;
 
