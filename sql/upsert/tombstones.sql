@@ -128,6 +128,25 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ORDER BY kept DESC LIMIT 1
 $$;
 
+CREATE FUNCTION csvparse_internal.tombstone_column_list(names text[]) RETURNS text
+LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+    SELECT string_agg(quote_ident(name), ', ') FROM unnest(names) AS name
+$$;
+
+-- A history keeps every delete of a key, so there the version is part of the primary key.
+CREATE FUNCTION csvparse_internal.set_tombstone_key(tombstones regclass, key text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    narrower name := (SELECT conname FROM pg_constraint
+                      WHERE conrelid = tombstones AND contype = 'p'
+                        AND cardinality(conkey) < cardinality(key));
+BEGIN
+    IF narrower IS NOT NULL THEN
+        EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I, ADD PRIMARY KEY (%s)',
+                       tombstones, narrower, csvparse_internal.tombstone_column_list(key));
+    END IF;
+END $$;
+
 -- Tombstones that are made without a version have a nullable column for each that a call may use.
 CREATE FUNCTION csvparse_internal.make_tombstone_table(
     target regclass, key text[], version text[], any_version text[])
@@ -156,7 +175,7 @@ BEGIN
 
     EXECUTE format('CREATE %s TABLE %s (%s, PRIMARY KEY (%s))',
                    (SELECT 'UNLOGGED' FROM pg_class WHERE oid = target AND relpersistence = 'u'),
-                   name, columns, (SELECT string_agg(quote_ident(c), ', ') FROM unnest(key) AS c));
+                   name, columns, csvparse_internal.tombstone_column_list(key));
     PERFORM csvparse_internal.link_tombstones(target, name::regclass);
     RETURN name::regclass;
 END
@@ -219,14 +238,25 @@ $$;
 
 -- For create_tombstones, which asks for them, and for an upsert that turns out to need them.
 CREATE FUNCTION csvparse_internal.make_tombstones(
-    target regclass, key text[], version text[], any_version text[], is_asked_for boolean)
+    target regclass, key text[], version text[], any_version text[], is_asked_for boolean,
+    keeps_every_delete boolean)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     obstacle text := CASE WHEN NOT is_asked_for THEN csvparse_internal.obstacle_to_tombstones(target) END;
     tombstones regclass := csvparse_internal.tombstones_of(target);
+    is_new boolean := tombstones IS NULL;
+    is_kept boolean := NOT is_new AND csvparse_internal.tombstones_were_asked_for(tombstones);
 BEGIN
-    IF obstacle IS NOT NULL THEN
+    IF obstacle IS NOT NULL AND keeps_every_delete THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('%s has no tombstones that can remember every delete', target),
+            DETAIL = 'Without them, a late batch could not be put in its place. ' || obstacle,
+            HINT = format('Have its owner call create_tombstones(%L, %L, %L) once. If batches are '
+                          'never late or replayed, set the option "tombstones" to false.', target,
+                          csvparse_internal.tombstone_column_list(key || version),
+                          csvparse_internal.tombstone_column_list(version));
+    ELSIF obstacle IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('%s has no tombstones to remember this batch''s deletes', target),
             DETAIL = 'Without them, a late batch could bring a deleted row back. ' || obstacle,
@@ -238,13 +268,16 @@ BEGIN
             HINT = 'Have its owner call create_tombstones once.';
     END IF;
 
-    IF tombstones IS NULL THEN
+    IF is_new THEN
         tombstones := csvparse_internal.make_tombstone_table(target, key, version, any_version);
     END IF;
+    IF keeps_every_delete THEN
+        PERFORM csvparse_internal.set_tombstone_key(tombstones, key || version);
+    END IF;
     EXECUTE format('COMMENT ON TABLE %s IS %L', tombstones,
-                   csvparse_internal.tombstone_comment(is_asked_for));
+                   csvparse_internal.tombstone_comment(is_asked_for OR is_kept));
     PERFORM csvparse_internal.copy_access(target, tombstones);
-    IF NOT is_asked_for THEN
+    IF is_new AND NOT is_asked_for THEN
         RAISE NOTICE 'created % to remember the deletes of %', tombstones, target;
     END IF;
 END $$;

@@ -52,7 +52,7 @@ latest_digest(const Batch *batch, const KeyedTable *table, Snapshot snapshot)
 
 	PushCopiedSnapshot(GetLatestSnapshot());
 	GetActiveSnapshot()->curcid = snapshot->curcid;
-	digest = digest_rows(batch->changes, batch->known, table, GetActiveSnapshot());
+	digest = digest_rows(batch, table, GetActiveSnapshot());
 	PopActiveSnapshot();
 	return digest;
 }
@@ -71,8 +71,8 @@ require_latest_rows(const Batch *batch, const KeyedTable *table)
 {
 	Snapshot snapshot = GetActiveSnapshot();
 
-	if (table != NULL && digest_rows(batch->changes, batch->known, table, snapshot) !=
-							 latest_digest(batch, table, snapshot))
+	if (table != NULL &&
+		digest_rows(batch, table, snapshot) != latest_digest(batch, table, snapshot))
 		report_concurrent_changes(batch->changes->plan);
 }
 
@@ -89,25 +89,31 @@ explain_unreached_rows(const Attempt *attempt)
 	if (check_enable_rls(storage_relation(target), InvalidOid, true) == RLS_ENABLED)
 		ereport(
 			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("row-level security keeps key %s of %s from being changed",
-				   attempt->result.unreached_key, RelationGetRelationName(write->target)),
+			errmsg("row-level security keeps %s of %s from being changed",
+				   attempt->plan->nkeys > 0 ? psprintf("key %s", attempt->result.unreached_key)
+											: "a row",
+				   RelationGetRelationName(write->target)),
 			errhint(
 				"Allow the row in the policies for UPDATE and DELETE, or make the call as a role that they allow."));
 }
 
 static void
-put_write(const RowWrite *write, void *attempt)
+put_write(const RowWrite *write, TupleTableSlot *row, void *attempt)
 {
 	table_writer_put(((Attempt *) attempt)->writer, write);
 }
 
+/* Without a key every row of a group is deleted, and only those that none replaces count as lost.
+ */
 static void
 end_of_target(void *argument)
 {
 	Attempt *attempt = argument;
 
 	if (attempt->plan->delete_missing)
-		limit_missing_rows(attempt->plan, attempt->judgement.counts[OUTCOME_MISSING],
+		limit_missing_rows(attempt->plan,
+						   attempt->judgement.counts[OUTCOME_MISSING] -
+							   (attempt->plan->nkeys == 0 ? attempt->batch->changes->count : 0),
 						   attempt->judgement.rows_in_scope);
 	table_writer_only_inserts_remain(attempt->writer);
 }
@@ -129,6 +135,27 @@ write_tombstones(const UpsertPlan *plan, WriteSpool *writes)
 						RelationGetRelationName(plan->tombstones->write->target)));
 }
 
+static bool
+has_unreached_rows(const Attempt *attempt)
+{
+	if (deletes_whole_groups(attempt->plan))
+		return attempt->result.written[WRITE_DELETE] != attempt->judgement.counts[OUTCOME_MISSING];
+	return attempt->result.unreached > 0;
+}
+
+/* A row that stays open would overlap the next, and one that is never inserted leaves a gap. */
+static void
+require_whole_history(const Attempt *attempt)
+{
+	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
+		if (attempt->result.written[kind] != attempt->judgement.writes[kind])
+			ereport(ERROR, errcode(ERRCODE_TRIGGERED_ACTION_EXCEPTION),
+					errmsg("a trigger skipped a write to the history in \"%s\"",
+						   RelationGetRelationName(plan_target(attempt->plan))),
+					errdetail("Its periods would no longer fit together."),
+					errhint("Have the trigger return the row, or raise an error."));
+}
+
 static void
 run_attempt(void *argument)
 {
@@ -142,8 +169,10 @@ run_attempt(void *argument)
 	judge_changes(judgement);
 	table_writer_end(attempt->writer);
 
-	if (attempt->result.unreached > 0)
+	if (has_unreached_rows(attempt))
 		explain_unreached_rows(attempt);
+	if (plan->history != NULL)
+		require_whole_history(attempt);
 	if (plan->tombstones != NULL)
 		write_tombstones(plan, judgement->tombstone_writes);
 	if (attempt->output != NULL)
@@ -168,9 +197,15 @@ static void
 lock_batch(void *argument)
 {
 	const Batch *batch = argument;
+	const UpsertPlan *plan = batch->changes->plan;
 	WantedKeys keys = changes_keys(batch->changes);
 
-	lock_rows(batch->changes->plan, batch->changes->plan->delete_missing ? NULL : &keys);
+	lock_rows(plan, plan->delete_missing && batch->groups == NULL ? NULL : &keys);
+	if (batch->groups != NULL)
+	{
+		keys = changes_keys(batch->groups);
+		lock_rows(batch->groups->plan, &keys);
+	}
 }
 
 /* Waiting for a row that moves to another partition fails, and the next attempt finds it there. */
@@ -193,13 +228,17 @@ count_outcomes(const Attempt *attempt, int64 *counts)
 	const int64 *judged = attempt->judgement.counts;
 
 	memcpy(counts, judged, sizeof(attempt->judgement.counts));
+	counts[OUTCOME_IGNORED] = attempt->batch->ignored;
+	counts[OUTCOME_UNCHANGED] += attempt->batch->dropped;
+
+	/* There a change may take several writes, and none was skipped. */
+	if (attempt->plan->history != NULL)
+		return;
 	counts[OUTCOME_INSERTED] = result->written[WRITE_INSERT];
 	counts[OUTCOME_UPDATED] = result->written[WRITE_UPDATE];
 	counts[OUTCOME_DELETED] =
 		result->written[WRITE_DELETE] + result->written[WRITE_MARK] - result->unasked;
 	counts[OUTCOME_MISSING] = result->unasked;
-	counts[OUTCOME_IGNORED] = attempt->batch->ignored;
-	counts[OUTCOME_UNCHANGED] += attempt->batch->dropped;
 	for (Outcome outcome = OUTCOME_INSERTED; outcome <= OUTCOME_DELETED; outcome++)
 		counts[OUTCOME_UNCHANGED] += judged[outcome] - counts[outcome];
 }
@@ -221,13 +260,7 @@ make_attempt(Attempt *attempt, const Refusals *refusals, bool *was_race)
 		require_latest_rows(batch, attempt->plan->tombstones);
 	}
 	attempt->judgement =
-		(Judgement){batch->changes,
-					batch->known,
-					refusals,
-					batch->known != NULL ? known_rows_snapshot(batch->known) : GetActiveSnapshot(),
-					put_write,
-					attempt,
-					end_of_target};
+		(Judgement){batch, refusals, batch_snapshot(batch), put_write, attempt, end_of_target};
 	error = guard_call(run_attempt, attempt);
 	*was_race = error != NULL && lost_race(attempt, error);
 	PopActiveSnapshot();
@@ -242,9 +275,7 @@ void
 apply_batch(Batch *batch, SideTable *output, int64 *counts)
 {
 	const UpsertPlan *plan = batch->changes->plan;
-	Refusals *refusals = option_given(plan->options, OPT_REJECT_TABLE) && !plan->delete_missing
-							 ? refusals_create()
-							 : NULL;
+	Refusals *refusals = may_refuse_changes(plan) ? refusals_create() : NULL;
 	Attempt attempt = {plan, batch, output};
 	ErrorData *error;
 	bool was_race;

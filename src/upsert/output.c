@@ -8,6 +8,7 @@
 
 #include "schema/relation.h"
 #include "upsert/output.h"
+#include "upsert/plan/target.h"
 #include "upsert/row_json.h"
 
 static const SideColumn columns[] = {{"action", TEXTOID, true},
@@ -18,14 +19,18 @@ static const SideColumn columns[] = {{"action", TEXTOID, true},
 static const SideTableKind output_table_kind = {OPT_OUTPUT_TABLE, "an output table",
 												lengthof(columns), columns};
 
-static const char *const actions[NUM_WRITE_KINDS] = {"DELETE", "DELETE", "UPDATE", "INSERT"};
-
 typedef struct Output
 {
 	SideTable *table;
 	RowJson *key;
 	RowJson *row;
 } Output;
+
+const char *
+write_action(WriteKind kind)
+{
+	return kind == WRITE_INSERT ? "INSERT" : kind == WRITE_UPDATE ? "UPDATE" : "DELETE";
+}
 
 static NullableDatum
 json_or_null(RowJson *json, TupleTableSlot *row)
@@ -39,7 +44,7 @@ add_written_row(WriteKind kind, TupleTableSlot *old_row, TupleTableSlot *new_row
 	const Output *output = argument;
 
 	side_table_add(output->table,
-				   (NullableDatum[]){{CStringGetTextDatum(actions[kind])},
+				   (NullableDatum[]){{CStringGetTextDatum(write_action(kind))},
 									 json_or_null(output->key, new_row != NULL ? new_row : old_row),
 									 json_or_null(output->row, old_row),
 									 json_or_null(output->row, new_row)});
@@ -49,15 +54,12 @@ SideTable *
 output_table_open(const UpsertPlan *plan)
 {
 	WritePlan *write = plan->target.write;
-	TupleDesc descriptor = RelationGetDescr(write->target);
-	List *attnums = NIL;
+	List *attnums;
 	Output *output;
 
 	if (!option_given(plan->options, OPT_OUTPUT_TABLE))
 		return NULL;
-	for (int i = 0; i < descriptor->natts; i++)
-		if (!TupleDescAttr(descriptor, i)->attisdropped)
-			attnums = lappend_int(attnums, i + 1);
+	attnums = all_attnums(write->target);
 	require_privilege(RelationGetRelid(write->target), ACL_SELECT, attnums);
 
 	output = palloc(sizeof(Output));

@@ -8,6 +8,9 @@
 #include "upsert/plan/plan.h"
 #include "write/side_table.h"
 
+/* What it calls a write. */
+extern const char *write_action(WriteKind kind);
+
 /* Makes the plan's writes go there too. Returns NULL without that option. */
 extern SideTable *output_table_open(const UpsertPlan *plan);
 

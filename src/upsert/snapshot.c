@@ -14,16 +14,19 @@
 static void
 refuse_snapshot(const UpsertPlan *plan, const char *problem, const char *hint)
 {
-	ereport(
-		ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the snapshot %s", problem),
-		errdetail("With the option \"delete_missing\", rows that belong in it would be deleted."),
-		errhint("%s", hint), plan->stream->source != NULL ? stream_errcontext(plan->stream, 0) : 0);
+	ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION), errmsg("the snapshot %s", problem),
+			errdetail("With the option \"%s\", rows that belong in it would be deleted.",
+					  option_name(plan->grouping != NULL ? OPT_REPLACE_BY : OPT_DELETE_MISSING)),
+			errhint("%s", hint),
+			plan->stream->source != NULL ? stream_errcontext(plan->stream, 0) : 0);
 }
 
 void
 refuse_empty_snapshot(const UpsertPlan *plan, const char *hint)
 {
-	refuse_snapshot(plan, "is empty", hint);
+	/* It then names no group, and replaces none. */
+	if (!option_given(plan->options, OPT_REPLACE_BY))
+		refuse_snapshot(plan, "is empty", hint);
 }
 
 /* How many rows may be removed, of so many. */
@@ -34,6 +37,8 @@ most_missing(const Options *options, int64 in_scope)
 	char *end;
 	double percentage;
 
+	if (!option_given(options, OPT_MAX_MISSING) && option_given(options, OPT_REPLACE_BY))
+		return in_scope;
 	if (share == NULL)
 		return option_count(options, OPT_MAX_MISSING,
 							Max(in_scope * DEFAULT_MAX_PERCENTAGE / 100, DEFAULT_MAX_ROWS));
@@ -76,8 +81,9 @@ limit_missing_rows(const UpsertPlan *plan, int64 missing, int64 in_scope)
 	if (missing > most_missing(options, in_scope))
 		ereport(
 			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
-			errmsg("the snapshot lacks %lld of the %lld rows of \"%s\"", (long long) missing,
-				   (long long) in_scope, RelationGetRelationName(plan_target(plan))),
+			errmsg("the snapshot lacks %lld of the %lld rows %s \"%s\"", (long long) missing,
+				   (long long) in_scope, plan->grouping != NULL ? "that its groups have in" : "of",
+				   RelationGetRelationName(plan_target(plan))),
 			errdetail("At most %.0f may be missing.", floor(most_missing(options, in_scope))),
 			errhint(
 				"Check that it is whole. If so many rows are meant to go, raise the option \"max_missing\"."),

@@ -26,7 +26,7 @@ typedef struct Trial
 } Trial;
 
 static void
-keep_write(const RowWrite *write, void *spool)
+keep_write(const RowWrite *write, TupleTableSlot *row, void *spool)
 {
 	spool_add(spool, write);
 }
@@ -38,7 +38,7 @@ try_changes(Trial *trial, Changes *changes)
 
 	push_statement_snapshot();
 	judge_changes(
-		&(Judgement){changes, NULL, trial->refusals, GetActiveSnapshot(), keep_write, spool});
+		&(Judgement){&(Batch){changes}, trial->refusals, GetActiveSnapshot(), keep_write, spool});
 	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
 	{
 		if (spool_count(spool, kind) > 0 && !trial->has_fired[kind])

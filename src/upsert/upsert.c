@@ -34,15 +34,29 @@ read_empty_file(const UpsertPlan *plan)
 		refuse_empty_snapshot(plan, "Export it again, with its header.");
 }
 
+Batch *
+upsert_read(const UpsertPlan *plan)
+{
+	Batch *batch;
+
+	if (plan->stream->has_no_header)
+	{
+		read_empty_file(plan);
+		return NULL;
+	}
+	batch = batch_read(plan);
+	if (plan->delete_missing)
+		require_whole_snapshot(plan, plan->stream->count - batch->ignored);
+	return batch;
+}
+
 static void
 read_and_apply(UpsertPlan *plan, UpsertCounts *counts)
 {
 	SideTable *rejects = reject_table_open(plan->stream, RelationGetRelid(plan_target(plan)));
 	SideTable *output = output_table_open(plan);
-	Batch *batch = batch_read(plan);
+	Batch *batch = upsert_read(plan);
 
-	if (plan->delete_missing)
-		require_whole_snapshot(plan, plan->stream->count - batch->ignored);
 	if (batch->has_delete)
 		plan_require_tombstones(plan);
 	apply_batch(batch, output, counts->of);

@@ -9,6 +9,7 @@
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "convert/cast.h"
@@ -17,6 +18,7 @@
 #include "schema/column.h"
 #include "upsert/changes/batch.h"
 #include "upsert/changes/casts.h"
+#include "upsert/changes/groups.h"
 
 typedef struct Intake
 {
@@ -27,6 +29,7 @@ typedef struct Intake
 	ColumnCast **casts; /* by column, NULL where there is none, as in the next */
 	ExprState **defaults;
 	bool has_conversions;
+	GroupCollector *groups; /* or NULL */
 
 	TupleTableSlot *change;
 	int used;	 /* of its columns, as a delete needs no values */
@@ -72,6 +75,11 @@ read_operation(Intake *intake, Operation *operation, Fault *fault)
 	else if (*operation == OPERATION_DELETE && plan->nkeys == 0)
 		fault_set(fault, ERRCODE_INVALID_PARAMETER_VALUE, "Name the key columns.",
 				  "a row is a delete, but there is no key");
+	else if (*operation == OPERATION_DELETE && plan->only_inserts)
+		fault_set(
+			fault, ERRCODE_INVALID_PARAMETER_VALUE,
+			"To apply deletes, give the option \"insert_only\" a list of columns. To pass over them, list their indicator under \"ignore\" in the option \"operations\".",
+			"%s has a delete, but existing rows are to be left alone", for_key(intake));
 	else
 		return true;
 	fault->column = plan->indicator->name;
@@ -166,7 +174,9 @@ refuse_null(const Intake *intake, int index, Fault *fault)
 
 	fault_set(fault, ERRCODE_NULL_VALUE_NOT_ALLOWED,
 			  psprintf("Give column \"%s\" a value in every row.", name),
-			  index < intake->plan->nkeys ? "null value in %s" : "null version for %s",
+			  index < intake->plan->nkeys		  ? "null value in %s"
+			  : index < first_value(intake->plan) ? "null version for %s"
+												  : "null group for %s",
 			  for_key(intake));
 	fault->column = name;
 	return false;
@@ -187,11 +197,12 @@ make_change(Intake *intake, Operation operation, Fault *fault)
 	const UpsertPlan *plan = intake->plan;
 	RowStream *stream = plan->stream;
 	TupleTableSlot *change = intake->change;
-	int required = operation == OPERATION_SNAPSHOT ? plan->nkeys : first_value(plan);
+	int required =
+		operation == OPERATION_SNAPSHOT && !keeps_versions(plan) ? plan->nkeys : first_value(plan);
 
-	intake->used = operation == OPERATION_DELETE ? first_value(plan) : plan->ncolumns;
+	intake->used = operation == OPERATION_DELETE ? first_value(plan) : plan->nsupplied;
 	intake->unsent = NULL;
-	for (int i = 0; i < plan->ncolumns; i++)
+	for (int i = 0; i < plan->nsupplied; i++)
 	{
 		change->tts_values[i] = stream->values[plan->columns[i].source->index];
 		change->tts_isnull[i] = stream->nulls[plan->columns[i].source->index] || i >= intake->used;
@@ -203,6 +214,9 @@ make_change(Intake *intake, Operation operation, Fault *fault)
 	for (int i = 0; i < required; i++)
 		if (change->tts_isnull[i])
 			return refuse_null(intake, i, fault);
+	for (int i = 0; plan->grouping != NULL && i < plan->grouping->plan->nkeys; i++)
+		if (change->tts_isnull[plan->grouping->columns[i]])
+			return refuse_null(intake, plan->grouping->columns[i], fault);
 
 	set_extra(change, CHANGE_OPERATION(plan), Int32GetDatum(operation), false);
 	set_extra(change, CHANGE_POSITION(plan), Int64GetDatum(stream->position), false);
@@ -250,6 +264,8 @@ take_row(RowStream *stream, void *argument)
 		if (make_change(intake, operation, &fault))
 		{
 			intake->batch->has_delete |= operation == OPERATION_DELETE;
+			if (intake->groups != NULL)
+				group_collector_add(intake->groups, intake->change);
 			keep_change(intake->batch, intake->change);
 			return;
 		}
@@ -268,7 +284,7 @@ prepare_conversions(Intake *intake)
 	intake->context = CreateStandaloneExprContext();
 	intake->casts = palloc(plan->ncolumns * sizeof(ColumnCast *));
 	intake->defaults = palloc0(plan->ncolumns * sizeof(ExprState *));
-	for (int i = 0; i < plan->ncolumns; i++)
+	for (int i = 0; i < plan->nsupplied; i++)
 	{
 		AttrNumber attnum = plan->columns[i].attnum;
 
@@ -279,7 +295,7 @@ prepare_conversions(Intake *intake)
 		intake->has_conversions |= intake->casts[i] != NULL || intake->defaults[i] != NULL;
 	}
 	if (plan->indicator != NULL)
-		intake->indicator_text = cast_create(plan->indicator->type, -1, TEXTOID, -1);
+		intake->indicator_text = indicator_cast_create(plan);
 }
 
 Batch *
@@ -293,6 +309,8 @@ batch_read(const UpsertPlan *plan)
 	intake.change =
 		ExecStoreAllNullTuple(MakeSingleTupleTableSlot(batch->changes->type, &TTSOpsVirtual));
 	prepare_conversions(&intake);
+	if (plan->grouping != NULL)
+		intake.groups = group_collector_begin(plan->grouping);
 
 	error_context_stack = &context;
 	stream_read(plan->stream, take_row, &intake);
@@ -301,6 +319,8 @@ batch_read(const UpsertPlan *plan)
 	if (batch->known != NULL)
 		batch->dropped += known_rows_complete(batch->known);
 	changes_complete(batch->changes);
+	if (intake.groups != NULL)
+		batch->groups = group_collector_end(intake.groups);
 	return batch;
 }
 
@@ -323,10 +343,18 @@ batch_restore(Batch *batch)
 	changes_complete(batch->changes);
 }
 
+Snapshot
+batch_snapshot(const Batch *batch)
+{
+	return batch->known != NULL ? known_rows_snapshot(batch->known) : GetActiveSnapshot();
+}
+
 void
 batch_end(Batch *batch)
 {
 	if (batch->known != NULL)
 		known_rows_end(batch->known);
+	if (batch->groups != NULL)
+		changes_end(batch->groups);
 	changes_end(batch->changes);
 }

@@ -11,6 +11,7 @@ typedef struct Batch
 {
 	Changes *changes;
 	KnownRows *known; /* NULL unless unchanged rows were dropped from the changes */
+	Changes *groups;  /* the source's, each at least once, or NULL without "replace_by" */
 	int64 dropped;
 	int64 ignored;
 	bool has_delete;
@@ -20,6 +21,9 @@ extern Batch *batch_read(const UpsertPlan *plan);
 
 /* Puts the dropped rows back, for an attempt under another snapshot. */
 extern void batch_restore(Batch *batch);
+
+/* The one under which the target must be read. */
+extern Snapshot batch_snapshot(const Batch *batch);
 extern void batch_end(Batch *batch);
 
 #endif

@@ -109,6 +109,17 @@ column_cast_create(const UpsertPlan *plan, int index)
 	return cast;
 }
 
+/* To text. The option "null" counts for it as for any other column. */
+Cast *
+indicator_cast_create(const UpsertPlan *plan)
+{
+	Oid type = plan->indicator->type;
+
+	if (needs_reading(plan, &(UpsertColumn){.type = TEXTOID}, type))
+		return cast_create_reading(type, -1, TEXTOID, -1, stream_spelling(plan->stream));
+	return cast_create(type, -1, TEXTOID, -1);
+}
+
 static void
 refuse_rounding(const ColumnCast *cast, Datum given, Datum stored)
 {

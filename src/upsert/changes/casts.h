@@ -11,6 +11,7 @@ typedef struct ColumnCast ColumnCast;
 
 /* Returns NULL if the source's values serve as they are. */
 extern ColumnCast *column_cast_create(const UpsertPlan *plan, int index);
+extern struct Cast *indicator_cast_create(const UpsertPlan *plan);
 extern void column_cast_apply(ColumnCast *cast, Datum *value, bool *isnull);
 
 #endif

@@ -140,7 +140,9 @@ known_rows_create(Changes *changes, uint32 capacity)
 	return known;
 }
 
-/* A dropped row is not checked for matching several, and a missing one is found again by its key.
+/*
+ * A dropped row is not checked for matching several, and a missing one is found again by its key.
+ * A history has no unique key, and checks the rows of each key that it looks at.
  */
 static bool
 has_fitting_key(const UpsertPlan *plan)
@@ -150,7 +152,17 @@ has_fitting_key(const UpsertPlan *plan)
 	for (int i = 0; plan->delete_missing && i < plan->nkeys; i++)
 		if (!TupleDescAttr(RelationGetDescr(plan_target(plan)), key.attnums[i] - 1)->attnotnull)
 			return false;
-	return plan->nkeys > 0 && key_is_unique(&key);
+	return plan->nkeys > 0 && (plan->history != NULL || key_is_unique(&key));
+}
+
+/* The target's row stands in for a dropped change only in the columns that are compared. */
+static bool
+may_drop_changes(const UpsertPlan *plan)
+{
+	if (plan->partial && option_given(plan->options, OPT_IGNORE_CHANGES))
+		return false;
+	return (plan->nversions == 0 || plan->target_has_version) && !IsolationUsesXactSnapshot() &&
+		   !plan->target.write->is_remote && plan->grouping == NULL && has_fitting_key(plan);
 }
 
 KnownRows *
@@ -161,9 +173,8 @@ known_rows_read(Changes *changes)
 	KnownRows *known = NULL;
 	double rows = 0;
 
-	if ((plan->nversions == 0 || plan->target_has_version) && !IsolationUsesXactSnapshot() &&
-		!plan->target.write->is_remote && has_fitting_key(plan))
-		rows = estimate_rows(&plan->target);
+	if (may_drop_changes(plan))
+		rows = estimate_rows(present_rows(plan));
 	if (rows > MIN_LARGE_BATCH && stream_estimate(plan->stream) > rows / 2 &&
 		rows * 1.5 * sizeof(Entry) < bulk_memory_limit())
 	{
@@ -263,7 +274,7 @@ known_rows_claimant(KnownRows *known, TupleTableSlot *row)
 	mark = find_entry(known, &fingerprint)->mark;
 	if (!(mark & CLAIMED))
 		return NULL;
-	return change_from_row(known->plan, known->restored, row, known->plan->ncolumns,
+	return change_from_row(known->plan, known->restored, row, known->plan->nsupplied,
 						   (mark & CLAIMED_BY_INSERT) ? OPERATION_INSERT : OPERATION_UPSERT,
 						   mark & MAX_POSITION);
 }

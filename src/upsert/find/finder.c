@@ -15,6 +15,7 @@
 #include "upsert/find/finder.h"
 
 #define ENTRIES_WALKED_PER_LOOKUP 25
+#define GOLDEN_RATIO UINT64CONST(0x9E3779B97F4A7C15)
 
 struct Finder
 {
@@ -30,6 +31,9 @@ struct Finder
 	bool is_unique;
 	TupleTableSlot *scanned; /* the scan's first row that has not been passed, or NULL */
 	bool is_given;			 /* that row has been, so the next call passes it */
+
+	Finder *fallback;	  /* or NULL */
+	bool has_fallen_back; /* for the key in hand */
 };
 
 static TupleTableSlot *
@@ -47,12 +51,20 @@ begin_lookup(Finder *finder, int64 count, double rows, Snapshot snapshot)
 {
 	LookupKey key = lookup_key(finder->plan, finder->table);
 
-	if (!finder->table->write->is_direct ||
+	if (!finder->table->write->is_direct || finder->table->condition != NULL ||
 		(key.table->rd_rel->relkind == RELKIND_RELATION && key.table->rd_rel->relhassubclass))
 		return NULL;
 	finder->is_unique = key_is_unique(&key);
 	return key_lookup_begin(&key, snapshot, AccessShareLock,
 							rows >= 0 && count * ENTRIES_WALKED_PER_LOOKUP > rows);
+}
+
+static void
+open_scan(Finder *finder, KeyScan scan, Snapshot snapshot)
+{
+	finder->scan = scan;
+	statement_open(scan.statement, snapshot);
+	finder->scanned = statement_next(scan.statement);
 }
 
 Finder *
@@ -72,10 +84,37 @@ finder_begin(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *
 		(finder->lookup = begin_lookup(finder, keys->count, rows, snapshot)) != NULL)
 		return finder;
 
-	finder->scan = scan_prepare(plan, table, keys);
-	statement_open(finder->scan.statement, snapshot);
-	finder->scanned = statement_next(finder->scan.statement);
+	open_scan(finder, scan_prepare(plan, table, keys), snapshot);
 	return finder;
+}
+
+Finder *
+finder_begin_groups(const UpsertPlan *plan, const WantedKeys *groups, Snapshot snapshot)
+{
+	Finder *finder = palloc(sizeof(Finder));
+
+	*finder = (Finder){plan, &plan->target, make_row(plan)};
+	if (groups->count > 0)
+		open_scan(finder, scan_prepare_groups(plan, groups), snapshot);
+	return finder;
+}
+
+void
+finder_set_fallback(Finder *finder, Finder *fallback)
+{
+	finder->fallback = fallback;
+}
+
+static inline uint64
+hash_tid(TupleTableSlot *row)
+{
+	uint64 hash = ((uint64) ItemPointerGetBlockNumber(&row->tts_tid) << 16 |
+				   ItemPointerGetOffsetNumber(&row->tts_tid)) *
+					  GOLDEN_RATIO +
+				  row->tts_tableOid;
+
+	hash = (hash ^ hash >> 32) * GOLDEN_RATIO;
+	return hash ^ hash >> 32;
 }
 
 static uint64
@@ -96,19 +135,13 @@ hash_values(TupleTableSlot *row)
 	return hash;
 }
 
+/* The digest is a sum, because rows of one key come in no certain order. */
 static inline TupleTableSlot *
 give_row(Finder *finder)
 {
 	TupleTableSlot *row = finder->row;
 
-	if (finder->table->write->is_direct)
-		finder->digest =
-			(finder->digest + ((uint64) ItemPointerGetBlockNumber(&row->tts_tid) << 16 |
-							   ItemPointerGetOffsetNumber(&row->tts_tid))) *
-				UINT64CONST(0x9E3779B97F4A7C15) +
-			row->tts_tableOid;
-	else
-		finder->digest += hash_values(row);
+	finder->digest += finder->table->write->is_direct ? hash_tid(row) : hash_values(row);
 	return row;
 }
 
@@ -166,30 +199,44 @@ compare_scanned(Finder *finder, TupleTableSlot *key)
 	return key != NULL ? compare_keys(finder->plan, finder->scanned, key) : -1;
 }
 
+static TupleTableSlot *
+next_scanned(Finder *finder, TupleTableSlot *key)
+{
+	int order;
+
+	while ((order = compare_scanned(finder, key)) < 0)
+		finder->is_given = true;
+	return order == 0 ? give_scanned_row(finder) : NULL;
+}
+
 TupleTableSlot *
 finder_first(Finder *finder, TupleTableSlot *key)
 {
-	if (finder->lookup != NULL)
-		return give_stored_row(finder, key_lookup_first(finder->lookup, key->tts_values));
+	TupleTableSlot *row;
 
-	/* Rows that a snapshot lacks may ask for one key twice. */
-	if (finder->is_given && compare_keys(finder->plan, finder->scanned, key) == 0)
-		finder->is_given = false;
-	return finder_next(finder, key);
+	if (finder->lookup != NULL)
+		row = give_stored_row(finder, key_lookup_first(finder->lookup, key->tts_values));
+	else
+	{
+		/* Rows that a snapshot lacks may ask for one key twice. */
+		if (finder->is_given && compare_keys(finder->plan, finder->scanned, key) == 0)
+			finder->is_given = false;
+		row = next_scanned(finder, key);
+	}
+	finder->has_fallen_back = row == NULL && finder->fallback != NULL;
+	return finder->has_fallen_back ? finder_first(finder->fallback, key) : row;
 }
 
 TupleTableSlot *
 finder_next(Finder *finder, TupleTableSlot *key)
 {
-	int order;
-
-	if (finder->lookup != NULL)
-		return finder->is_unique
-				   ? NULL
-				   : give_stored_row(finder, key_lookup_next(finder->lookup, key->tts_values));
-	while ((order = compare_scanned(finder, key)) < 0)
-		finder->is_given = true;
-	return order == 0 ? give_scanned_row(finder) : NULL;
+	if (finder->has_fallen_back)
+		return finder_next(finder->fallback, key);
+	if (finder->lookup == NULL)
+		return next_scanned(finder, key);
+	return finder->is_unique
+			   ? NULL
+			   : give_stored_row(finder, key_lookup_next(finder->lookup, key->tts_values));
 }
 
 TupleTableSlot *
@@ -200,8 +247,16 @@ finder_next_before(Finder *finder, TupleTableSlot *key)
 }
 
 bool
+finder_has_fallen_back(const Finder *finder)
+{
+	return finder->has_fallen_back;
+}
+
+bool
 finder_is_exhausted(const Finder *finder)
 {
+	if (finder->fallback != NULL && !finder_is_exhausted(finder->fallback))
+		return false;
 	return finder->lookup != NULL ? key_lookup_is_exhausted(finder->lookup)
 								  : finder->scanned == NULL;
 }
@@ -215,5 +270,5 @@ finder_end(Finder *finder)
 		statement_close(finder->scan.statement);
 	if (finder->scan.keys != NULL)
 		tuplestore_end(finder->scan.keys);
-	return finder->digest;
+	return finder->digest + (finder->fallback != NULL ? finder_end(finder->fallback) : 0);
 }

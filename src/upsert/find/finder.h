@@ -13,6 +13,13 @@ typedef struct Finder Finder;
 extern Finder *finder_begin(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys,
 							Snapshot snapshot);
 
+/* Goes through the target's rows in some groups. */
+extern Finder *finder_begin_groups(const UpsertPlan *plan, const WantedKeys *groups,
+								   Snapshot snapshot);
+
+/* The fallback is asked for each key of which the finder has no row, and ends with it. */
+extern void finder_set_fallback(Finder *finder, Finder *fallback);
+
 /*
  * A row has the plan's columns and the mark, and for a direct plan its table and TID. It lasts
  * until the next call. The first two give a key's rows, and then NULL. The slot that the first was
@@ -23,6 +30,9 @@ extern TupleTableSlot *finder_next(Finder *finder, TupleTableSlot *key);
 
 /* Of all rows, the next that comes before a key, or with NULL the next at all. */
 extern TupleTableSlot *finder_next_before(Finder *finder, TupleTableSlot *key);
+
+/* Whether the last key's rows came from the fallback. */
+extern bool finder_has_fallen_back(const Finder *finder);
 
 /* Whether no later key can have a row. */
 extern bool finder_is_exhausted(const Finder *finder);

@@ -22,6 +22,13 @@
 
 #define ROWS_SCANNED_PER_LOOKUP 8
 
+typedef enum Precision
+{
+	AT_LEAST_THE_KEYS,
+	ONLY_THE_KEYS_IF_LOCAL,
+	ONLY_THE_KEYS
+} Precision;
+
 typedef struct Selection
 {
 	const UpsertPlan *plan;
@@ -31,6 +38,7 @@ typedef struct Selection
 
 	/* What follows FROM, and what that refers to. */
 	char *sql;
+	bool has_where;
 	ParamListInfo parameters;
 	List *relations;
 } Selection;
@@ -52,8 +60,8 @@ table_tree(const KeyedTable *table)
 							   AccessShareLock, NULL);
 }
 
-double
-estimate_rows(const KeyedTable *table)
+static double
+estimate_stored_rows(const KeyedTable *table)
 {
 	bool is_known = !table->write->is_remote;
 	double total = 0;
@@ -79,6 +87,19 @@ estimate_rows(const KeyedTable *table)
 	return is_known ? total : -1;
 }
 
+double
+estimate_rows(const KeyedTable *table)
+{
+	double rows = estimate_stored_rows(table);
+
+	if (rows <= 0 || table->condition == NULL)
+		return rows;
+	return statement_estimate(statement_prepare(
+		psprintf("SELECT FROM %s AS t WHERE %s",
+				 relation_sql_name(RelationGetRelid(table->write->target)), table->condition),
+		NULL));
+}
+
 static void
 add_key(TupleTableSlot *change, void *argument)
 {
@@ -98,7 +119,7 @@ is_selective(const KeyedTable *table, const WantedKeys *keys)
 
 	if (keys->count < MIN_LARGE_BATCH || IsolationUsesXactSnapshot())
 		return true;
-	rows = estimate_rows(table);
+	rows = estimate_stored_rows(table);
 	return rows < 0 || keys->count * ROWS_SCANNED_PER_LOOKUP < rows;
 }
 
@@ -128,29 +149,43 @@ join_to_keys(Selection *selection, const KeyedTable *table)
 	return join->data;
 }
 
+static void
+add_condition(Selection *selection, const char *condition)
+{
+	if (condition == NULL)
+		return;
+	selection->sql =
+		psprintf("%s %s %s", selection->sql, selection->has_where ? "AND" : "WHERE", condition);
+	selection->has_where = true;
+}
+
 static Selection
-select_rows(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys, bool is_exact)
+select_rows(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys,
+			Precision precision)
 {
 	Selection selection = {
 		plan,
 		.sql = psprintf("%s AS t", relation_sql_name(RelationGetRelid(table->write->target)))};
-	const char *join = "";
+	bool is_exact;
 
 	if (keys == NULL)
+	{
+		add_condition(&selection, table->condition);
 		return selection;
+	}
 
-	is_exact = is_exact || is_selective(table, keys);
+	is_exact = precision != AT_LEAST_THE_KEYS || is_selective(table, keys);
 	selection.filter = key_filter_create(table->write->target, keyed_attnums(table, 0, plan->nkeys),
 										 is_exact ? keys_worth_listing(plan, table) : 0);
 	selection.key_type = plan_row_type(plan, plan->nkeys, 0);
-	if (is_exact && !table->write->is_remote)
+	if (precision == ONLY_THE_KEYS || (is_exact && !table->write->is_remote))
 		selection.keys = tuplestore_begin_heap(false, false, work_mem);
 	keys->visit(keys->keys, add_key, &selection);
 
-	if (selection.keys != NULL && !key_filter_has_lists(selection.filter))
-		join = join_to_keys(&selection, table);
-	selection.sql = psprintf("%s %s WHERE %s", selection.sql, join,
-							 key_filter_condition(selection.filter, &selection.parameters));
+	if (selection.keys != NULL && (plan->nkeys > 1 || !key_filter_has_lists(selection.filter)))
+		selection.sql = psprintf("%s %s", selection.sql, join_to_keys(&selection, table));
+	add_condition(&selection, key_filter_condition(selection.filter, &selection.parameters));
+	add_condition(&selection, table->condition);
 	return selection;
 }
 
@@ -205,15 +240,35 @@ prepare_select(const UpsertPlan *plan, const KeyedTable *table, const Selection 
 KeyScan
 scan_prepare(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *keys)
 {
-	Selection selection = select_rows(plan, table, keys, false);
+	Selection selection = select_rows(plan, table, keys, AT_LEAST_THE_KEYS);
 
 	return (KeyScan){prepare_select(plan, table, &selection, key_order(plan)), selection.keys};
+}
+
+static char *
+group_order(const Grouping *grouping)
+{
+	StringInfo order = makeStringInfo();
+
+	for (int i = 0; i < grouping->plan->nkeys; i++)
+		appendStringInfo(order, "%s%d", i == 0 ? "ORDER BY " : ", ", grouping->columns[i] + 1);
+	return order->data;
+}
+
+KeyScan
+scan_prepare_groups(const UpsertPlan *plan, const WantedKeys *groups)
+{
+	const UpsertPlan *by_group = plan->grouping->plan;
+	Selection selection = select_rows(by_group, &by_group->target, groups, ONLY_THE_KEYS);
+	char *order = deletes_whole_groups(plan) ? group_order(plan->grouping) : key_order(plan);
+
+	return (KeyScan){prepare_select(plan, &plan->target, &selection, order), selection.keys};
 }
 
 void
 scan_unordered(const UpsertPlan *plan, Snapshot snapshot, SlotHandler *handler, void *argument)
 {
-	Selection selection = select_rows(plan, &plan->target, NULL, false);
+	Selection selection = select_rows(plan, present_rows(plan), NULL, AT_LEAST_THE_KEYS);
 
 	statement_run(prepare_select(plan, &plan->target, &selection, ""), snapshot, handler, argument);
 }
@@ -227,7 +282,8 @@ lock_rows(const UpsertPlan *plan, const WantedKeys *keys)
 
 	if (plan->nkeys == 0 || !write_plan_can_lock(plan->target.write))
 		return;
-	selection = select_rows(plan, &plan->target, keys, true);
+	selection = select_rows(plan, keys != NULL ? &plan->target : present_rows(plan), keys,
+							ONLY_THE_KEYS_IF_LOCAL);
 	sql = psprintf("SELECT %s FROM %s %s FOR NO KEY UPDATE OF t",
 				   select_list(&plan->target, plan->nkeys), selection.sql, key_order(plan));
 	statement_run(statement_prepare_with(sql, selection.parameters, selection.relations), NULL,

@@ -30,6 +30,11 @@ typedef struct KeyScan
  */
 extern KeyScan scan_prepare(const UpsertPlan *plan, const KeyedTable *table,
 							const WantedKeys *keys);
+
+/* The rows of some groups and no others, in key order if there is a key. */
+extern KeyScan scan_prepare_groups(const UpsertPlan *plan, const WantedKeys *groups);
+
+/* All of the target's present rows. */
 extern void scan_unordered(const UpsertPlan *plan, Snapshot snapshot, SlotHandler *handler,
 						   void *argument);
 

@@ -19,6 +19,8 @@ typedef struct UpsertCall
 	/* From the long form, which has each under both names. */
 	const char *source_key;
 	const char *target_version;
+
+	bool is_dry_run; /* for a diff, which only reads */
 } UpsertCall;
 
 /* Double quotes or brackets protect a name that has a comma in it. NULL gives NIL. */

@@ -62,6 +62,24 @@ keyed_attnums(const KeyedTable *table, int first, int end)
 	return attnums;
 }
 
+int
+plan_column_index(const UpsertPlan *plan, AttrNumber attnum)
+{
+	for (int i = 0; attnum != 0 && i < plan->ncolumns; i++)
+		if (plan->columns[i].attnum == attnum)
+			return i;
+	return -1;
+}
+
+void
+plan_allow(const UpsertPlan *plan, WritePlan *write, WriteKind kind, List *attnums)
+{
+	if (plan->is_dry_run)
+		write->columns[kind] = attnums;
+	else
+		write_plan_allow(write, kind, attnums);
+}
+
 static char *
 describe_columns(const UpsertPlan *plan, TupleTableSlot *row, int first, int end)
 {

@@ -9,6 +9,7 @@
  *			   target, tombstones -> find ---+
  *
  * Every row on that way starts with the plan's columns: keys, then versions, then other values.
+ * Those that the source lacks come last: a history's period, and for a diff all the rest.
  */
 #ifndef CSVPARSE_UPSERT_PLAN_H
 #define CSVPARSE_UPSERT_PLAN_H
@@ -25,9 +26,9 @@
 typedef struct UpsertColumn
 {
 	char *name;
-	AttrNumber attnum; /* in the target; 0 for a version that only the source has */
-	const ShapeColumn *source;
-	Oid type; /* never a domain, because a delete leaves its values NULL */
+	AttrNumber attnum;		   /* in the target; 0 for a version that only the source has */
+	const ShapeColumn *source; /* or NULL */
+	Oid type;				   /* never a domain, because a delete leaves its values NULL */
 	int32 typmod;
 	Oid collation;
 	int16 length;
@@ -35,6 +36,9 @@ typedef struct UpsertColumn
 	bool is_text;
 	bool is_updatable;
 	bool is_compared; /* a difference in it makes a row count as changed */
+	bool is_insert_only;
+	bool changes_in_place; /* in a history, a difference in it starts no new row */
+	bool is_guard;		   /* a statement edits a row only if this is as it was judged */
 
 	/* For keys and versions only. */
 	Oid less_than;
@@ -47,8 +51,33 @@ typedef struct UpsertColumn
 typedef struct KeyedTable
 {
 	WritePlan *write;
-	AttrNumber *attnums; /* for each of the plan's columns and then the mark; 0 if it has none */
+	AttrNumber *attnums;   /* for each of the plan's columns and then the mark; 0 if it has none */
+	const char *condition; /* SQL that leaves out some of its rows, or NULL */
 } KeyedTable;
+
+/* The option "history". */
+typedef struct History
+{
+	/* Places among the plan's columns. */
+	int from;
+	int to;
+	int current; /* or -1 */
+
+	NullableDatum open; /* the end of a row that still holds */
+	Datum as_of;		/* unless versions start the rows */
+
+	/* The target's open rows: all of them, and as an index on them would be defined. */
+	KeyedTable open_rows;
+	KeyedTable indexed_rows;
+} History;
+
+/* The option "replace_by". */
+typedef struct Grouping
+{
+	struct UpsertPlan *plan; /* one whose keys are the groups, and that has no other column */
+	int *columns;			 /* their places among the upsert's columns */
+	bool is_within_key;		 /* so that no row can change its group */
+} Grouping;
 
 typedef struct UpsertPlan
 {
@@ -62,15 +91,23 @@ typedef struct UpsertPlan
 
 	int nkeys;
 	int nversions;
+	int nsupplied; /* the columns that the source has */
+	int nwritten;  /* and those of a period */
 	int ncolumns;
 	UpsertColumn *columns;
 	UpsertColumn mark;			  /* of a soft delete; its attnum is 0 if there is none */
 	Oid mark_domain;			  /* its declared type, if that is a domain */
 	const ShapeColumn *indicator; /* or NULL */
 
+	History *history; /* or NULL, as is the next */
+	Grouping *grouping;
+
+	bool is_dry_run;
 	bool target_has_version;
 	bool partial;
-	bool delete_missing;
+	bool only_inserts;
+	bool delete_missing;	/* from all of the target, or from the source's groups */
+	bool remembers_missing; /* a row that a snapshot lacks leaves a tombstone */
 	bool last_wins_ties;
 	int delete_rank; /* against an upsert of the same version: 1 wins, -1 loses, 0 ties */
 } UpsertPlan;
@@ -80,6 +117,12 @@ extern void describe_upsert_column(UpsertColumn *column, const char *name, Oid t
 extern void prepare_column_order(UpsertColumn *column);
 extern TupleDesc plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra);
 extern List *keyed_attnums(const KeyedTable *table, int first, int end);
+
+/* The place of an attribute of the target among the plan's columns, or -1. */
+extern int plan_column_index(const UpsertPlan *plan, AttrNumber attnum);
+
+/* As write_plan_allow, except that a dry run needs no privilege. */
+extern void plan_allow(const UpsertPlan *plan, WritePlan *write, WriteKind kind, List *attnums);
 
 /* Of a row that starts with the plan's columns: (region, id)=(eu, 7) */
 extern char *describe_key(const UpsertPlan *plan, TupleTableSlot *row);
@@ -121,7 +164,37 @@ is_marked(const UpsertPlan *plan, TupleTableSlot *row)
 static inline bool
 may_delete(const UpsertPlan *plan)
 {
-	return plan->nkeys > 0 && (plan->indicator != NULL || plan->delete_missing);
+	return plan->delete_missing ||
+		   (plan->nkeys > 0 && plan->indicator != NULL && !plan->only_inserts);
+}
+
+/* A snapshot's row that was refused would count as missing. */
+static inline bool
+may_refuse_changes(const UpsertPlan *plan)
+{
+	return option_given(plan->options, OPT_REJECT_TABLE) && !plan->delete_missing;
+}
+
+/* The target, without the rows of a history that have ended. */
+static inline const KeyedTable *
+present_rows(const UpsertPlan *plan)
+{
+	return plan->history != NULL ? &plan->history->open_rows : &plan->target;
+}
+
+/* Whether each version of a key is a row of its own. */
+static inline bool
+keeps_versions(const UpsertPlan *plan)
+{
+	return plan->history != NULL && plan->target_has_version;
+}
+
+/* Without a key, a statement can tell a group from the others, but not its rows from each other. */
+static inline bool
+deletes_whole_groups(const UpsertPlan *plan)
+{
+	return plan->grouping != NULL && plan->nkeys == 0 && !plan->target.write->is_direct &&
+		   !plan->is_dry_run;
 }
 
 #endif

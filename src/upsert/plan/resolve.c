@@ -16,6 +16,8 @@
 #include "schema/column.h"
 #include "schema/relation.h"
 #include "schema/sequence.h"
+#include "upsert/plan/combinations.h"
+#include "upsert/plan/grouping.h"
 #include "upsert/plan/resolve.h"
 #include "upsert/plan/roles.h"
 #include "upsert/plan/target.h"
@@ -26,11 +28,12 @@ static void
 read_options(UpsertPlan *plan)
 {
 	plan->partial = option_bool(plan->options, OPT_PARTIAL, false);
-	plan->delete_missing = option_bool(plan->options, OPT_DELETE_MISSING, false);
+	plan->delete_missing = option_bool(plan->options, OPT_DELETE_MISSING, false) ||
+						   option_given(plan->options, OPT_REPLACE_BY);
+	plan->only_inserts = option_bool(plan->options, OPT_INSERT_ONLY, false);
 	plan->last_wins_ties = option_is(plan->options, OPT_ON_TIE, "last");
 	plan->delete_rank = plan->feed->upsert_wins_ties ? -1 : plan->last_wins_ties ? 0 : 1;
-	if (option_given(plan->options, OPT_MAX_MISSING) && !plan->delete_missing)
-		option_reject(OPT_MAX_MISSING, "It limits \"delete_missing\", which is not set.");
+	check_option_combinations(plan);
 }
 
 static void
@@ -78,9 +81,10 @@ add_column(UpsertPlan *plan, const ShapeColumn *source, AttrNumber attnum,
 			column_facts(plan_target(plan), attnum).identity != ATTRIBUTE_IDENTITY_ALWAYS &&
 			!bms_is_member(attnum, placement) &&
 			!(index < plan->nkeys && equal_is_identical(column));
-		column->is_compared = index < plan->nkeys
-								  ? column->is_updatable
-								  : index < first_value(plan) || !source->is_constant;
+		column->is_compared = index < plan->nkeys ? column->is_updatable
+												  : index < first_value(plan) ||
+														(source != NULL && !source->is_constant);
+		column->is_guard = index >= plan->nkeys && index < first_value(plan);
 	}
 	if (index < first_value(plan))
 		prepare_column_order(column);
@@ -109,21 +113,38 @@ add_mark(UpsertPlan *plan, AttrNumber attnum)
 		plan->mark_domain = attnumTypeId(plan_target(plan), attnum);
 }
 
+/* A diff shows whole rows. */
+static void
+add_unsupplied_columns(UpsertPlan *plan, const Roles *roles, const Bitmapset *placement)
+{
+	AttrNumber period[] = {roles->history.from, roles->history.to, roles->history.current};
+	ListCell *cell;
+
+	plan->nsupplied = plan->ncolumns;
+	for (int i = 0; i < lengthof(period); i++)
+		if (period[i] != 0 && plan_column_index(plan, period[i]) < 0)
+			add_column(plan, NULL, period[i], placement);
+	plan->nwritten = plan->ncolumns;
+	foreach (cell, plan->is_dry_run ? all_attnums(plan_target(plan)) : NIL)
+		if (lfirst_int(cell) != roles->mark && plan_column_index(plan, lfirst_int(cell)) < 0)
+			add_column(plan, NULL, lfirst_int(cell), placement);
+}
+
 static void
 add_columns(UpsertPlan *plan, const Roles *roles)
 {
 	Bitmapset *placement =
 		plan->target.write->is_remote ? placement_columns(plan_target(plan)) : NULL;
-	int count;
+	int room = list_length(roles->source_version) + list_length(roles->source_key) +
+			   RelationGetNumberOfAttributes(plan_target(plan));
 
 	plan->nkeys = list_length(roles->source_key);
 	plan->nversions = list_length(roles->source_version);
 	plan->target_has_version = roles->target_version != NIL;
 	plan->indicator = roles->indicator;
-	count = first_value(plan) + list_length(roles->source_values);
-	plan->columns = palloc0(count * sizeof(UpsertColumn));
-	plan->target.attnums = palloc0((count + 1) * sizeof(AttrNumber));
-	if (count == 0)
+	plan->columns = palloc0(room * sizeof(UpsertColumn));
+	plan->target.attnums = palloc0((room + 1) * sizeof(AttrNumber));
+	if (first_value(plan) == 0 && roles->source_values == NIL)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
 				errmsg("no column of the %s matches one of the target", plan->stream->noun),
 				errhint("Rename them with the option \"columns\"."));
@@ -138,8 +159,43 @@ add_columns(UpsertPlan *plan, const Roles *roles)
 	for (int i = 0; i < list_length(roles->source_values); i++)
 		add_column(plan, list_nth(roles->source_values, i), list_nth_int(roles->target_values, i),
 				   placement);
+	add_unsupplied_columns(plan, roles, placement);
 	if (roles->mark != 0)
 		add_mark(plan, roles->mark);
+}
+
+/* Applies "insert_only" or "ignore_changes". A column that the source lacks is not written anyway.
+ */
+static void
+exempt_columns(UpsertPlan *plan, OptionId id)
+{
+	ListCell *cell;
+
+	foreach (cell, option_columns(plan_target(plan), plan->options, id))
+	{
+		int index = plan_column_index(plan, lfirst_int(cell));
+		UpsertColumn *column;
+
+		if (index < 0 || index >= plan->nsupplied)
+			continue;
+		column = &plan->columns[index];
+		if (index < first_value(plan))
+			option_reject(id, psprintf("Leave out \"%s\", which is part of the %s.", column->name,
+									   index < plan->nkeys ? "key" : "version"));
+		if (id == OPT_IGNORE_CHANGES && column->is_insert_only)
+			option_reject(
+				id, psprintf("List \"%s\" either here or under \"insert_only\".", column->name));
+
+		if (id == OPT_INSERT_ONLY)
+		{
+			column->is_insert_only = true;
+			column->is_updatable = column->is_compared = false;
+		}
+		else if (option_given(plan->options, OPT_HISTORY))
+			column->changes_in_place = true;
+		else
+			column->is_compared = false;
+	}
 }
 
 /* Those of some columns that an update sets, and the mark. */
@@ -174,37 +230,58 @@ require_default_sequences(Relation target, List *supplied)
 	}
 }
 
+/* What a delete sets, if it leaves its row. A soft delete takes the change's version, so that no
+ * late batch undoes it. */
+static List *
+marking_attnums(const UpsertPlan *plan)
+{
+	if (plan->history != NULL)
+		return keyed_attnums(&plan->target, plan->history->to, plan->nwritten);
+	return plan->mark.attnum != 0 ? updatable_attnums(plan, plan->nkeys, first_value(plan)) : NIL;
+}
+
+static List *
+guard_attnums(const UpsertPlan *plan)
+{
+	List *attnums = NIL;
+
+	for (int i = 0; i < plan->ncolumns; i++)
+		if (plan->columns[i].is_guard)
+			attnums = lappend_int(attnums, plan->columns[i].attnum);
+	return list_concat(attnums, keyed_attnums(&plan->target, plan->ncolumns, plan->ncolumns + 1));
+}
+
 static void
 plan_writes(UpsertPlan *plan)
 {
 	WritePlan *write = plan->target.write;
-	List *written = keyed_attnums(&plan->target, 0, plan->ncolumns + 1);
-	List *updated = updatable_attnums(plan, 0, plan->ncolumns);
+	List *written = list_concat(keyed_attnums(&plan->target, 0, plan->nwritten),
+								keyed_attnums(&plan->target, plan->ncolumns, plan->ncolumns + 1));
+	List *updated = updatable_attnums(plan, 0, plan->nwritten);
+	List *marked = marking_attnums(plan);
+	const UpsertPlan *keyed =
+		plan->nkeys == 0 && plan->grouping != NULL ? plan->grouping->plan : plan;
 
 	write->stream = plan->stream;
 	write->nulls_take_defaults = plan->partial;
-	write->mark = plan->mark.attnum;
-	write_plan_allow(write, WRITE_INSERT, written);
-	if (plan->nkeys > 0)
-	{
-		require_privilege(RelationGetRelid(write->target), ACL_SELECT, written);
-		if (updated != NIL)
-			write_plan_allow(write, WRITE_UPDATE, updated);
-	}
-	if (may_delete(plan) && plan->mark.attnum == 0)
-		write_plan_allow(write, WRITE_DELETE, NIL);
-
-	/* A soft delete takes the change's version, so that no late batch undoes it. */
-	else if (may_delete(plan))
-		write_plan_allow(write, WRITE_MARK,
-						 updatable_attnums(plan, plan->nkeys, first_value(plan)));
-	require_default_sequences(write->target, written);
-
-	write->key = keyed_attnums(&plan->target, 0, plan->nkeys);
+	write->mark =
+		plan->history != NULL ? plan->columns[plan->history->to].attnum : plan->mark.attnum;
+	write->key = keyed_attnums(&keyed->target, 0, keyed->nkeys);
 	if (!write->is_direct)
-		write->guards =
-			list_concat(keyed_attnums(&plan->target, plan->nkeys, first_value(plan)),
-						keyed_attnums(&plan->target, plan->ncolumns, plan->ncolumns + 1));
+		write->guards = guard_attnums(plan);
+
+	plan_allow(plan, write, WRITE_INSERT, written);
+	if (write->key != NIL || plan->is_dry_run)
+		require_privilege(RelationGetRelid(write->target), ACL_SELECT,
+						  keyed_attnums(&plan->target, 0, plan->ncolumns + 1));
+	if (plan->nkeys > 0 && updated != NIL && !plan->only_inserts)
+		plan_allow(plan, write, WRITE_UPDATE, updated);
+	if (may_delete(plan) && plan->mark.attnum == 0)
+		plan_allow(plan, write, WRITE_DELETE, NIL);
+	if (marked != NIL && (may_delete(plan) || plan->history != NULL))
+		plan_allow(plan, write, WRITE_MARK, marked);
+	if (!plan->is_dry_run)
+		require_default_sequences(write->target, written);
 }
 
 static void
@@ -217,7 +294,7 @@ check_target(const UpsertPlan *plan, const Roles *roles)
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("cannot upsert into \"%s\", which has rules", RelationGetRelationName(target)),
 			errhint("Replace the rules with triggers."));
-	if (plan->delete_missing && roles->target_key == NIL)
+	if (option_bool(plan->options, OPT_DELETE_MISSING, false) && roles->target_key == NIL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("the option \"delete_missing\" needs a key"),
@@ -235,12 +312,14 @@ plan_upsert(const UpsertCall *call, RowStream *stream)
 	Roles roles;
 
 	*plan = (UpsertPlan){CurrentMemoryContext, stream, options, feed_create(options)};
+	plan->is_dry_run = call->is_dry_run;
 	read_options(plan);
 	stream->keeps_types = true;
 	stream->keeps_order = plan->last_wins_ties || plan->feed->is_debezium;
-	stream->progress_table = call->target;
+	stream->progress_table = plan->is_dry_run ? InvalidOid : call->target;
 
-	target = open_target_in_turn(call->target);
+	target =
+		plan->is_dry_run ? open_target_to_read(call->target) : open_target_in_turn(call->target);
 	roles = bind_roles(call, plan->feed, &target, stream);
 	plan->target.write = write_plan_create(target, true);
 	check_target(plan, &roles);
@@ -248,6 +327,13 @@ plan_upsert(const UpsertCall *call, RowStream *stream)
 		return plan;
 
 	add_columns(plan, &roles);
+	exempt_columns(plan, OPT_INSERT_ONLY);
+	exempt_columns(plan, OPT_IGNORE_CHANGES);
+	if (roles.history.from != 0)
+		plan_history(plan, &roles.history);
+	if (option_given(options, OPT_REPLACE_BY))
+		plan_grouping(plan);
+	check_role_combinations(plan);
 	plan_version_type(plan);
 	plan_writes(plan);
 	plan_tombstones(plan);

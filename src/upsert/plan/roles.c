@@ -134,6 +134,33 @@ offer_column(ShapeColumn *column, bool is_key_or_version, bool may_lack_values, 
 	column->is_ordinary &= !is_key_or_version;
 }
 
+static bool
+is_named_in(List *names, ShapeColumn *column)
+{
+	ListCell *cell;
+
+	foreach (cell, names)
+		if (find_name(lfirst(cell), names_create(&column->name, 1)) != NO_MATCH)
+			return true;
+	return false;
+}
+
+/* A version that only becomes the start of a period is read as that from the first. */
+static void
+offer_versions(Shape *shape, Relation target, const RoleNames *names, const Roles *roles,
+			   const Feed *feed)
+{
+	int first = shape->count;
+
+	offer_names(shape, names->source_version, false);
+	if (shape->count > first && roles->history.from != 0 && names->target_keeps_version)
+	{
+		shape->columns[first].type =
+			TupleDescAttr(RelationGetDescr(target), roles->history.from - 1)->atttypid;
+		offer_column(&shape->columns[first], true, false, feed);
+	}
+}
+
 static Shape *
 offer_target(const UpsertCall *call, const Feed *feed, Relation target, const Options *options,
 			 const RoleNames *names, const Roles *roles)
@@ -147,11 +174,12 @@ offer_target(const UpsertCall *call, const Feed *feed, Relation target, const Op
 		roles->target_key, likely_columns(target, names->target_keeps_version ? version : NIL));
 
 	shape->can_grow = true;
-	shape->has_indicator = names->indicator != NULL || feed->indicators != NIL;
+	shape->has_indicator =
+		(names->indicator != NULL && !names->indicator_is_optional) || feed->indicators != NIL;
 	for (ShapeColumn *column = shape->columns; column < shape->columns + shape->count; column++)
 	{
 		offer_column(column, list_member_int(ordered, column->index + 1),
-					 shape->has_indicator || is_partial ||
+					 shape->has_indicator || names->indicator != NULL || is_partial ||
 						 !option_bool(options, OPT_KEEP_NULLS, true),
 					 feed);
 		column->is_not_null &= !is_partial;
@@ -162,10 +190,15 @@ offer_target(const UpsertCall *call, const Feed *feed, Relation target, const Op
 				names->indicator == NULL ||
 				find_name(names->indicator, names_create(&column->name, 1)) == NO_MATCH;
 		}
+		if (list_member_int(roles->history.unsupplied, column->index + 1))
+		{
+			column->is_ordinary = false;
+			column->is_named_only = !is_named_in(names->source_version, column);
+		}
 	}
 
 	offer_names(shape, names->source_key, false);
-	offer_names(shape, names->source_version, false);
+	offer_versions(shape, target, names, roles, feed);
 	if (names->indicator != NULL)
 		offer_names(shape, list_make1(names->indicator), names->indicator_is_optional);
 	offer_names(shape, list_concat_copy(feed->indicators, feed->versions), true);
@@ -239,7 +272,11 @@ find_versions(Roles *roles, const RoleNames *names, const Feed *feed, Relation t
 	roles->source_version = list_concat(
 		source_columns(stream, supplied, source ? source : names->target_version, "the version"),
 		source_columns(stream, supplied, optional, NULL));
-	if (names->target_keeps_version)
+	if (names->target_keeps_version && roles->history.from != 0)
+		roles->target_version =
+			history_version(&roles->history, names_of(roles->source_version),
+							target_columns(target, names->target_version, "the version", NULL));
+	else if (names->target_keeps_version)
 	{
 		roles->target_version = target_columns(
 			target, names->target_version ? names->target_version : names_of(roles->source_version),
@@ -318,10 +355,13 @@ bind_roles(const UpsertCall *call, const Feed *feed, Relation *target, RowStream
 	const Options *options = stream->settings->options;
 	char *mark = option_string(options, OPT_SOFT_DELETE, NULL);
 	Roles roles = {.target_key = target_key(*target, call->key)};
-	RoleNames names = read_call(call, options, *target, roles.target_key);
+	RoleNames names;
 	Names *supplied;
 	Shape *shape;
 
+	if (option_given(options, OPT_HISTORY))
+		roles.history = history_columns(*target, options, &roles.target_key, call->key != NULL);
+	names = read_call(call, options, *target, roles.target_key);
 	require_ordered(*target, roles.target_key, "key");
 	if (mark != NULL)
 		roles.mark = linitial_int(
@@ -341,5 +381,6 @@ bind_roles(const UpsertCall *call, const Feed *feed, Relation *target, RowStream
 	require_ordered(*target, roles.target_version, "version");
 	roles.indicator = find_indicator(&names, feed, stream, supplied);
 	find_values(&roles, *target, stream, supplied);
+	refuse_history_values(&roles.history, *target, roles.target_values, stream->noun);
 	return roles;
 }

@@ -8,6 +8,7 @@
 #include "stream/stream.h"
 #include "upsert/plan/call.h"
 #include "upsert/plan/feed.h"
+#include "upsert/plan/history.h"
 
 /* The source's columns are those of the stream's shape, and the target's are attribute numbers. */
 typedef struct Roles
@@ -18,6 +19,7 @@ typedef struct Roles
 	List *target_version; /* NIL also if the target keeps none */
 	const ShapeColumn *indicator;
 	AttrNumber mark;
+	HistoryColumns history;
 
 	/* The source's columns that have a name of the target's, with the attributes of those names. */
 	List *source_values;

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/genam.h"
+#include "access/relation.h"
 #include "catalog/partition.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
@@ -21,15 +22,21 @@
 /* "csvp" in ASCII. */
 #define TURN_LOCK_CLASS 1668511344
 
+static void
+require_target(Oid target)
+{
+	if (!OidIsValid(target))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the target table is null"),
+				errhint("Name a table that exists."));
+}
+
 /* Unlike a table lock, this holds up no other writer and no vacuum. */
 Relation
 open_target_in_turn(Oid target)
 {
 	Oid root;
 
-	if (!OidIsValid(target))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the target table is null"),
-				errhint("Name a table that exists."));
+	require_target(target);
 	root = storage_relation(target);
 	if (get_rel_relispartition(root))
 		root = llast_oid(list_insert_nth_oid(get_partition_ancestors(root), 0, root));
@@ -39,6 +46,34 @@ open_target_in_turn(Oid target)
 	/* The call before may have given it tombstones. */
 	AcceptInvalidationMessages();
 	return open_write_target(target);
+}
+
+Relation
+open_target_to_read(Oid target)
+{
+	Relation relation;
+	char kind;
+
+	require_target(target);
+	relation = relation_open(target, AccessShareLock);
+	kind = relation->rd_rel->relkind;
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE &&
+		kind != RELKIND_FOREIGN_TABLE && kind != RELKIND_VIEW)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot compare with \"%s\"", RelationGetRelationName(relation)),
+				errhint("The target must be a table or a view."));
+	return relation;
+}
+
+List *
+all_attnums(Relation relation)
+{
+	List *attnums = NIL;
+
+	for (int i = 0; i < RelationGetNumberOfAttributes(relation); i++)
+		if (!TupleDescAttr(RelationGetDescr(relation), i)->attisdropped)
+			attnums = lappend_int(attnums, i + 1);
+	return attnums;
 }
 
 /* By attribute, with NULL for one that is dropped. */
@@ -84,8 +119,24 @@ target_columns(Relation target, List *names, const char *purpose, const char *ad
 	return attnums;
 }
 
+/* An option has an array of names, or one string as a key would be written. */
+List *
+option_columns(Relation target, const Options *options, OptionId id)
+{
+	List *keys;
+	List *names;
+
+	if (!option_given(options, id) || options->values[id]->type == jbvBool)
+		return NIL;
+	names = options->values[id]->type == jbvString ? split_names(option_string(options, id, NULL))
+												   : option_strings(options, id, &keys);
+	if (list_member_ptr(names, NULL))
+		option_reject(id, "It takes names of columns, and null is none.");
+	return target_columns(target, names, psprintf("the option \"%s\"", option_name(id)), NULL);
+}
+
 /* A deferrable one is not the relation's rd_pkindex on every version. */
-static List *
+List *
 primary_key(Relation target)
 {
 	List *attnums = NIL;

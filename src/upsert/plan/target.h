@@ -8,15 +8,20 @@
 #include "utils/relcache.h"
 
 #include "names.h"
+#include "options.h"
 
 /* First waits for other calls on the target to commit. */
 extern Relation open_target_in_turn(Oid target);
+extern Relation open_target_to_read(Oid target);
 
 /* An empty list gives no columns, and NULL the primary key. */
 extern List *target_key(Relation target, const char *list);
+extern List *primary_key(Relation target);
 
 /* The attributes of these names, each of which must match. The advice may be NULL. */
 extern List *target_columns(Relation target, List *names, const char *purpose, const char *advice);
+extern List *option_columns(Relation target, const Options *options, OptionId id);
+extern List *all_attnums(Relation relation);
 extern Names *attribute_names(Relation relation);
 extern void report_no_column(const char *owner, const char *name, const char *purpose,
 							 const Names *names, const char *advice) __attribute__((noreturn));

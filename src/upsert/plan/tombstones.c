@@ -8,6 +8,7 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "parser/parse_func.h"
@@ -31,7 +32,8 @@ PG_FUNCTION_INFO_V1(csvparse_create_tombstones);
 typedef struct Identity
 {
 	List *key;
-	List *version; /* NIL for whichever a call has */
+	List *version;			 /* NIL for whichever a call has */
+	bool keeps_every_delete; /* as a history needs, and not only a key's last */
 } Identity;
 
 /* Above READ COMMITTED, the transaction's snapshot could show a catalog that is gone. */
@@ -64,6 +66,26 @@ tombstones_of(Relation target)
 	return DatumGetObjectId(call_helper("tombstones_of", 1, (Oid[]){REGCLASSOID}, &oid));
 }
 
+/* A plain view or a partition that has none goes by those of the table that holds its rows. */
+static Oid
+inherited_tombstones(Relation target)
+{
+	Oid table = storage_relation(RelationGetRelid(target));
+	List *tables = get_rel_relispartition(table) ? get_partition_ancestors(table) : NIL;
+	Oid tombstones = InvalidOid;
+
+	if (table != RelationGetRelid(target))
+		tables = lcons_oid(table, tables);
+	for (int i = 0; i < list_length(tables) && !OidIsValid(tombstones); i++)
+	{
+		Relation relation = relation_open(list_nth_oid(tables, i), AccessShareLock);
+
+		tombstones = tombstones_of(relation);
+		relation_close(relation, NoLock);
+	}
+	return tombstones;
+}
+
 static Datum
 name_array(Relation target, List *attnums)
 {
@@ -89,7 +111,7 @@ static void
 make_tombstones(Relation target, Identity identity, bool is_asked_for)
 {
 	List *any_version = NIL;
-	Datum arguments[5];
+	Datum arguments[6];
 
 	for (AttrNumber attnum = 1;
 		 identity.version == NIL && attnum <= RelationGetNumberOfAttributes(target); attnum++)
@@ -102,23 +124,50 @@ make_tombstones(Relation target, Identity identity, bool is_asked_for)
 	arguments[2] = name_array(target, identity.version);
 	arguments[3] = name_array(target, any_version);
 	arguments[4] = BoolGetDatum(is_asked_for);
+	arguments[5] = BoolGetDatum(identity.keeps_every_delete);
 	relation_close(target, NoLock);
 	call_helper("make_tombstones", lengthof(arguments),
-				(Oid[]){REGCLASSOID, TEXTARRAYOID, TEXTARRAYOID, TEXTARRAYOID, BOOLOID}, arguments);
+				(Oid[]){REGCLASSOID, TEXTARRAYOID, TEXTARRAYOID, TEXTARRAYOID, BOOLOID, BOOLOID},
+				arguments);
 	CommandCounterIncrement();
 }
 
-/* With 0 for a column that the other table lacks. */
+/* Returns 0 if they lack it. A view may have another name for a column than its table's tombstones.
+ */
+static AttrNumber
+tombstone_column(Relation target, AttrNumber attnum, Relation tombstones)
+{
+	Oid oid = RelationGetRelid(tombstones);
+	ColumnFacts facts;
+
+	if (target->rd_rel->relkind != RELKIND_VIEW || tombstones_of(target) == oid)
+		return same_column(target, attnum, oid);
+	facts = column_facts(target, attnum);
+	return get_attnum(oid, get_attname(facts.table, facts.attnum, false));
+}
+
 static List *
-same_columns(Relation relation, List *attnums, Relation other)
+same_columns(Relation target, List *attnums, Relation tombstones)
 {
 	List *result = NIL;
 	ListCell *cell;
 
 	foreach (cell, attnums)
-		result =
-			lappend_int(result, same_column(relation, lfirst_int(cell), RelationGetRelid(other)));
+		result = lappend_int(result, tombstone_column(target, lfirst_int(cell), tombstones));
 	return result;
+}
+
+static bool
+lacks_column(Relation target, Relation tombstones, List *kept)
+{
+	Oid table = storage_relation(RelationGetRelid(target));
+	ListCell *cell;
+
+	foreach (cell, kept)
+		if (same_column(tombstones, lfirst_int(cell), RelationGetRelid(target)) == 0 &&
+			same_column(tombstones, lfirst_int(cell), table) == 0)
+			return true;
+	return false;
 }
 
 /* Tombstones that were made without a version have a nullable column for each that a call may use.
@@ -131,6 +180,8 @@ has_same_identity(Relation target, Relation tombstones, Identity identity, bool 
 	List *kept_key = target_key(tombstones, NULL);
 	List *kept_version = NIL;
 
+	if (identity.keeps_every_delete)
+		kept_key = list_difference_int(kept_key, version);
 	for (AttrNumber attnum = 1; attnum <= RelationGetNumberOfAttributes(tombstones); attnum++)
 		if (TupleDescAttr(RelationGetDescr(tombstones), attnum - 1)->attnotnull &&
 			!list_member_int(kept_key, attnum))
@@ -150,8 +201,11 @@ has_same_identity(Relation target, Relation tombstones, Identity identity, bool 
 					   : psprintf("version %s", name_list(tombstones, kept_version))),
 			errdetail("This call has key %s and version %s.", name_list(target, identity.key),
 					  name_list(target, identity.version)),
-			errhint(
-				"Use the same key and version. If this call can't bring back a deleted row, set the option \"tombstones\" to false."));
+			lacks_column(target, tombstones, list_concat(kept_key, kept_version))
+				? errhint("If one of those columns was renamed, rename it in %s too.",
+						  relation_sql_name(RelationGetRelid(tombstones)))
+				: errhint(
+					  "Use the same key and version. If this call can't bring back a deleted row, set the option \"tombstones\" to false."));
 	return false;
 }
 
@@ -188,34 +242,43 @@ require_policy(Relation tombstones)
 					quote_identifier(GetUserNameFromId(GetUserId(), false))));
 }
 
+static bool
+were_asked_for(Oid tombstones)
+{
+	Datum oid = ObjectIdGetDatum(tombstones);
+
+	return DatumGetBool(call_helper("tombstones_were_asked_for", 1, (Oid[]){REGCLASSOID}, &oid));
+}
+
 /* Tombstones that nobody asked for must not stop a script whose other calls have no version. */
 static bool
 must_use_tombstones(const UpsertPlan *plan, Oid tombstones)
 {
-	Datum oid = ObjectIdGetDatum(tombstones);
-
 	return option_bool(plan->options, OPT_TOMBSTONES, true) &&
-		   (plan->target_has_version ||
-			DatumGetBool(call_helper("tombstones_were_asked_for", 1, (Oid[]){REGCLASSOID}, &oid)));
+		   (plan->target_has_version || were_asked_for(tombstones));
 }
 
 static Identity
 identity_of(const UpsertPlan *plan)
 {
 	return (Identity){keyed_attnums(&plan->target, 0, plan->nkeys),
-					  keyed_attnums(&plan->target, plan->nkeys, first_value(plan))};
+					  keyed_attnums(&plan->target, plan->nkeys, first_value(plan)),
+					  plan->history != NULL};
 }
 
 void
 plan_tombstones(UpsertPlan *plan)
 {
-	Oid oid = tombstones_of(plan_target(plan));
 	KeyedTable *tombstones;
 	Relation table;
+	Oid oid;
 
-	if (!OidIsValid(oid))
+	if (plan->history != NULL && !keeps_versions(plan))
 		return;
-	table = open_write_target(oid);
+	if (!OidIsValid(oid = tombstones_of(plan_target(plan))) &&
+		!OidIsValid(oid = inherited_tombstones(plan_target(plan))))
+		return;
+	table = plan->is_dry_run ? open_target_to_read(oid) : open_write_target(oid);
 	if (!has_same_identity(plan_target(plan), table, identity_of(plan),
 						   must_use_tombstones(plan, oid)))
 	{
@@ -223,24 +286,35 @@ plan_tombstones(UpsertPlan *plan)
 		return;
 	}
 	require_policy(table);
+	plan->remembers_missing = plan->delete_missing && were_asked_for(oid);
 
 	tombstones = plan->tombstones = palloc(sizeof(KeyedTable));
 	*tombstones = (KeyedTable){write_plan_create(table, true),
 							   palloc0((plan->ncolumns + 1) * sizeof(AttrNumber))};
 	for (int i = 0; i < first_value(plan); i++)
 	{
-		tombstones->attnums[i] = same_column(plan_target(plan), plan->columns[i].attnum, oid);
+		tombstones->attnums[i] =
+			tombstone_column(plan_target(plan), plan->columns[i].attnum, table);
 		require_same_type(plan, &plan->columns[i], table, tombstones->attnums[i]);
 	}
 
 	tombstones->write->key = keyed_attnums(tombstones, 0, plan->nkeys);
 	require_privilege(oid, ACL_SELECT, keyed_attnums(tombstones, 0, first_value(plan)));
-	if (!may_delete(plan))
+	if (!may_delete(plan) || plan->is_dry_run)
 		return;
 	write_plan_allow(tombstones->write, WRITE_INSERT,
 					 keyed_attnums(tombstones, 0, first_value(plan)));
-	write_plan_allow(tombstones->write, WRITE_UPDATE,
-					 keyed_attnums(tombstones, plan->nkeys, first_value(plan)));
+	if (plan->history == NULL)
+		write_plan_allow(tombstones->write, WRITE_UPDATE,
+						 keyed_attnums(tombstones, plan->nkeys, first_value(plan)));
+}
+
+/* Those that were made for a plain upsert have room for one delete of each key. */
+static bool
+has_room_for_deletes(const UpsertPlan *plan)
+{
+	return plan->history == NULL ||
+		   list_length(primary_key(plan->tombstones->write->target)) > plan->nkeys;
 }
 
 void
@@ -248,8 +322,12 @@ plan_require_tombstones(UpsertPlan *plan)
 {
 	Oid oid = RelationGetRelid(plan_target(plan));
 
-	if (plan->tombstones != NULL || !plan->target_has_version ||
-		!option_bool(plan->options, OPT_TOMBSTONES, true))
+	if (plan->tombstones != NULL && has_room_for_deletes(plan))
+		return;
+	if (plan->tombstones != NULL)
+		relation_close(plan->tombstones->write->target, NoLock);
+	plan->tombstones = NULL;
+	if (!plan->target_has_version || !option_bool(plan->options, OPT_TOMBSTONES, true))
 		return;
 	make_tombstones(plan_target(plan), identity_of(plan), false);
 	plan->target.write->target = relation_open(oid, NoLock);
@@ -267,8 +345,9 @@ csvparse_create_tombstones(PG_FUNCTION_ARGS)
 		target_columns(target, split_names(version), "the version", NULL)};
 	Oid existing = tombstones_of(target);
 
-	if (identity.key == NIL || (version != NULL && identity.version == NIL) ||
-		list_intersection_int(identity.key, identity.version) != NIL)
+	identity.keeps_every_delete = list_intersection_int(identity.key, identity.version) != NIL;
+	identity.key = list_difference_int(identity.key, identity.version);
+	if (identity.key == NIL || (version != NULL && identity.version == NIL))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("tombstones need a key, and a version apart from it"),
 				errhint("Name the target's key and version columns."));

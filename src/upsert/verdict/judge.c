@@ -8,6 +8,9 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "upsert/changes/groups.h"
+#include "upsert/verdict/held_rows.h"
+#include "upsert/verdict/history.h"
 #include "upsert/verdict/judge.h"
 #include "upsert/verdict/writes.h"
 
@@ -22,16 +25,9 @@ typedef struct Judge
 	WriteMaker row_writes;
 	WriteMaker tombstone_writes;
 	TupleTableSlot *last_missing; /* the key of the last tombstone that a missing row left */
+	TupleTableSlot *last_group;	  /* only if whole groups are deleted */
+	Historian *historian;		  /* only for a history */
 } Judge;
-
-static Finder *
-begin_finder(Changes *changes, const KnownRows *known, const KeyedTable *table, Snapshot snapshot)
-{
-	WantedKeys keys = changes_keys(changes);
-
-	return finder_begin(changes->plan, table, needs_all_rows(changes->plan, known) ? NULL : &keys,
-						snapshot);
-}
 
 static void
 carry_out(Judge *judge, Verdict verdict, TupleTableSlot *change, const Held *held,
@@ -42,7 +38,7 @@ carry_out(Judge *judge, Verdict verdict, TupleTableSlot *change, const Held *hel
 		make_row_write(&judge->row_writes, verdict.outcome, change, held->row, keeps_on_null);
 
 	if (write != NULL)
-		judgement->write(write, judgement->argument);
+		judgement_write(judgement, write, held->row);
 	if (verdict.leaves_tombstone && judgement->tombstone_writes != NULL)
 		spool_add(judgement->tombstone_writes,
 				  make_tombstone_write(&judge->tombstone_writes, change, held->tombstone));
@@ -52,11 +48,22 @@ carry_out(Judge *judge, Verdict verdict, TupleTableSlot *change, const Held *hel
 static bool
 may_leave_tombstone(Judge *judge, TupleTableSlot *row)
 {
-	if (memchr(row->tts_isnull, true, first_value(judge->plan)) != NULL ||
+	if (!judge->plan->remembers_missing ||
+		memchr(row->tts_isnull, true, first_value(judge->plan)) != NULL ||
 		(!TTS_EMPTY(judge->last_missing) &&
 		 compare_keys(judge->plan, judge->last_missing, row) == 0))
 		return false;
 	ExecMaterializeSlot(project_row(judge->last_missing, row));
+	return true;
+}
+
+/* The rows come group by group. */
+static bool
+starts_group(Judge *judge, TupleTableSlot *row)
+{
+	if (is_in_group(judge->plan->grouping, row, judge->last_group))
+		return false;
+	store_group(judge->plan->grouping, row, judge->last_group);
 	return true;
 }
 
@@ -67,7 +74,8 @@ judge_missing_row(Judge *judge, const Held *held)
 
 	verdict.leaves_tombstone = verdict.leaves_tombstone && may_leave_tombstone(judge, held->row);
 	judge->judgement->counts[OUTCOME_MISSING] += verdict.outcome == OUTCOME_MISSING;
-	carry_out(judge, verdict, held->row, held, false);
+	if (judge->last_group == NULL || starts_group(judge, held->row))
+		carry_out(judge, verdict, held->row, held, false);
 }
 
 static void
@@ -78,10 +86,15 @@ judge_rows_before(Judge *judge, TupleTableSlot *key)
 
 	while ((row = finder_next_before(judge->rows, key)) != NULL)
 	{
-		judge->judgement->rows_in_scope += !is_marked(judge->plan, row);
-		judge_missing_row(
-			judge,
-			&(Held){row, judge->tombstones != NULL ? finder_first(judge->tombstones, row) : NULL});
+		if (judge->historian != NULL)
+			history_judge_missing_row(judge->historian, row);
+		else
+		{
+			judge->judgement->rows_in_scope += !is_marked(judge->plan, row);
+			judge_missing_row(judge, &(Held){row, judge->tombstones != NULL
+													  ? finder_first(judge->tombstones, row)
+													  : NULL});
+		}
 		MemoryContextReset(judge->key_context);
 	}
 	MemoryContextSwitchTo(caller);
@@ -90,30 +103,24 @@ judge_rows_before(Judge *judge, TupleTableSlot *key)
 static void
 judge_winner(Judge *judge, const Winner *winner, const Held *held)
 {
-	int64 *counts = judge->judgement->counts;
 	Verdict verdict = verdict_on(judge->plan, change_operation(judge->plan, winner->change),
 								 winner->change, held, winner->keeps_on_null);
 
-	counts[verdict.outcome]++;
-	counts[OUTCOME_SUPERSEDED] += winner->superseded;
-	counts[OUTCOME_UNCHANGED] -= winner->was_dropped;
+	judgement_count(judge->judgement, winner, verdict.outcome);
 	carry_out(judge, verdict, winner->change, held, winner->keeps_on_null);
 }
 
-static void
-judge_next_key(Judge *judge)
+static inline void
+judge_key(Judge *judge, TupleTableSlot *key)
 {
 	const UpsertPlan *plan = judge->plan;
-	MemoryContext caller = MemoryContextSwitchTo(judge->key_context);
-	TupleTableSlot *key;
 	Winner winner;
 	Held held;
 
-	contest_next_key(&judge->contest);
-	key = judge->contest.key;
 	held.row = judge->rows != NULL ? finder_first(judge->rows, key) : NULL;
 	held.tombstone = judge->tombstones != NULL ? finder_first(judge->tombstones, key) : NULL;
-	judge->judgement->rows_in_scope += held.row != NULL && !is_marked(plan, held.row);
+	judge->judgement->rows_in_scope +=
+		held.row != NULL && !is_marked(plan, held.row) && is_in_scope(plan, judge->rows);
 
 	winner = choose_winner(&judge->contest, &held);
 	if (winner.change != NULL)
@@ -128,6 +135,18 @@ judge_next_key(Judge *judge)
 				   RelationGetRelationName(plan_target(plan))),
 			errhint(
 				"Add columns to the key until it is unique, or remove the duplicates from the target."));
+}
+
+static void
+judge_next_key(Judge *judge)
+{
+	MemoryContext caller = MemoryContextSwitchTo(judge->key_context);
+
+	contest_next_key(&judge->contest);
+	if (judge->historian != NULL)
+		history_judge_key(judge->historian, &judge->contest, judge->rows, judge->tombstones);
+	else
+		judge_key(judge, judge->contest.key);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(judge->key_context);
 }
@@ -136,10 +155,11 @@ static void
 read_target(Judge *judge)
 {
 	Judgement *judgement = judge->judgement;
-	const Changes *changes = judgement->changes;
-	bool has_all_rows = needs_all_rows(judge->plan, judgement->known);
+	const Batch *batch = judgement->batch;
+	const Changes *changes = batch->changes;
+	bool has_all_rows = needs_all_rows(batch);
 
-	while (!TTS_EMPTY(changes->next) && !finder_is_exhausted(judge->rows))
+	while (judge->plan->nkeys > 0 && !TTS_EMPTY(changes->next) && !finder_is_exhausted(judge->rows))
 	{
 		if (has_all_rows)
 			judge_rows_before(judge, changes->next);
@@ -151,30 +171,34 @@ read_target(Judge *judge)
 	judgement->digest = finder_end(judge->rows);
 	judgement->has_read_target = true;
 	judge->rows = NULL;
-	if (judgement->known != NULL)
-		judgement->rows_in_scope = known_rows_live_count(judgement->known);
+	if (batch->known != NULL)
+		judgement->rows_in_scope = known_rows_live_count(batch->known);
 }
 
 void
 judge_changes(Judgement *judgement)
 {
-	Changes *changes = judgement->changes;
+	const Batch *batch = judgement->batch;
+	Changes *changes = batch->changes;
 	const UpsertPlan *plan = changes->plan;
 	Judge judge = {
 		judgement, plan,
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse key", ALLOCSET_DEFAULT_SIZES)};
 
-	judge.rows = begin_finder(changes, judgement->known, &plan->target, judgement->snapshot);
+	judge.rows = find_held_rows(batch, &plan->target, judgement->snapshot);
 	judge.row_writes = write_maker(plan, &plan->target);
 	if (plan->tombstones != NULL)
 	{
-		judge.tombstones =
-			begin_finder(changes, judgement->known, plan->tombstones, judgement->snapshot);
+		judge.tombstones = find_held_rows(batch, plan->tombstones, judgement->snapshot);
 		judge.tombstone_writes = write_maker(plan, plan->tombstones);
 		judge.last_missing =
 			MakeSingleTupleTableSlot(plan_row_type(plan, plan->nkeys, 0), &TTSOpsVirtual);
 	}
-	judge.contest = contest_begin(changes, judgement->known, judgement->refusals);
+	if (deletes_whole_groups(plan))
+		judge.last_group = make_group_slot(plan->grouping);
+	if (plan->history != NULL)
+		judge.historian = historian_create(judgement);
+	judge.contest = contest_begin(changes, batch->known, judgement->refusals);
 
 	read_target(&judge);
 	if (judgement->only_inserts_remain != NULL)
@@ -186,23 +210,32 @@ judge_changes(Judgement *judgement)
 	MemoryContextDelete(judge.key_context);
 }
 
-static void
-find_rows_of_key(TupleTableSlot *key, void *finder)
+typedef struct Digestion
 {
-	for (TupleTableSlot *row = finder_first(finder, key); row != NULL;)
-		row = finder_next(finder, key);
+	Finder *finder;
+	bool has_all_rows;
+} Digestion;
+
+static void
+pass_rows_through(TupleTableSlot *key, void *argument)
+{
+	const Digestion *digestion = argument;
+
+	while (digestion->has_all_rows && finder_next_before(digestion->finder, key) != NULL)
+		CHECK_FOR_INTERRUPTS();
+	for (TupleTableSlot *row = key != NULL ? finder_first(digestion->finder, key) : NULL;
+		 row != NULL;)
+		row = finder_next(digestion->finder, key);
 }
 
 uint64
-digest_rows(Changes *changes, const KnownRows *known, const KeyedTable *table, Snapshot snapshot)
+digest_rows(const Batch *batch, const KeyedTable *table, Snapshot snapshot)
 {
-	Finder *finder = begin_finder(changes, known, table, snapshot);
-	WantedKeys keys = changes_keys(changes);
+	Digestion digestion = {find_held_rows(batch, table, snapshot), needs_all_rows(batch)};
+	WantedKeys keys = changes_keys(batch->changes);
 
-	if (!needs_all_rows(changes->plan, known))
-		keys.visit(keys.keys, find_rows_of_key, finder);
-	else
-		while (finder_next_before(finder, NULL) != NULL)
-			CHECK_FOR_INTERRUPTS();
-	return finder_end(finder);
+	if (batch->changes->plan->nkeys > 0)
+		keys.visit(keys.keys, pass_rows_through, &digestion);
+	pass_rows_through(NULL, &digestion);
+	return finder_end(digestion.finder);
 }

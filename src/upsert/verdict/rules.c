@@ -27,21 +27,27 @@ same_value(const UpsertColumn *column, Datum a, Datum b)
 }
 
 bool
+values_differ(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b)
+{
+	if (a->tts_isnull[index] || b->tts_isnull[index])
+		return a->tts_isnull[index] != b->tts_isnull[index];
+	return !same_value(&plan->columns[index], a->tts_values[index], b->tts_values[index]);
+}
+
+bool
 changes_value(const UpsertPlan *plan, int index, TupleTableSlot *change, TupleTableSlot *other,
 			  bool keeps_on_null)
 {
 	if (!plan->columns[index].is_compared || (keeps_on_null && change->tts_isnull[index]))
 		return false;
-	if (change->tts_isnull[index] || other->tts_isnull[index])
-		return change->tts_isnull[index] != other->tts_isnull[index];
-	return !same_value(&plan->columns[index], change->tts_values[index], other->tts_values[index]);
+	return values_differ(plan, index, change, other);
 }
 
 bool
 changes_row(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *other,
 			bool keeps_on_null)
 {
-	for (int i = 0; i < plan->ncolumns; i++)
+	for (int i = 0; i < plan->nsupplied; i++)
 		if (changes_value(plan, i, change, other, keeps_on_null))
 			return true;
 	return false;
@@ -65,6 +71,9 @@ outcome_of_upsert(const UpsertPlan *plan, Operation operation, TupleTableSlot *c
 		return OUTCOME_STALE;
 	if (held->row == NULL)
 		return OUTCOME_INSERTED;
+
+	if (plan->only_inserts)
+		return OUTCOME_UNCHANGED;
 
 	/* Only a snapshot marks a row without raising its version, so only one undoes that. */
 	if (is_marked(plan, held->row))

@@ -39,6 +39,8 @@ typedef struct Verdict
 extern Verdict verdict_on(const UpsertPlan *plan, Operation operation, TupleTableSlot *change,
 						  const Held *held, bool keeps_on_null);
 
+extern bool values_differ(const UpsertPlan *plan, int index, TupleTableSlot *a, TupleTableSlot *b);
+
 /* Whether a change would store something else in a column, or in any, than the other row has. */
 extern bool changes_value(const UpsertPlan *plan, int index, TupleTableSlot *change,
 						  TupleTableSlot *other, bool keeps_on_null);

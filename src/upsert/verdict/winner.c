@@ -28,6 +28,7 @@ contest_begin(Changes *changes, KnownRows *known, const Refusals *refusals)
 					 changes_make_slot(changes),
 					 changes_make_slot(changes),
 					 changes_make_slot(changes),
+					 changes_make_slot(changes),
 					 changes_make_slot(changes)};
 }
 
@@ -109,21 +110,50 @@ report_different_upserts(const UpsertPlan *plan, TupleTableSlot *change, int64 o
 		"add a version column that orders them, or set the option \"on_tie\" to \"last\".");
 }
 
+/* Whether it matters which of the two wins. */
 static bool
-tied_changes_differ(const UpsertPlan *plan, TupleTableSlot *a, TupleTableSlot *b)
-{
-	return !is_delete(plan, a) && changes_row(plan, a, b, false);
-}
-
-static void
-note_loser(Contest *contest, TupleTableSlot *loser)
+tied_changes_differ(const Contest *contest, TupleTableSlot *a, TupleTableSlot *b)
 {
 	const UpsertPlan *plan = contest->changes->plan;
 
+	if (is_delete(plan, a) || (plan->only_inserts && !contest->is_new_key))
+		return false;
+	for (int i = first_value(plan); contest->is_new_key && i < plan->nsupplied; i++)
+		if (plan->columns[i].is_insert_only && !plan->columns[i].source->is_constant &&
+			values_differ(plan, i, a, b))
+			return true;
+	return changes_row(plan, a, b, false);
+}
+
+static void
+note_loser(Contest *contest, TupleTableSlot *loser, TupleTableSlot *winner)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+
+	if (plan->indicator != NULL && compare_versions(plan, loser, winner) < 0 &&
+		(TTS_EMPTY(contest->predecessor) ||
+		 precedence(plan, (Candidate){loser}, (Candidate){contest->predecessor}) > 0))
+		slot_getallattrs(ExecCopySlot(contest->predecessor, loser));
 	if (change_operation(plan, loser) == OPERATION_INSERT &&
 		(TTS_EMPTY(contest->beaten_insert) ||
 		 compare_versions(plan, loser, contest->beaten_insert) > 0))
 		slot_getallattrs(ExecCopySlot(contest->beaten_insert, loser));
+}
+
+/* Whether the key had a row just before the winner's version, by the batch or else by the target.
+ */
+static bool
+was_live_before(const Contest *contest, TupleTableSlot *winner, const Held *held)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	TupleTableSlot *before = contest->predecessor;
+
+	if (!TTS_EMPTY(before) && !is_delete(plan, before) && held->row == NULL)
+		return verdict_on(plan, change_operation(plan, before), before, held, false).outcome ==
+				   OUTCOME_INSERTED &&
+			   (held->tombstone == NULL || compare_versions(plan, winner, held->tombstone) > 0);
+	return held->row != NULL && !is_marked(plan, held->row) &&
+		   (!plan->target_has_version || compare_versions(plan, winner, held->row) > 0);
 }
 
 /* A row that exists can be inserted only after a delete, so here the delete may have come first. */
@@ -133,9 +163,8 @@ check_delete_beats_insert(const Contest *contest, TupleTableSlot *winner, const 
 	const UpsertPlan *plan = contest->changes->plan;
 
 	if (!TTS_EMPTY(contest->beaten_insert) && is_delete(plan, winner) && plan->delete_rank > 0 &&
-		!plan->feed->is_debezium && held->row != NULL && !is_marked(plan, held->row) &&
-		compare_versions(plan, winner, contest->beaten_insert) == 0 &&
-		(!plan->target_has_version || compare_versions(plan, winner, held->row) > 0))
+		!plan->feed->is_debezium && compare_versions(plan, winner, contest->beaten_insert) == 0 &&
+		was_live_before(contest, winner, held))
 		report_tie(
 			plan, winner, change_position(plan, contest->beaten_insert), "a delete and an insert",
 			"Add a version column that orders them, or if they stand in the order in which they happened, set the option \"on_tie\" to \"last\".");
@@ -152,14 +181,14 @@ keep_best(Contest *contest, Winner *winner, TupleTableSlot *rival)
 		int order = precedence(plan, (Candidate){rival}, (Candidate){winner->change});
 
 		winner->superseded++;
-		note_loser(contest, order > 0 ? winner->change : rival);
+		note_loser(contest, order > 0 ? winner->change : rival, order > 0 ? rival : winner->change);
 		if (order > 0)
 		{
 			winner->change = ExecCopySlot(contest->best, rival);
 			slot_getallattrs(winner->change);
 			tied_position = 0;
 		}
-		else if (order == 0 && tied_changes_differ(plan, winner->change, rival))
+		else if (order == 0 && tied_changes_differ(contest, winner->change, rival))
 			tied_position = change_position(plan, rival);
 	}
 	if (tied_position > 0)
@@ -254,7 +283,7 @@ fill_gaps(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *older,
 {
 	char *unsent = placeholders(plan, change);
 
-	for (int i = first_value(plan); i < plan->ncolumns; i++)
+	for (int i = first_value(plan); i < plan->nsupplied; i++)
 	{
 		if (!change->tts_isnull[i] || !(plan->partial || (unsent != NULL && unsent[i])))
 			continue;
@@ -282,9 +311,9 @@ fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held
 		bool is_tie = precedence(plan, older[-1], *older) == 0;
 
 		decides = (is_tie && decides) || has_gaps(plan, winner->change);
-		if (is_tie && decides && tied_changes_differ(plan, older[-1].change, older->change))
+		if (is_tie && decides && tied_changes_differ(contest, older[-1].change, older->change))
 			report_different_upserts(plan, older[-1].change, change_position(plan, older->change));
-		note_loser(contest, older->change);
+		note_loser(contest, older->change, best);
 
 		is_folding = is_folding && verdict_on(plan, change_operation(plan, older->change),
 											  older->change, held, true)
@@ -325,26 +354,34 @@ replace_placeholders(Contest *contest, Winner *winner, const Held *held)
 	fill_gaps(plan, winner->change, held->row, NULL);
 }
 
+static inline Winner
+first_contestant(Contest *contest, TupleTableSlot *row)
+{
+	TupleTableSlot *dropped =
+		contest->known != NULL && row != NULL ? known_rows_claimant(contest->known, row) : NULL;
+	Winner winner = {dropped != NULL ? dropped : next_change(contest),
+					 contest->changes->plan->partial, .was_dropped = dropped != NULL};
+
+	if (winner.change == contest->rival)
+		slot_getallattrs(winner.change = ExecCopySlot(contest->best, contest->rival));
+	contest->is_new_key = row == NULL;
+	return winner;
+}
+
 /* Consumes the changes of the key in hand. */
 Winner
 choose_winner(Contest *contest, const Held *held)
 {
 	const UpsertPlan *plan = contest->changes->plan;
-	TupleTableSlot *dropped = contest->known != NULL && held->row != NULL
-								  ? known_rows_claimant(contest->known, held->row)
-								  : NULL;
-	Winner winner = {dropped != NULL ? dropped : next_change(contest), plan->partial,
-					 .was_dropped = dropped != NULL};
+	Winner winner = first_contestant(contest, held->row);
 	TupleTableSlot *rival;
 
 	if (winner.change == NULL)
 		return winner;
-	if (winner.change == contest->rival)
-		slot_getallattrs(winner.change = ExecCopySlot(contest->best, contest->rival));
-
 	if ((rival = next_change(contest)) != NULL)
 	{
 		ExecClearTuple(contest->beaten_insert);
+		ExecClearTuple(contest->predecessor);
 		if (plan->partial || plan->feed->is_debezium)
 			fold_changes(contest, &winner, rival, held);
 		else
@@ -354,4 +391,51 @@ choose_winner(Contest *contest, const Held *held)
 	if (plan->feed->is_debezium)
 		replace_placeholders(contest, &winner, held);
 	return winner;
+}
+
+/* What an earlier version held may not be known until a late batch brings it. */
+static void
+refuse_placeholder(const UpsertPlan *plan, TupleTableSlot *change)
+{
+	char *unsent = placeholders(plan, change);
+	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
+
+	if (gap != NULL)
+		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+				errmsg("key %s has a version whose value for column \"%s\" is unavailable",
+					   describe_key(plan, change), plan->columns[gap - unsent].name),
+				errdetail(
+					"Debezium sends a placeholder for a long value that an update did not change."),
+				errhint("Give the source's table REPLICA IDENTITY FULL."),
+				stream_errcontext(plan->stream, change_position(plan, change)));
+}
+
+List *
+choose_version_winners(Contest *contest, TupleTableSlot *open_row)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+	Winner all = first_contestant(contest, open_row);
+	Candidate *candidates;
+	List *winners = NIL;
+
+	if (all.change == NULL)
+		return NIL;
+	candidates = rank_changes(contest, &all, next_change(contest));
+	for (Candidate *end = candidates + all.superseded + 1, *best; end > candidates; end = best)
+	{
+		Winner *winner = palloc(sizeof(Winner));
+
+		best = end - 1;
+		while (best > candidates && compare_versions(plan, best[-1].change, best->change) == 0)
+			best--;
+		for (Candidate *rival = best + 1; rival < end && precedence(plan, *best, *rival) == 0;
+			 rival++)
+			if (tied_changes_differ(contest, best->change, rival->change))
+				report_different_upserts(plan, best->change, change_position(plan, rival->change));
+		refuse_placeholder(plan, best->change);
+		*winner = (Winner){best->change, .superseded = end - best - 1,
+						   .was_dropped = all.was_dropped && winners == NIL};
+		winners = lappend(winners, winner);
+	}
+	return winners;
 }

@@ -19,7 +19,9 @@ typedef struct Contest
 	TupleTableSlot *best;
 	TupleTableSlot *rival;
 	TupleTableSlot *beaten_insert; /* the latest, or empty */
+	TupleTableSlot *predecessor; /* the best change of a lower version than the winner, or empty */
 	bool has_unused_key;
+	bool is_new_key;
 } Contest;
 
 typedef struct Winner
@@ -36,5 +38,9 @@ extern Contest contest_begin(Changes *changes, KnownRows *known, const Refusals 
 /* Moves to the next key, which contest->key then has. Its winner must be chosen before the next. */
 extern void contest_next_key(Contest *contest);
 extern Winner choose_winner(Contest *contest, const Held *held);
+
+/* In its place: a Winner for each of the key's versions, the earliest first. The row may be NULL.
+ */
+extern List *choose_version_winners(Contest *contest, TupleTableSlot *open_row);
 
 #endif

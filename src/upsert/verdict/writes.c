@@ -35,7 +35,7 @@ fill_write(WriteMaker *maker, WriteKind kind, TupleTableSlot *change, int count,
 	int guard = RelationGetNumberOfAttributes(target->target);
 
 	write->kind = kind;
-	for (int i = 0; i < plan->ncolumns; i++)
+	for (int i = 0; i < plan->nwritten; i++)
 	{
 		if (attnums[i] == 0)
 			continue;
@@ -43,10 +43,9 @@ fill_write(WriteMaker *maker, WriteKind kind, TupleTableSlot *change, int count,
 		write->nulls[attnums[i] - 1] = change->tts_isnull[i] || i >= count;
 	}
 
-	/* The guards are the versions and the mark. */
 	for (int i = plan->nkeys; target->guards != NIL && i <= plan->ncolumns; i++)
 	{
-		if (attnums[i] == 0 || (i >= first_value(plan) && i < plan->ncolumns))
+		if (attnums[i] == 0 || (i < plan->ncolumns && !plan->columns[i].is_guard))
 			continue;
 		write->values[guard] = row != NULL ? row->tts_values[i] : 0;
 		write->nulls[guard++] = row == NULL || row->tts_isnull[i];
@@ -95,7 +94,7 @@ static void
 check_updatable(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *row,
 				bool keeps_on_null)
 {
-	for (int i = plan->nkeys; i < plan->ncolumns; i++)
+	for (int i = plan->nkeys; i < plan->nsupplied; i++)
 	{
 		const UpsertColumn *column = &plan->columns[i];
 
@@ -112,12 +111,21 @@ check_updatable(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *
 	}
 }
 
+static inline void
+set_cause(WriteMaker *maker, TupleTableSlot *cause)
+{
+	bytea *raw = cause != NULL ? change_bytes(cause, CHANGE_RAW(maker->plan)) : NULL;
+
+	maker->write.position = cause != NULL ? change_position(maker->plan, cause) : -++maker->unasked;
+	maker->write.raw = raw != NULL ? VARDATA_ANY(raw) : NULL;
+	maker->write.raw_length = raw != NULL ? VARSIZE_ANY_EXHDR(raw) : 0;
+}
+
 const RowWrite *
 make_row_write(WriteMaker *maker, Outcome outcome, TupleTableSlot *change, TupleTableSlot *row,
 			   bool keeps_on_null)
 {
 	const UpsertPlan *plan = maker->plan;
-	bytea *raw = outcome != OUTCOME_MISSING ? change_bytes(change, CHANGE_RAW(plan)) : NULL;
 	RowWrite *write;
 
 	if (outcome == OUTCOME_INSERTED)
@@ -129,17 +137,27 @@ make_row_write(WriteMaker *maker, Outcome outcome, TupleTableSlot *change, Tuple
 	}
 	else if (outcome == OUTCOME_DELETED || outcome == OUTCOME_MISSING)
 		write = fill_write(maker, plan->mark.attnum != 0 ? WRITE_MARK : WRITE_DELETE, change,
-						   first_value(plan), row);
+						   deletes_whole_groups(plan) ? plan->ncolumns : first_value(plan), row);
 	else
 		return NULL;
 
 	if (plan->mark.attnum != 0)
 		set_mark(plan, write, row);
 	write->keeps_on_null = keeps_on_null && outcome == OUTCOME_UPDATED;
-	write->position =
-		outcome == OUTCOME_MISSING ? -++maker->unasked : change_position(plan, change);
-	write->raw = raw != NULL ? VARDATA_ANY(raw) : NULL;
-	write->raw_length = raw != NULL ? VARSIZE_ANY_EXHDR(raw) : 0;
+	set_cause(maker, outcome != OUTCOME_MISSING ? change : NULL);
+	return write;
+}
+
+const RowWrite *
+make_state_write(WriteMaker *maker, WriteKind kind, TupleTableSlot *state, TupleTableSlot *row,
+				 TupleTableSlot *cause, bool keeps_on_null)
+{
+	RowWrite *write = fill_write(maker, kind, state, maker->plan->ncolumns, row);
+
+	if (kind == WRITE_UPDATE && cause != NULL)
+		check_updatable(maker->plan, state, row, keeps_on_null);
+	write->keeps_on_null = keeps_on_null;
+	set_cause(maker, cause);
 	return write;
 }
 
@@ -149,6 +167,6 @@ make_tombstone_write(WriteMaker *maker, TupleTableSlot *change, TupleTableSlot *
 	RowWrite *write = fill_write(maker, tombstone != NULL ? WRITE_UPDATE : WRITE_INSERT, change,
 								 first_value(maker->plan), tombstone);
 
-	write->position = -++maker->unasked;
+	set_cause(maker, NULL);
 	return write;
 }

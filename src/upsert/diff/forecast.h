@@ -1,0 +1,26 @@
+/*
+ * forecast.h
+ *	  The row that a write would leave in the target, worked out with nothing written.
+ */
+#ifndef CSVPARSE_UPSERT_FORECAST_H
+#define CSVPARSE_UPSERT_FORECAST_H
+
+#include "upsert/plan/plan.h"
+
+typedef struct Forecast Forecast;
+
+/* For the plan's writes of one kind, which is not WRITE_DELETE. */
+extern Forecast *forecast_begin(const UpsertPlan *plan, WriteKind kind);
+
+/* Leaves out what only the write can tell, such as the next value of a sequence. */
+extern List *forecast_known_attnums(const Forecast *forecast);
+
+/* Rows are in the target's layout, and last until the next call. An insert has no old one. */
+extern TupleTableSlot *forecast_row(Forecast *forecast, const RowWrite *write,
+									TupleTableSlot *old_row);
+
+/* The error that the target's constraints would raise for that row, or NULL. */
+extern ErrorData *forecast_error(Forecast *forecast);
+extern void forecast_end(Forecast *forecast);
+
+#endif

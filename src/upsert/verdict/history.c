@@ -1,0 +1,324 @@
+/*
+ * history.c
+ *	  Judging a key of a table that keeps each of its states as a row.
+ *
+ * No edit makes a period longer, and the writer makes all edits before any insert. So a unique
+ * index on the open rows, or an exclusion constraint on the periods, holds after every write.
+ */
+#include "postgres.h"
+
+#include "executor/executor.h"
+
+#include "upsert/verdict/held_rows.h"
+#include "upsert/verdict/history.h"
+#include "upsert/verdict/periods.h"
+#include "upsert/verdict/timeline.h"
+#include "upsert/verdict/writes.h"
+
+#define OPEN_END ((NullableDatum){.isnull = true})
+
+struct Historian
+{
+	Judgement *judgement;
+	const UpsertPlan *plan;
+	WriteMaker row_writes;
+	WriteMaker tombstone_writes;
+	TupleTableSlot *state; /* a row as it is to be written, in the layout of a change */
+};
+
+Historian *
+historian_create(Judgement *judgement)
+{
+	const Changes *changes = judgement->batch->changes;
+	const UpsertPlan *plan = changes->plan;
+	Historian *historian = palloc(sizeof(Historian));
+
+	*historian = (Historian){judgement, plan, write_maker(plan, &plan->target),
+							 .state = MakeSingleTupleTableSlot(changes->type, &TTSOpsVirtual)};
+	if (plan->tombstones != NULL)
+		historian->tombstone_writes = write_maker(plan, plan->tombstones);
+	return historian;
+}
+
+static TupleTableSlot *
+set_state(Historian *historian, TupleTableSlot *values, TupleTableSlot *cause, NullableDatum start,
+		  NullableDatum end)
+{
+	const UpsertPlan *plan = historian->plan;
+
+	change_from_row(plan, historian->state, values, plan->nsupplied, OPERATION_UPSERT,
+					cause != NULL ? change_position(plan, cause) : 0);
+	set_period(plan, historian->state, start, end);
+	return historian->state;
+}
+
+static void
+write_state(Historian *historian, WriteKind kind, TupleTableSlot *row, TupleTableSlot *cause,
+			bool keeps_on_null)
+{
+	judgement_write(
+		historian->judgement,
+		make_state_write(&historian->row_writes, kind, historian->state, row, cause, keeps_on_null),
+		row);
+}
+
+/* A delete ends a row with WRITE_MARK, and the next row does so with WRITE_UPDATE. */
+static void
+end_row(Historian *historian, WriteKind kind, TupleTableSlot *row, NullableDatum end,
+		TupleTableSlot *cause)
+{
+	set_state(historian, row, cause, period_start(historian->plan, row), end);
+	write_state(historian, kind, row, cause, kind == WRITE_UPDATE);
+}
+
+/* For a row that is deleted at its very start, and so never holds. */
+static void
+remove_row(Historian *historian, TupleTableSlot *row, TupleTableSlot *cause)
+{
+	set_state(historian, row, cause, period_start(historian->plan, row), OPEN_END);
+	write_state(historian, WRITE_DELETE, row, cause, false);
+}
+
+static void
+require_before_open(const UpsertPlan *plan, NullableDatum time, TupleTableSlot *change)
+{
+	if (!plan->history->open.isnull && compare_times(plan, time, plan->history->open) >= 0)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("key %s has a change at %s, which is not before the end of an open row",
+				   describe_key(plan, change), describe_time(plan, time)),
+			errhint("Correct that time, or give \"open\" a later one in the option \"history\"."));
+}
+
+/* A history without versions only grows at its end. */
+static NullableDatum
+as_of_after(const UpsertPlan *plan, TupleTableSlot *last, TupleTableSlot *key)
+{
+	NullableDatum as_of = {plan->history->as_of};
+	NullableDatum latest = last == NULL			 ? as_of
+						   : is_open(plan, last) ? period_start(plan, last)
+												 : period_end(plan, last);
+
+	if (compare_times(plan, as_of, latest) < 0)
+		ereport(
+			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
+			errmsg("key %s has a history that reaches past \"as_of\"", describe_key(plan, key)),
+			errdetail("Its last row %s at %s, and \"as_of\" is %s.",
+					  is_open(plan, last) ? "starts" : "ends", describe_time(plan, latest),
+					  describe_time(plan, as_of)),
+			is_open(plan, last)
+				? errhint(
+					  "Load snapshots in the order of their times. To put late changes in their place, name a version.")
+				: errhint(
+					  "Load snapshots in the order of their times. If current rows end there, give that as \"open\" in the option \"history\"."));
+	require_before_open(plan, as_of, key);
+	return as_of;
+}
+
+static void
+delete_as_of(Historian *historian, TupleTableSlot *row, TupleTableSlot *cause)
+{
+	NullableDatum as_of = as_of_after(historian->plan, row, row);
+
+	if (compare_times(historian->plan, as_of, period_start(historian->plan, row)) == 0)
+		remove_row(historian, row, cause);
+	else
+		end_row(historian, WRITE_MARK, row, as_of, cause);
+}
+
+static bool
+starts_new_row(const UpsertPlan *plan, const Winner *winner, TupleTableSlot *row)
+{
+	for (int i = 0; i < plan->nsupplied; i++)
+		if (!plan->columns[i].changes_in_place &&
+			changes_value(plan, i, winner->change, row, winner->keeps_on_null))
+			return true;
+	return false;
+}
+
+/* What an update would have left as it is passes from a row to the next. */
+static void
+carry_over(const UpsertPlan *plan, TupleTableSlot *state, TupleTableSlot *row, bool keeps_on_null)
+{
+	for (int i = first_value(plan); i < plan->nsupplied; i++)
+	{
+		if (!plan->columns[i].is_insert_only && !(keeps_on_null && state->tts_isnull[i]))
+			continue;
+		state->tts_values[i] = row->tts_values[i];
+		state->tts_isnull[i] = row->tts_isnull[i];
+	}
+}
+
+static void
+update_as_of(Historian *historian, const Winner *winner, TupleTableSlot *row)
+{
+	const UpsertPlan *plan = historian->plan;
+	NullableDatum as_of = as_of_after(plan, row, row);
+	NullableDatum start = period_start(plan, row);
+
+	if (compare_times(plan, as_of, start) == 0 || !starts_new_row(plan, winner, row))
+	{
+		set_state(historian, winner->change, winner->change, start, OPEN_END);
+		write_state(historian, WRITE_UPDATE, row, winner->change, winner->keeps_on_null);
+		return;
+	}
+	end_row(historian, WRITE_UPDATE, row, as_of, winner->change);
+	carry_over(plan, set_state(historian, winner->change, winner->change, as_of, OPEN_END), row,
+			   winner->keeps_on_null);
+	write_state(historian, WRITE_INSERT, NULL, winner->change, false);
+}
+
+static void
+judge_as_of(Historian *historian, Contest *contest, TupleTableSlot *last, TupleTableSlot *open_row)
+{
+	const UpsertPlan *plan = historian->plan;
+	Held held = {open_row};
+	Winner winner = choose_winner(contest, &held);
+	Outcome outcome;
+
+	if (winner.change == NULL)
+	{
+		if (plan->delete_missing && open_row != NULL)
+		{
+			historian->judgement->counts[OUTCOME_MISSING]++;
+			delete_as_of(historian, open_row, NULL);
+		}
+		return;
+	}
+
+	outcome = verdict_on(plan, change_operation(plan, winner.change), winner.change, &held,
+						 winner.keeps_on_null)
+				  .outcome;
+	judgement_count(historian->judgement, &winner, outcome);
+	if (outcome == OUTCOME_DELETED)
+		delete_as_of(historian, open_row, winner.change);
+	else if (outcome == OUTCOME_UPDATED)
+		update_as_of(historian, &winner, open_row);
+	else if (outcome == OUTCOME_INSERTED)
+	{
+		set_state(historian, winner.change, winner.change, as_of_after(plan, last, winner.change),
+				  OPEN_END);
+		write_state(historian, WRITE_INSERT, NULL, winner.change, false);
+	}
+}
+
+static bool
+has_outcome(const Moment *moment, Outcome outcome)
+{
+	return moment->winner != NULL && moment->verdict.outcome == outcome;
+}
+
+/* Whether a row starts there, once the batch is in. */
+static bool
+starts_row(const Moment *moment)
+{
+	return moment->held.row != NULL ? !has_outcome(moment, OUTCOME_DELETED)
+									: has_outcome(moment, OUTCOME_INSERTED);
+}
+
+/* As in any upsert, a change counts by what it does to the key, whichever writes that takes. */
+static void
+judge_moment(Historian *historian, Moment *moment, bool follows_row)
+{
+	const UpsertPlan *plan = historian->plan;
+	TupleTableSlot *change = moment->winner->change;
+	Operation operation = change_operation(plan, change);
+	bool cuts_row = follows_row && !moment->is_end && moment->held.row == NULL &&
+					moment->held.tombstone == NULL;
+	Outcome outcome;
+
+	require_before_open(plan, moment->time, change);
+	moment->verdict = verdict_on(plan, operation, change, &moment->held, false);
+	outcome = moment->verdict.outcome;
+	if (cuts_row)
+		outcome = is_upsert(operation) ? OUTCOME_UPDATED : OUTCOME_DELETED;
+	judgement_count(historian->judgement, moment->winner, outcome);
+
+	if (moment->verdict.leaves_tombstone && historian->judgement->tombstone_writes != NULL)
+		spool_add(historian->judgement->tombstone_writes,
+				  make_tombstone_write(&historian->tombstone_writes, change, NULL));
+}
+
+/* The next moment is NULL after the last. */
+static void
+write_moment(Historian *historian, const Moment *moment, const Moment *next)
+{
+	TupleTableSlot *row = moment->held.row;
+	NullableDatum end = next != NULL ? next->time : OPEN_END;
+
+	if (has_outcome(moment, OUTCOME_DELETED))
+		remove_row(historian, row, moment->winner->change);
+	else if (has_outcome(moment, OUTCOME_INSERTED) || has_outcome(moment, OUTCOME_UPDATED))
+	{
+		set_state(historian, moment->winner->change, moment->winner->change,
+				  row != NULL ? period_start(historian->plan, row) : moment->time, end);
+		write_state(historian, row != NULL ? WRITE_UPDATE : WRITE_INSERT, row,
+					moment->winner->change, false);
+	}
+	else if (row != NULL &&
+			 compare_times(historian->plan, end, period_end(historian->plan, row)) != 0)
+		end_row(historian, starts_row(next) ? WRITE_UPDATE : WRITE_MARK, row, end,
+				next->winner != NULL ? next->winner->change : NULL);
+}
+
+static List *
+read_tombstones(Finder *finder, TupleTableSlot *key)
+{
+	List *tombstones = NIL;
+
+	for (TupleTableSlot *row = finder != NULL ? finder_first(finder, key) : NULL; row != NULL;
+		 row = finder_next(finder, key))
+		tombstones = lappend(tombstones, copy_found_row(row));
+	return tombstones;
+}
+
+/* Each row holds from its moment to the next, whatever order they were learnt in. */
+static void
+judge_versions(Historian *historian, List *timeline)
+{
+	Moment *previous = NULL;
+	ListCell *cell;
+
+	foreach (cell, timeline)
+	{
+		Moment *moment = lfirst(cell);
+
+		if (moment->winner != NULL)
+			judge_moment(historian, moment, previous != NULL && starts_row(previous));
+		if (previous != NULL)
+			write_moment(historian, previous, moment);
+		previous = moment;
+	}
+	if (previous != NULL)
+		write_moment(historian, previous, NULL);
+}
+
+void
+history_judge_key(Historian *historian, Contest *contest, Finder *rows, Finder *tombstones)
+{
+	const UpsertPlan *plan = historian->plan;
+	List *periods = read_periods(plan, rows, contest->key);
+	TupleTableSlot *last = periods != NIL ? llast(periods) : NULL;
+	TupleTableSlot *open_row = last != NULL && is_open(plan, last) ? last : NULL;
+
+	historian->judgement->rows_in_scope += open_row != NULL && is_in_scope(plan, rows);
+	if (keeps_versions(plan))
+	{
+		List *deletes = read_tombstones(tombstones, contest->key);
+
+		judge_versions(historian, make_timeline(plan, periods, deletes,
+												choose_version_winners(contest, open_row)));
+	}
+	else
+		judge_as_of(historian, contest, last, open_row);
+}
+
+void
+history_judge_missing_row(Historian *historian, TupleTableSlot *row)
+{
+	if (!is_open(historian->plan, row))
+		return;
+	historian->judgement->rows_in_scope++;
+	historian->judgement->counts[OUTCOME_MISSING]++;
+	delete_as_of(historian, row, NULL);
+}
