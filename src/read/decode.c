@@ -33,10 +33,10 @@ struct FieldDecoder
 	const char *encoding;
 	iconv_t converter;
 	bool is_utf16le;
-	bool keeps_ascii; /* as it is, unlike EBCDIC */
+	bool keeps_ascii; /* ASCII decodes to itself, unlike in EBCDIC */
 };
 
-/* The size of a line feed, by which decoding steps past a fault without losing alignment. */
+/* The encoding's code unit, measured on a line feed. Decoding skips that much after a bad byte. */
 static size_t
 code_unit_size(const char *encoding)
 {
@@ -123,7 +123,7 @@ open_converter(const char *encoding)
 	MemoryContextCallback *closer = palloc(sizeof(MemoryContextCallback));
 	iconv_t converter;
 
-	/* To iconv, "" is the server's locale and //IGNORE is leave to drop bytes. */
+	/* To iconv, "" is the server's locale, and //IGNORE allows it to drop bytes. */
 	if (encoding[0] == '\0' || strchr(encoding, '/') != NULL ||
 		(converter = iconv_open("UTF-8", encoding)) == (iconv_t) -1)
 		option_reject(OPT_ENCODING, "It takes a name that iconv knows, such as \"UTF-16\", "
@@ -267,7 +267,7 @@ decode_with_iconv(iconv_t converter, Field *field)
 		out = text.data + text.len;
 		out_left = text.maxlen - text.len - SCAN_PADDING;
 
-		/* The last call gives up a letter that was held back in case an accent followed. */
+		/* The last call flushes a letter that was held back in case an accent followed. */
 		is_done = in_left == 0;
 		result = iconv(converter, is_done ? NULL : &in, &in_left, &out, &out_left);
 		if (result == (size_t) -1 && errno != E2BIG)
@@ -311,7 +311,7 @@ narrow_units(const unsigned char *pg_restrict units, char *pg_restrict text, siz
 	return beyond;
 }
 
-/* A call of iconv costs more than all else that happens to a short field. */
+/* Converts an all-ASCII UTF-16 field without iconv, whose overhead dominates for short fields. */
 static bool
 narrow_ascii(Field *field)
 {

@@ -54,7 +54,7 @@ fault_set_undecoded(Fault *fault, const char *encoding, const char *shown)
 					 "invalid byte %s for encoding \"%s\"", shown, encoding);
 }
 
-/* PostgreSQL may quote part of a character, and a message can end up in a table. */
+/* Replaces invalid bytes: PostgreSQL may quote half a character, and the message may be stored. */
 static char *
 mend_text(char *text)
 {
@@ -81,7 +81,7 @@ fault_to_columns(const Fault *fault, const char *raw, NullableDatum *columns)
 {
 	const char *texts[] = {fault->column, unpack_sql_state(fault->sqlerrcode), fault->message, raw};
 
-	/* The record may be very long, and is copied before this, here and after it. */
+	/* Copying a very long record takes time, so allow a cancel between the copies. */
 	CHECK_FOR_INTERRUPTS();
 	columns[0] = (NullableDatum){Int64GetDatum(fault->line)};
 	for (int i = 0; i < lengthof(texts); i++)
@@ -142,7 +142,7 @@ fault_text(const Settings *settings, const char *text, size_t length)
 	return result.data;
 }
 
-/* The same for the start of a line, to be shown in a message. */
+/* Like fault_text, but only the start of a line, for a message. */
 char *
 fault_excerpt(const Settings *settings, const char *text, size_t length)
 {

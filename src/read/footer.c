@@ -9,7 +9,7 @@
 #include "read/footer.h"
 #include "read/lines.h"
 
-/* How far past the footer's length one look ahead goes. */
+/* One look-ahead proves about this many bytes to be outside the footer. */
 #define LOOKAHEAD_SIZE (16 * 1024)
 
 #define MAX_TRAILER_LENGTH (64 * 1024)
@@ -17,7 +17,7 @@
 #define ROWS_MARK "{rows}"
 #define ANY_COUNT (-1)
 
-/* Where each field runs to its own terminator, a line of another width takes more than itself. */
+/* Whether a line of another width has swallowed the next, as it can in a bcp file. */
 static bool
 runs_past_its_line(const Records *records, const Record *record)
 {
@@ -29,7 +29,7 @@ runs_past_its_line(const Records *records, const Record *record)
 			 memchr(record->fields[0].data, '\n', record->fields[0].length) != NULL));
 }
 
-/* Moves a position to the next entry of what may be the footer. That is free text. */
+/* Scans the next possible footer entry: a record or, as a footer is free text, else a line. */
 static ScanResult
 scan_entry(Records *records, Position *position, Record *entry)
 {
@@ -215,7 +215,7 @@ check_trailer(const Records *records, int64 count)
 			records_errcontext(records, last->number));
 }
 
-/* Is due at the end, with the number of records, good and bad. */
+/* Checks "trailer" and "expect_rows" against the number of records, good and bad. */
 void
 footer_check(const Records *records, int64 count)
 {
@@ -232,7 +232,7 @@ footer_check(const Records *records, int64 count)
 				records_errcontext(records, 0));
 }
 
-/* If the file was cut, what skip_footer drops is data. A trailer rules that out. */
+/* Shows what "skip_footer" dropped, which is data if the file was cut. A trailer rules that out. */
 void
 footer_report(const Records *records)
 {

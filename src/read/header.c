@@ -10,7 +10,7 @@
 #include "read/header.h"
 #include "read/lines.h"
 
-/* Matching or showing a heading as long as a record could not be cancelled. */
+/* Headings are cut to this, because matching or showing a huge one can't be cancelled. */
 #define MAX_HEADING_LENGTH (64 * 1024)
 
 /* How well one of the delimiters does. */
@@ -133,7 +133,7 @@ looks_like_path(const Records *records, const Record *line)
 		   strpbrk(text, DELIMITERS) == NULL && strpbrk(text, "/\\.") != NULL;
 }
 
-/* Returns if the source has no records at all. */
+/* Raises the error for a missing header, unless the source has no records at all. */
 static void
 report_no_header(Records *records, Record *record)
 {
@@ -178,7 +178,7 @@ check_encoding_above(Records *records, Record *record, int64 line)
 	}
 }
 
-/* The quote that all the names still stand in, or NO_BYTE. */
+/* The quote character that still surrounds every name after scanning, or NO_BYTE. */
 static int
 leftover_quote(const Record *header)
 {
@@ -351,8 +351,8 @@ header_find_delimiter(Records *records, RecordTest *fits, void *argument)
 }
 
 /*
- * For a reader that knows no columns, and whose argument for the delimiter is a comma by default.
- * Where the format has another, the comma may or may not have been meant, and the data tells.
+ * For parse_csv and parse_csv_fields, whose delimiter argument defaults to a comma. If the format
+ * has another default, use the comma only when that one does not split the first record.
  */
 void
 header_try_comma(Records *records)

@@ -148,7 +148,7 @@ preamble_read(Records *records)
 			break;
 }
 
-/* Is due once the width of the records is known. */
+/* Call this once the width of the records is known. */
 void
 preamble_check_width(const Records *records)
 {

@@ -21,7 +21,9 @@ typedef enum RecordKind
 	RECORD_NONE_LEFT
 } RecordKind;
 
-/* Reads what would be a record at an offset, if it is sound and in the window, which stays put. */
+/*
+ * Reads ahead at an offset without moving the window. Fails if the record is bad or not all there.
+ */
 bool
 records_peek(Records *records, int64 offset, Record *record)
 {
@@ -67,7 +69,7 @@ records_reject(Records *records, Fault *fault)
 	reject_record(records, SCAN_OK, fault);
 }
 
-/* Spreadsheets write these for empty rows. The SQL Server tools write only real rows. */
+/* Spreadsheets write bare delimiters for an empty row. From bcp or sqlcmd they are a real row. */
 static bool
 is_bare_delimiters(const Records *records, const Record *record)
 {
@@ -239,7 +241,7 @@ report_dropped(int64 *count, const char *verb, const char *one, const char *seve
 	*count = 0;
 }
 
-/* Tells what was dropped as not being data, unless that has been told. */
+/* Raises a NOTICE for each kind of line that was dropped since the last call. */
 void
 records_report(Records *records)
 {
@@ -254,7 +256,7 @@ records_report(Records *records)
 	records->footer.dropped = 0;
 }
 
-/* Judges and reports the bad records too, when no more will be read. */
+/* Like records_report, and also checks "reject_limit" as a share and warns of the bad records. */
 void
 records_finish(Records *records)
 {

@@ -103,7 +103,7 @@ typedef struct Records
 	Bitmapset *digit_fields;	   /* those for numbers and dates */
 
 	/* For lines.c. */
-	bool needs_look[256]; /* at a line that starts with this byte, as it may be no record */
+	bool needs_look[256]; /* a line starting with this byte may be no record */
 	BlankLines blank_lines;
 	bool has_only_blanks_left;	/* from blanks_count_until on */
 	size_t blank_record_length; /* a blank line of this length is padding, and so a record */
@@ -169,7 +169,7 @@ records_place_fault(const Records *records, int64 line, Fault *fault)
 	return fault;
 }
 
-/* For a table. A source that has no name is called by its kind. */
+/* The name to store in a table. A source that has none is called by its kind, such as "text". */
 static inline const char *
 records_source_name(const Records *records)
 {
@@ -218,7 +218,7 @@ field_trim(Field *field)
 		field->length--;
 }
 
-/* After a minus sign, if it has one. */
+/* A leading minus sign is skipped. */
 static inline bool
 field_starts_with_digit(const Field *field)
 {

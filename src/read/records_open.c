@@ -110,7 +110,7 @@ records_take_header(Records *records, Position position, const Record *header)
 	records_pass(records, position, header);
 }
 
-/* Passes over the first record. Where that would end can't be told from a damaged one. */
+/* Skips the first record. A damaged one is an error, because its end can't be found for certain. */
 void
 records_skip_header(Records *records)
 {
@@ -128,7 +128,7 @@ records_skip_header(Records *records)
 		fault_raise(records_place_fault(records, position.line, &fault));
 	}
 
-	/* It need not be text. */
+	/* A header that is skipped may hold invalid bytes. */
 	if (fields_prepare(records, record, &fault))
 		repeats_remember_header(records, record);
 	records->header_width = 1;

@@ -91,7 +91,7 @@ undo_stray_quote(Records *records, ScanResult result, List *quotes, Record *exte
 					   trial))
 			continue;
 
-		/* A record that did scan is split only on better evidence. */
+		/* A record that scanned without error is split only if a sound record then follows. */
 		repaired = *trial;
 		if (result != SCAN_OK ||
 			sound_record_follows(records, position_after(start, &repaired), trial))
@@ -139,8 +139,8 @@ undo_missing_delimiter(Records *records, Record *extent, Record *trial)
 }
 
 /*
- * Sets the text, length, size and lines of the current record, which is bad, to what it should
- * cost. Returns false if its end is out of reach.
+ * Finds where the current record, which is bad, really ends, and sets its text, length, size and
+ * lines. Returns false if that end is beyond the limit on a record's size.
  */
 bool
 recover_extent(Records *records, ScanResult result)
@@ -160,7 +160,7 @@ recover_extent(Records *records, ScanResult result)
 	{
 		if (result != SCAN_OK)
 		{
-			/* Through the line on which the last quote opens, or the scan ends if time is up. */
+			/* Take lines through the last opening quote, or all that was scanned if over budget. */
 			size_t through = !may_rescan(records) ? record->size - 1
 							 : quotes != NIL	  ? linitial_int(quotes)
 												  : 0;

@@ -25,7 +25,7 @@ typedef struct Settings
 	Syntax syntax;
 	bool has_delimiter;	  /* given, so that it is not looked for */
 	bool has_lines;		  /* or else records follow each other with nothing between them */
-	bool cuts_bytes;	  /* so that a valid record may have fields that are not */
+	bool cuts_bytes;	  /* fields are cut by bytes, so each is verified alone */
 	const char *encoding; /* in which the source is decoded as a whole */
 	Token byte_order_mark;
 	HeaderUse header;

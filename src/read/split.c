@@ -26,7 +26,7 @@
 
 static const Position past_the_end = {NO_LIMIT};
 
-/* The other settings count records from one end, or need the bytes before to decode the next. */
+/* Whether a file can be split: not if records are counted, or decoding needs the earlier bytes. */
 bool
 split_suits(const Settings *settings)
 {
@@ -96,8 +96,10 @@ settle(Split *split, Position end)
 	ConditionVariableBroadcast(&split->progress);
 }
 
-/* Returns the chunk's end if it starts at *guess, with the lines counted from there. -1 is no
- * guess. */
+/*
+ * Guesses that the chunk starts at its first line, and sets *guess to that offset, or to -1 if the
+ * scan fails. Returns the chunk's end, with lines counted from the guess.
+ */
 static Position
 scan_by_guess(Records *records, int64 from, int64 *guess)
 {

@@ -8,7 +8,7 @@
 #include "options.h"
 #include "read/source.h"
 
-/* Returns a source that is not compressed as it is. */
+/* Returns the source itself if it is not compressed. */
 extern Source *unpack_source(Source *source, const Options *options);
 extern bool source_is_compressed(Source *source);
 

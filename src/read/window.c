@@ -101,7 +101,7 @@ window_widen_record(Record *record, int capacity)
 	record->capacity = capacity;
 }
 
-/* Supplies what a scan from an offset lacked. Returns false if it is not worth repeating. */
+/* Adds the data or field slots that a scan lacked. Returns whether to scan again. */
 bool
 window_grow(Window *window, ScanResult result, int64 offset, Record *record)
 {

@@ -80,7 +80,9 @@ window_end(const Window *window)
 	return window->start + window->scanner.length;
 }
 
-/* The bytes at an offset that has been reached. Where the buffer ends for now, a line feed. */
+/*
+ * The bytes at an offset inside the buffer. At its current end, the padding reads as a line feed.
+ */
 static inline const char *
 window_peek(const Window *window, int64 offset)
 {

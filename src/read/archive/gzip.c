@@ -56,7 +56,7 @@ supply_input(GzipSource *gzip)
 	return stream->avail_in > 0;
 }
 
-/* Returns false if there is none. Tapes and some transfers pad a file with zeros. */
+/* Returns false if no member follows. Skips the zeros with which tapes and some transfers pad. */
 static bool
 start_next_member(GzipSource *gzip)
 {

@@ -251,7 +251,7 @@ read_member(Source *source, char *buffer, size_t size)
 	if (done > zip->member_size || (length == 0 && done < zip->member_size))
 		archive_report_damage(&zip->archive, "zip", "a member's size is not as listed");
 
-	/* libzip does the reading, so progress is told in proportion. */
+	/* libzip reads the file itself, so estimate the progress from the share that is unpacked. */
 	if (packed->size != UNKNOWN_SIZE && done > 0)
 		packed->consumed = packed->size * ((double) done / zip->member_size);
 	return length;

@@ -200,7 +200,7 @@ starts_with_other_line(const Records *records, const Record *record)
 	const Field *first = &record->fields[0];
 	const Position *top = records->format_state;
 
-	/* Among records that end with CRLF, only a title that was put on top would end with LF. */
+	/* Where records end with CRLF, a lone LF is data, except after a title on the first line. */
 	if (records->window.scan == scan_to_crlf &&
 		window_offset(&records->window, record->text) > top->offset)
 		return field_holds(first, &(Token){2, "\r\n"});

@@ -3,8 +3,7 @@
  *	  A data file that a bcp format file describes.
  *
  * A file of terminated text in one encoding is decoded as a whole, like any other. Prefixes and
- * lengths count bytes, so with those the file is scanned as it is, and each field decoded by
- *itself.
+ * lengths count bytes, so with those the file is scanned as it is, and decoded field by field.
  */
 #include "postgres.h"
 
@@ -86,7 +85,7 @@ decode_by_field(Settings *settings, const HostLayout *layout)
 		settings->byte_order_mark = (Token){2, "\xFF\xFE"};
 }
 
-/* What ends a line, if the last terminator is one that no other field has. Otherwise nothing. */
+/* The line terminator, if the last field's terminator is in no other field's. Otherwise empty. */
 static Token
 line_terminator(const HostLayout *layout)
 {

@@ -13,7 +13,7 @@ typedef struct HostField
 	HostType type;
 	int size;	/* of every value of that type, or 0 */
 	int prefix; /* how many bytes give its length */
-	int length; /* in bytes: the only one, or else the greatest, or 0 for any */
+	int length; /* in bytes: the fixed or maximum length, or 0 for any */
 	Token terminator;
 	int column; /* from 1, or 0 if it is skipped */
 	int slot;	/* its place in a record, whose fields are in the order of their columns */
@@ -36,7 +36,7 @@ extern List *host_fields_from_xml(const char *text);
 
 extern HostLayout *host_layout_create(List *fields);
 
-/* For those two. */
+/* Helpers for the two parsers. */
 extern void host_refuse(int line, const char *problem, const char *hint) __attribute__((noreturn));
 extern int host_number(const char *text, const char *what, int line);
 extern HostType host_type(const char *name, bool is_skipped, int line);

@@ -176,7 +176,7 @@ read_document(XmlParser *parser, List **fields, List **columns)
 	}
 }
 
-/* With no value to give otherwise, the attribute is required. */
+/* The attribute is required if "otherwise" is NULL. */
 static const char *
 attribute(const Tag *tag, const char *key, const char *otherwise)
 {

@@ -50,7 +50,7 @@ take_bytes(HostCursor *cursor, uint64 length, Field *field)
 	return SCAN_OK;
 }
 
-/* bcp writes a long xml value so. A chunk of no bytes ends it. */
+/* Takes a value in length-prefixed chunks, as bcp writes long xml. An empty chunk ends it. */
 static ScanResult
 take_chunks(HostCursor *cursor, Field *field)
 {

@@ -346,7 +346,7 @@ strip_padding(Field *field, bool is_text)
 		field_trim(field);
 }
 
-/* Such a line has the commas of a record. */
+/* "Msg 8134, Level 16, ..." has commas, and so could pass for a record. */
 static bool
 is_error_message(const Record *record)
 {
