@@ -25,6 +25,8 @@ CALLS = {
     "apply_csv": f"SELECT * FROM apply_csv('t', 'a', options => {JSON})",
     "apply_stage": f"SELECT * FROM apply_stage('t', 't', options => {JSON})",
     "apply_query": f"SELECT * FROM apply_query('t', 'TABLE t', options => {JSON})",
+    "diff_csv": f"SELECT * FROM diff_csv('t', 'a', options => {JSON})",
+    "diff_stage": f"SELECT * FROM diff_stage('t', 't', options => {JSON})",
     "bulk_write": f"CALL bulk_write('t', 'p', options => {JSON})",
     "bulk_write_csv": f"CALL bulk_write_csv('a', 'p', options => {JSON})",
     "export_csv": f"SELECT export_csv('t', '/none', {JSON})",
