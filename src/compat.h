@@ -283,4 +283,15 @@ has_new_storage(Relation table)
 #endif
 }
 
+/* The old file stays until the commit. */
+static inline void
+give_new_storage(Relation relation)
+{
+#if PG_VERSION_NUM >= 160000
+	RelationSetNewRelfilenumber(relation, relation->rd_rel->relpersistence);
+#else
+	RelationSetNewRelfilenode(relation, relation->rd_rel->relpersistence);
+#endif
+}
+
 #endif

@@ -11,13 +11,12 @@
 #include "access/nbtree.h"
 #include "catalog/index.h"
 #include "miscadmin.h"
-#include "optimizer/optimizer.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/tuplesort.h"
-#include "utils/typcache.h"
 
 #include "compat.h"
+#include "write/index_build.h"
 #include "write/index_queue.h"
 
 #define MIN_SAMPLE_ROWS 100
@@ -47,6 +46,7 @@ struct QueuedTable
 {
 	IndexBacklog *all;
 	ResultRelInfo *table;
+	IndexBuild *build; /* NULL unless the table is new */
 	List *queues;
 	StringInfoData positions; /* a RowPosition for each row whose entries wait */
 	ItemPointer in_hand;
@@ -57,6 +57,7 @@ struct IndexBacklog
 	MemoryContext context;
 	int64 *position;
 	List *tables;
+	List *builds; /* that are postponed */
 	Size memory;
 	Size size; /* of all entries, in memory or in temporary files */
 };
@@ -75,41 +76,6 @@ index_backlog_create(int64 *position)
 
 	*backlog = (IndexBacklog){CurrentMemoryContext, position};
 	return backlog;
-}
-
-static bool
-is_plain_btree(Relation index, const IndexInfo *info)
-{
-	return index->rd_rel->relam == BTREE_AM_OID && info->ii_ReadyForInserts &&
-		   index->rd_index->indimmediate && !index->rd_index->indisexclusion &&
-		   info->ii_Expressions == NIL && info->ii_Predicate == NIL;
-}
-
-/* A volatile function sees the statement's earlier rows, and may look for them in an index. */
-static bool
-checks_may_read_tables(Relation table)
-{
-	TupleDesc descriptor = RelationGetDescr(table);
-
-	for (int i = 0; descriptor->constr != NULL && i < descriptor->constr->num_check; i++)
-		if (contain_volatile_functions(stringToNode(descriptor->constr->check[i].ccbin)))
-			return true;
-	for (int i = 0; i < descriptor->natts; i++)
-	{
-		Oid type = TupleDescAttr(descriptor, i)->atttypid;
-		DomainConstraintRef *domain;
-		ListCell *cell;
-
-		if (!OidIsValid(type) || !DomainHasConstraints(type))
-			continue;
-		domain = palloc(sizeof(DomainConstraintRef));
-		InitDomainConstraintRef(type, domain, CurrentMemoryContext, false);
-		foreach (cell, domain->constraints)
-			if (contain_volatile_functions(
-					(Node *) lfirst_node(DomainConstraintState, cell)->check_expr))
-				return true;
-	}
-	return false;
 }
 
 /* A sort would double the calls to strcoll, which are most of the work on such a key. */
@@ -158,15 +124,14 @@ index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table, TupleTableS
 		return NULL;
 	caller = MemoryContextSwitchTo(backlog->context);
 	result = palloc(sizeof(QueuedTable));
-	*result = (QueuedTable){backlog, table};
+	*result = (QueuedTable){backlog, table, index_build_create(table)};
 	initStringInfo(&result->positions);
 	for (int i = 0; i < table->ri_NumIndices; i++)
 	{
 		SortedIndex queue = {table->ri_IndexRelationDescs[i], table->ri_IndexRelationInfo[i]};
 
-		if (is_plain_btree(queue.index, queue.info) && sorts_quickly(queue.index) &&
-			is_scattered(queue.index, sample, count) &&
-			!checks_may_read_tables(table->ri_RelationDesc))
+		if (index_may_lag(table->ri_RelationDesc, queue.index, queue.info) &&
+			sorts_quickly(queue.index) && is_scattered(queue.index, sample, count))
 		{
 			queue.info->ii_ReadyForInserts = false;
 			result->queues = lappend(
@@ -266,8 +231,8 @@ flush_table(QueuedTable *table)
 	MemoryContextSwitchTo(caller);
 }
 
-void
-index_backlog_flush(IndexBacklog *backlog)
+static void
+flush_queues(IndexBacklog *backlog)
 {
 	ListCell *cell;
 
@@ -277,6 +242,39 @@ index_backlog_flush(IndexBacklog *backlog)
 		if (((QueuedTable *) lfirst(cell))->positions.len > 0)
 			flush_table(lfirst(cell));
 	backlog->memory = backlog->size = 0;
+}
+
+void
+index_backlog_flush(IndexBacklog *backlog)
+{
+	ListCell *cell;
+
+	flush_queues(backlog);
+	foreach (cell, backlog->builds)
+		index_build_finish(lfirst(cell));
+	backlog->builds = NIL;
+}
+
+/* The build takes the place of the queues for its indexes. */
+static pg_noinline void
+switch_to_build(QueuedTable *table)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->all->context);
+	ListCell *cell;
+
+	foreach (cell, table->queues)
+	{
+		SortedIndex *queue = lfirst(cell);
+
+		if (!index_build_covers(table->build, queue->index))
+			continue;
+		if (queue->entries != NULL)
+			tuplesort_end(queue->entries);
+		table->queues = foreach_delete_current(table->queues, cell);
+	}
+	index_build_postpone(table->build);
+	table->all->builds = lappend(table->all->builds, table->build);
+	MemoryContextSwitchTo(caller);
 }
 
 /* The user has not asked for a sort, so it must not fail for its temporary files. */
@@ -295,6 +293,8 @@ index_backlog_add_row(QueuedTable *table, TupleTableSlot *row)
 	bool is_full = false;
 	ListCell *cell;
 
+	if (table->build != NULL && index_build_add_row(table->build, row))
+		switch_to_build(table);
 	if (table->queues == NIL)
 		return;
 
@@ -307,5 +307,5 @@ index_backlog_add_row(QueuedTable *table, TupleTableSlot *row)
 	MemoryContextSwitchTo(caller);
 
 	if (is_full || are_full(all))
-		index_backlog_flush(all);
+		flush_queues(all);
 }
