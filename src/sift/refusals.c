@@ -30,6 +30,8 @@ typedef struct NumberedRefusal
 {
 	int64 position;
 	int64 number;
+	bool depends_on_rows;
+	bool is_final;
 } NumberedRefusal;
 
 struct Refusals
@@ -74,7 +76,9 @@ refusals_add(Refusals *refusals, const RowWrite *write, const Fault *fault)
 	if (is_known)
 		return;
 	tuplestore_putvalues(refusals->faults, refusals->descriptor, values, nulls);
-	entry->number = refusals_count(refusals);
+	*entry = (NumberedRefusal){write->position, refusals_count(refusals),
+							   fault->sqlerrcode == ERRCODE_FOREIGN_KEY_VIOLATION ||
+								   fault->sqlerrcode == ERRCODE_UNIQUE_VIOLATION};
 }
 
 int64
@@ -93,6 +97,41 @@ refusal_number(const Refusals *refusals, int64 position)
 	return entry != NULL ? entry->number : 0;
 }
 
+/* Of rows that fell together, the last to be refused had no other bad row folded into it. */
+bool
+refusals_withdraw(Refusals *refusals, const int64 *positions, int count)
+{
+	NumberedRefusal *last = NULL;
+	bool has_withdrawn = false;
+
+	for (int i = 0; i < count; i++)
+	{
+		NumberedRefusal *entry = hash_search(refusals->numbers, &positions[i], HASH_FIND, NULL);
+
+		if (entry == NULL || entry->is_final)
+			continue;
+		if (last != NULL)
+		{
+			int64 earlier = last->number < entry->number ? last->position : entry->position;
+
+			entry = last->number < entry->number ? entry : last;
+			hash_search(refusals->numbers, &earlier, HASH_REMOVE, NULL);
+			has_withdrawn = true;
+		}
+		last = entry;
+	}
+	if (has_withdrawn)
+		return last->is_final = true;
+	return last != NULL && last->depends_on_rows &&
+		   hash_search(refusals->numbers, &last->position, HASH_REMOVE, NULL) != NULL;
+}
+
+int64
+refusals_standing(const Refusals *refusals)
+{
+	return refusals->numbers != NULL ? hash_get_num_entries(refusals->numbers) : 0;
+}
+
 static void
 report_refusal(TupleTableSlot *row, RowStream *stream)
 {
@@ -100,7 +139,6 @@ report_refusal(TupleTableSlot *row, RowStream *stream)
 	Fault fault = {0};
 	bytea *raw;
 
-	slot_getallattrs(row);
 	fault.line = DatumGetInt64(values[REFUSAL_POSITION]);
 	fault.sqlerrcode = DatumGetInt32(values[REFUSAL_SQLERRCODE]);
 	fault.message = TextDatumGetCString(values[REFUSAL_MESSAGE]);
@@ -117,6 +155,7 @@ refusals_report(Refusals *refusals, RowStream *stream)
 	TupleTableSlot *row;
 	MemoryContext context;
 	MemoryContext caller;
+	int64 number = 0;
 
 	if (refusals->numbers == NULL)
 		return;
@@ -126,7 +165,9 @@ refusals_report(Refusals *refusals, RowStream *stream)
 	caller = MemoryContextSwitchTo(context);
 	while (tuplestore_gettupleslot(refusals->faults, true, false, row))
 	{
-		report_refusal(row, stream);
+		slot_getallattrs(row);
+		if (refusal_number(refusals, DatumGetInt64(row->tts_values[REFUSAL_POSITION])) == ++number)
+			report_refusal(row, stream);
 		ExecClearTuple(row);
 		MemoryContextReset(context);
 	}

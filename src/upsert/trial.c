@@ -4,6 +4,8 @@
  *
  * When a key's winner is refused, its next best change takes over and may be refused in turn. So
  * there are rounds, each on the keys that the one before has left without their write.
+ * A change that takes over may supply the parent, or give up the value, for want of which another
+ * was refused. So those refusals are then appealed.
  */
 #include "postgres.h"
 
@@ -16,6 +18,9 @@
 #include "upsert/verdict/judge.h"
 #include "write/table_writer.h"
 
+/* Each costs a pass over the changes, and a chain of refusals could ask for any number. */
+#define MAX_APPEALS 8
+
 typedef struct Trial
 {
 	Changes *changes;
@@ -23,6 +28,7 @@ typedef struct Trial
 	WritePlan plan;
 	Sifter *sifter;
 	bool has_fired[NUM_WRITE_KINDS];
+	bool has_fallen_back; /* on a change that is not its key's best */
 } Trial;
 
 static void
@@ -44,6 +50,7 @@ try_changes(Trial *trial, Changes *changes)
 		if (spool_count(spool, kind) > 0 && !trial->has_fired[kind])
 			fire_before_statement(&trial->plan, kind);
 		trial->has_fired[kind] |= spool_count(spool, kind) > 0;
+		trial->has_fallen_back |= spool_count(spool, kind) > 0 && changes != trial->changes;
 	}
 	spool_read(spool, sifter_add, trial->sifter);
 	sifter_flush(trial->sifter);
@@ -51,18 +58,12 @@ try_changes(Trial *trial, Changes *changes)
 	spool_end(spool);
 }
 
-/* The changes of the keys that have had one refused since there were "earlier" refusals. */
+/* The changes of some keys, but for those that are refused. It ends "keys". */
 static Changes *
-keys_refused_since(Changes *changes, const Refusals *refusals, int64 earlier)
+changes_of_keys(Changes *changes, Changes *keys, const Refusals *refusals)
 {
 	const UpsertPlan *plan = changes->plan;
-	Changes *keys = changes_begin(plan);
 	Changes *result = changes_begin(plan);
-
-	for (changes_rewind(changes); plan->nkeys > 0 && !TTS_EMPTY(changes->next);
-		 changes_advance(changes))
-		if (refusal_number(refusals, change_position(plan, changes->next)) > earlier)
-			changes_add(keys, changes->next);
 
 	changes_rewind(keys);
 	for (changes_rewind(changes); !TTS_EMPTY(keys->next) && !TTS_EMPTY(changes->next);)
@@ -75,6 +76,44 @@ keys_refused_since(Changes *changes, const Refusals *refusals, int64 earlier)
 	}
 	changes_end(keys);
 	return result;
+}
+
+/* The changes of the keys that have had one refused since there were "earlier" refusals. */
+static Changes *
+keys_refused_since(Changes *changes, const Refusals *refusals, int64 earlier)
+{
+	const UpsertPlan *plan = changes->plan;
+	Changes *keys = changes_begin(plan);
+
+	for (changes_rewind(changes); plan->nkeys > 0 && !TTS_EMPTY(changes->next);
+		 changes_advance(changes))
+		if (refusal_number(refusals, change_position(plan, changes->next)) > earlier)
+			changes_add(keys, changes->next);
+	return changes_of_keys(changes, keys, refusals);
+}
+
+/* Under "partial" a key's changes are folded into one write, so a bad one takes others with it. */
+static Changes *
+keys_on_appeal(Changes *changes, Refusals *refusals)
+{
+	const UpsertPlan *plan = changes->plan;
+	Changes *keys = changes_begin(plan);
+	TupleTableSlot *change = changes_make_slot(changes);
+	StringInfoData positions;
+
+	initStringInfo(&positions);
+	for (changes_rewind(changes); !TTS_EMPTY(changes->next);)
+	{
+		changes_take(changes, &change);
+		appendBinaryStringInfo(&positions, (char *) &(int64){change_position(plan, change)},
+							   sizeof(int64));
+		if (plan->partial && key_continues(changes, change))
+			continue;
+		if (refusals_withdraw(refusals, (int64 *) positions.data, positions.len / sizeof(int64)))
+			changes_add(keys, change);
+		resetStringInfo(&positions);
+	}
+	return changes_of_keys(changes, keys, refusals);
 }
 
 /* Tries the changes, and then what takes the place of those that are refused. */
@@ -94,15 +133,10 @@ run_rounds(Trial *trial, Changes *changes)
 	changes_end(changes);
 }
 
+/* The same, until no write is held back either. */
 static void
-run_trial(void *argument)
+run_and_settle(Trial *trial, Changes *changes)
 {
-	Trial *trial = argument;
-	Changes *changes = trial->changes;
-
-	/* The rows that held writes would edit must stay where they are. */
-	push_statement_snapshot();
-	trial->sifter = sifter_begin(&trial->plan, trial->refusals);
 	while (changes->count > 0)
 	{
 		int64 earlier;
@@ -113,6 +147,26 @@ run_trial(void *argument)
 		changes = keys_refused_since(trial->changes, trial->refusals, earlier);
 	}
 	changes_end(changes);
+}
+
+static void
+run_trial(void *argument)
+{
+	Trial *trial = argument;
+
+	/* A second trial means that the first has let through too much, which must not happen again. */
+	int appeals = refusals_count(trial->refusals) == 0 ? MAX_APPEALS : 0;
+	int64 standing = PG_INT64_MAX;
+
+	/* The rows that held writes would edit must stay where they are. */
+	push_statement_snapshot();
+	trial->sifter = sifter_begin(&trial->plan, trial->refusals);
+	run_and_settle(trial, trial->changes);
+	while (trial->has_fallen_back && appeals-- > 0 && refusals_standing(trial->refusals) < standing)
+	{
+		standing = refusals_standing(trial->refusals);
+		run_and_settle(trial, keys_on_appeal(trial->changes, trial->refusals));
+	}
 	PopActiveSnapshot();
 }
 

@@ -1,0 +1,140 @@
+-- A call with a reject table equals the same call without the rejected records, and rejects no
+-- record that it could have kept.
+CREATE SCHEMA write_rejects;
+SET search_path = write_rejects, public;
+SET client_min_messages = error;
+SET jit = off;
+SELECT setseed(0.11) \gset
+
+CREATE TABLE makers AS SELECT generate_series(1, 20) AS id;
+ALTER TABLE makers ADD PRIMARY KEY (id);
+CREATE TABLE t (id int PRIMARY KEY, version int, code int UNIQUE, parent int REFERENCES t,
+                maker int REFERENCES makers, amount int CHECK (amount >= 0));
+CREATE TABLE uses (code int REFERENCES t (code));
+CREATE TABLE events (event text);
+CREATE TABLE feed (line int, op text, LIKE t);
+CREATE TABLE rejects (line bigint, column_name text, sql_error_code text, message text, raw text, target text,
+                      source text, rejected_at timestamptz);
+
+CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW.amount = 13 THEN
+        RAISE 'unlucky';
+    END IF;
+    INSERT INTO events VALUES (concat_ws(' ', TG_OP, OLD, NEW, (SELECT count(*) FROM t)));
+    RETURN NULL;
+END $$;
+
+CREATE FUNCTION file(is_upsert boolean, without bigint[]) RETURNS bytea LANGUAGE sql AS $$
+    SELECT to_csv(format('SELECT %s id, version, code, parent, maker, amount FROM feed WHERE line <> ALL (%L) ORDER BY line',
+                         CASE WHEN is_upsert THEN 'op,' END, without))
+$$;
+
+-- What the call would leave, or NULL if it fails. It is undone.
+CREATE FUNCTION try(is_upsert boolean, without bigint[], options jsonb, OUT state text, OUT rejected bigint[])
+LANGUAGE plpgsql AS $$
+DECLARE
+    counts jsonb;
+BEGIN
+    IF is_upsert THEN
+        counts := to_jsonb(apply_csv('t', file(true, without), NULL, 'version', 'op', options || '{"tombstones": false}'));
+    ELSE
+        counts := to_jsonb(load_csv('t', file(false, without), options));
+    END IF;
+    rejected := ARRAY(SELECT line FROM rejects ORDER BY line);
+    ASSERT cardinality(rejected) = (counts -> 'rejected')::int;
+    state := concat_ws(E'\n', counts - 'rejected', (SELECT string_agg(t::text, ' ' ORDER BY id) FROM t),
+                       (SELECT string_agg(event, ' ' ORDER BY event) FROM events));
+    RAISE SQLSTATE 'UNDO1';
+EXCEPTION WHEN SQLSTATE 'UNDO1' OR integrity_constraint_violation OR raise_exception THEN
+    NULL;
+END $$;
+
+CREATE FUNCTION check_call(is_upsert boolean, options jsonb, OUT rejects int, OUT needless int) LANGUAGE plpgsql AS $$
+DECLARE
+    call record;
+BEGIN
+    TRUNCATE t, uses, feed;
+    INSERT INTO t SELECT n, 0, n, nullif(n / 2, 0), 1, 1 FROM generate_series(1, 15) AS n;
+    INSERT INTO uses SELECT code FROM t WHERE random() < 0.2;
+    TRUNCATE events;
+    INSERT INTO feed
+    SELECT n + 1, CASE WHEN random() < 0.15 THEN 'D' ELSE 'U' END, id, n, CASE WHEN random() < 0.8 THEN id ELSE floor(random() * 60) END,
+           CASE WHEN random() < 0.6 THEN 1 + floor(random() * 60) END, 1 + floor(random() * 21), floor(random() * 30) - 1
+    FROM generate_series(1, 60) AS n, LATERAL (SELECT 1 + floor(random() * 60) + 0 * n) AS drawn (id);
+
+    call := try(is_upsert, '{}', options || '{"reject_table": "rejects"}');
+    ASSERT call.state = (try(is_upsert, call.rejected, options)).state, 'the call differs without its rejects';
+    rejects := cardinality(call.rejected);
+
+    -- A record is rejected needlessly if the call succeeds with it, and then ends otherwise.
+    needless := (SELECT count(*) FROM unnest(call.rejected) AS line
+                 WHERE split_part((try(is_upsert, array_remove(call.rejected, line), options)).state, E'\n', 2)
+                       <> split_part(call.state, E'\n', 2));
+END $$;
+
+-- Under "partial" a record may still fall with one that is folded into it.
+CREATE VIEW checks AS
+SELECT is_upsert, options, sum(rejects) > 50 AS rejected_many, sum(needless) = 0 AS none_needless,
+       sum(needless) < sum(rejects) / 30 AS few_needless
+FROM (VALUES (false, '{}'::jsonb), (true, '{}'), (true, '{"partial": true}')) AS calls (is_upsert, options),
+     generate_series(1, 8) AS round, check_call(is_upsert, options || jsonb_build_object('skip_rows', 0 * round))
+GROUP BY 1, 2 ORDER BY 1, 2;
+TABLE checks;
+
+-- An AFTER trigger sees all of the rows that stand, once, and may refuse one.
+CREATE TRIGGER watch AFTER INSERT OR UPDATE OR DELETE ON t FOR EACH ROW EXECUTE FUNCTION watch();
+TABLE checks;
+DROP TRIGGER watch ON t;
+
+-- Rows that refer to each other stand or fall together, and a whole chain hangs on its first link.
+TRUNCATE t, uses;
+SELECT * FROM load_csv('t', E'id,parent\n1,2\n2,1\n3,999\n4,5\n5,6\n6,4\n7,8\n8,9\n9,3',
+                       '{"reject_table": "rejects", "missing_columns": "pad"}');
+SELECT * FROM apply_csv('t', E'id,parent,amount\n11,12,1\n12,11,1\n13,14,1\n14,13,-1\n1,11,1', options => '{"reject_table": "rejects"}');
+
+-- Neither takes more than a few tries for each row, however the chain is shuffled.
+CREATE FUNCTION chain(broken int) RETURNS bytea LANGUAGE sql AS $$
+    SELECT to_csv(format('SELECT n AS id, CASE n WHEN %s THEN -1 ELSE nullif(n - 1, 0) END AS parent
+                          FROM generate_series(1, 2000) AS n ORDER BY md5(n::text)', broken))
+$$;
+TRUNCATE t, uses;
+SELECT pg_current_xact_id() AS before \gset
+SELECT * FROM load_csv('t', chain(1500), '{"reject_table": "rejects", "missing_columns": "pad"}');
+TRUNCATE t, uses;
+SELECT inserted, rejected FROM apply_csv('t', chain(1500), options => '{"reject_table": "rejects"}');
+SELECT pg_current_xact_id()::text::bigint - :before < 8000 AS is_linear;
+
+-- A unique value passes to a new row, although a foreign key refers to it and another row is bad.
+TRUNCATE t, uses;
+INSERT INTO t (id, code) VALUES (1, 1);
+INSERT INTO uses VALUES (1);
+SELECT deleted, inserted, rejected
+FROM apply_csv('t', E'op,id,code,amount\nD,1,,\nI,2,1,1\nI,3,3,-1', dml_indicator => 'op', options => '{"reject_table": "rejects"}');
+
+-- A refused change gives way to the next best, also from a stage.
+TRUNCATE rejects;
+CREATE VIEW versions (id, version, amount) AS VALUES (5, 1, 1), (5, 2, 2), (5, 3, -3), (5, 4, -4), (6, 1, -1), (6, 2, 2);
+SELECT inserted, superseded, rejected FROM apply_stage('t', 'versions', version => 'version', options => '{"reject_table": "rejects"}');
+SELECT id, amount FROM t WHERE id >= 5 ORDER BY id;
+SELECT line, sql_error_code, raw, source FROM rejects ORDER BY line;
+
+-- The target's own collations, types, defaults, triggers and partitions decide.
+CREATE TABLE fussy (k numeric(3, 1) CHECK (scale(k) = 1), word text COLLATE "POSIX" NOT NULL CHECK (word < 'a'),
+                    low int DEFAULT 5, high int CHECK (high > low), sum int GENERATED ALWAYS AS (low + high) STORED CHECK (sum < 50),
+                    PRIMARY KEY (k)) PARTITION BY RANGE (k);
+CREATE TABLE fussy_low PARTITION OF fussy (CHECK (high <> 7)) FOR VALUES FROM (0) TO (10);
+CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.word := coalesce(NEW.word, 'X'); RETURN NEW; END$$;
+CREATE TRIGGER fill BEFORE INSERT ON fussy FOR EACH ROW EXECUTE FUNCTION fill();
+TRUNCATE rejects;
+SELECT inserted, rejected FROM apply_csv('fussy', E'k,word,high\n1,B,6\n2,,6\n3,b,6\n4,B,5\n5,B,60\n6,B,7\n11,B,6\n1000,B,6\n7.25,B,6',
+                                         options => '{"reject_table": "rejects"}');
+SELECT string_agg(line || ':' || sql_error_code, ' ' ORDER BY line) FROM rejects;
+
+-- No call keeps a lock or a temporary table for its rejects.
+BEGIN;
+SELECT sum(inserted) FROM generate_series(100, 299) AS n, apply_csv('t', E'id\n' || n, options => '{"reject_table": "rejects"}');
+SELECT count(*) < 30 AS has_few_locks FROM pg_locks WHERE pid = pg_backend_pid();
+ROLLBACK;
+
+DROP SCHEMA write_rejects CASCADE;
