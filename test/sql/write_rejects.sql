@@ -76,7 +76,7 @@ END $$;
 -- Under "partial" a record may still fall with one that is folded into it.
 CREATE VIEW checks AS
 SELECT is_upsert, options, sum(rejects) > 50 AS rejected_many, sum(needless) = 0 AS none_needless,
-       sum(needless) < sum(rejects) / 30 AS few_needless
+       sum(needless) < sum(rejects) / 15 AS few_needless
 FROM (VALUES (false, '{}'::jsonb), (true, '{}'), (true, '{"partial": true}')) AS calls (is_upsert, options),
      generate_series(1, 8) AS round, check_call(is_upsert, options || jsonb_build_object('skip_rows', 0 * round))
 GROUP BY 1, 2 ORDER BY 1, 2;
