@@ -49,6 +49,7 @@ TABLE contents;
 UPDATE dim SET until = 25 WHERE id = 1 AND since = 10;
 CALL snapshot(50, '1,z,1');
 CALL feed('U,1,50,z,');
+CALL snapshot(50, '2,C,9', '{"delete_missing": true}');
 
 -- What the call must say.
 CALL upsert_from_csv('dim', E'id,city\n1,a', 'id', options => '{"history": {"from": "since"}}');

@@ -116,6 +116,23 @@ BEGIN
     END LOOP;
 END $$;
 
+-- A large snapshot with versions, where some keys also have a late change or a new one.
+DO $$
+BEGIN
+    DELETE FROM large WHERE id >= 0;
+    TRUNCATE large_tombstones, events, feed;
+    FOR turn IN 1 .. 3 LOOP
+        INSERT INTO events SELECT 'U', id, CASE turn WHEN 1 THEN 10 ELSE pick(10) * 2 + 1 END
+        FROM generate_series(0, 2999) AS id WHERE turn = 1 OR pick(20) = 0;
+        TRUNCATE feed;
+        INSERT INTO feed SELECT op, id, at, (id + at) % 3 FROM events ORDER BY random();
+        ANALYZE feed, large;
+        CALL apply('large', 'feed', 'id', 'at', 'op',
+                   '{"history": {"from": "since", "to": "until", "current": "is_current"}}');
+        CALL require_same('turn ' || turn, 'SELECT * FROM large WHERE id >= 0', 'TABLE spliced');
+    END LOOP;
+END $$;
+
 -- replace_by against DELETE and INSERT, with a key and without, by one column and by two.
 CREATE TABLE facts (id int, a int, b text, value int);
 CREATE INDEX ON facts (id);

@@ -243,6 +243,7 @@ TupleTableSlot *
 finder_next_before(Finder *finder, TupleTableSlot *key)
 {
 	Assert(finder->lookup == NULL);
+	finder->has_fallen_back = false;
 	return compare_scanned(finder, key) < 0 ? give_scanned_row(finder) : NULL;
 }
 

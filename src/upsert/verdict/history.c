@@ -297,7 +297,8 @@ void
 history_judge_key(Historian *historian, Contest *contest, Finder *rows, Finder *tombstones)
 {
 	const UpsertPlan *plan = historian->plan;
-	List *periods = read_periods(plan, rows, contest->key);
+	List *periods = read_periods(plan, rows, contest->key,
+								 rows != NULL ? finder_first(rows, contest->key) : NULL);
 	TupleTableSlot *last = periods != NIL ? llast(periods) : NULL;
 	TupleTableSlot *open_row = last != NULL && is_open(plan, last) ? last : NULL;
 
@@ -314,9 +315,18 @@ history_judge_key(Historian *historian, Contest *contest, Finder *rows, Finder *
 }
 
 void
-history_judge_missing_row(Historian *historian, TupleTableSlot *row)
+history_judge_missing_row(Historian *historian, Finder *rows, TupleTableSlot *row)
 {
-	if (!is_open(historian->plan, row))
+	const UpsertPlan *plan = historian->plan;
+
+	/* Rows without a key are no history of each other. */
+	if (memchr(row->tts_isnull, true, plan->nkeys) == NULL)
+	{
+		List *periods = read_periods(plan, rows, copy_found_row(row), row);
+
+		row = periods != NIL ? llast(periods) : NULL;
+	}
+	if (row == NULL || !is_open(plan, row))
 		return;
 	historian->judgement->rows_in_scope++;
 	historian->judgement->counts[OUTCOME_MISSING]++;

@@ -15,7 +15,7 @@ extern Historian *historian_create(Judgement *judgement);
 extern void history_judge_key(Historian *historian, Contest *contest, Finder *rows,
 							  Finder *tombstones);
 
-/* For a row whose key a snapshot lacks. */
-extern void history_judge_missing_row(Historian *historian, TupleTableSlot *row);
+/* For the first row of a key that a snapshot lacks. The finder passes the others. */
+extern void history_judge_missing_row(Historian *historian, Finder *rows, TupleTableSlot *row);
 
 #endif

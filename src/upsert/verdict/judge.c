@@ -87,7 +87,7 @@ judge_rows_before(Judge *judge, TupleTableSlot *key)
 	while ((row = finder_next_before(judge->rows, key)) != NULL)
 	{
 		if (judge->historian != NULL)
-			history_judge_missing_row(judge->historian, row);
+			history_judge_missing_row(judge->historian, judge->rows, row);
 		else
 		{
 			judge->judgement->rows_in_scope += !is_marked(judge->plan, row);

@@ -139,12 +139,11 @@ refuse_overlap(const UpsertPlan *plan, TupleTableSlot *earlier, TupleTableSlot *
 }
 
 List *
-read_periods(const UpsertPlan *plan, Finder *finder, TupleTableSlot *key)
+read_periods(const UpsertPlan *plan, Finder *finder, TupleTableSlot *key, TupleTableSlot *first)
 {
 	List *rows = NIL;
 
-	for (TupleTableSlot *row = finder != NULL ? finder_first(finder, key) : NULL; row != NULL;
-		 row = finder_next(finder, key))
+	for (TupleTableSlot *row = first; row != NULL; row = finder_next(finder, key))
 	{
 		check_flag(plan, row);
 		if (!never_holds(plan, row))

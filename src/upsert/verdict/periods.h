@@ -7,8 +7,10 @@
 
 #include "upsert/find/finder.h"
 
-/* Copies of them, the earliest first. Fails if they overlap. The finder may be NULL. */
-extern List *read_periods(const UpsertPlan *plan, Finder *finder, TupleTableSlot *key);
+/* Copies of them, the earliest first. Fails if they overlap. The finder has just given the first,
+ * or NULL. */
+extern List *read_periods(const UpsertPlan *plan, Finder *finder, TupleTableSlot *key,
+						  TupleTableSlot *first);
 extern TupleTableSlot *copy_found_row(TupleTableSlot *row);
 
 /* A NULL start is before all others. A NULL end is that of an open row, whatever that stores. */
