@@ -11,7 +11,6 @@
 #include "miscadmin.h"
 
 #include "upsert/changes/changes.h"
-#include "write/index_queue.h"
 
 Changes *
 changes_begin(const UpsertPlan *plan)
@@ -70,35 +69,19 @@ change_from_row(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *
 	return change;
 }
 
-static Tuplesortstate *
-begin_sort(const Changes *changes)
-{
-	int nkeys = changes->plan->nkeys;
-	AttrNumber *positions = palloc(nkeys * sizeof(AttrNumber));
-	Oid *operators = palloc(nkeys * sizeof(Oid));
-	Oid *collations = palloc(nkeys * sizeof(Oid));
-	bool *nulls_first = palloc0(nkeys * sizeof(bool));
-
-	for (int i = 0; i < nkeys; i++)
-	{
-		positions[i] = i + 1;
-		operators[i] = changes->plan->columns[i].less_than;
-		collations[i] = changes->plan->columns[i].collation;
-	}
-	return tuplesort_begin_heap(changes->type, nkeys, positions, operators, collations, nulls_first,
-								bulk_memory_limit() / 1024, NULL, TUPLESORT_RANDOMACCESS);
-}
-
 static void
 switch_to_sorting(Changes *changes)
 {
 	MemoryContext caller = MemoryContextSwitchTo(changes->context);
 
-	changes->sort = begin_sort(changes);
+	changes->sorter = sorter_begin(changes->plan, changes->type);
 	while (tuplestore_gettupleslot(changes->in_order, true, false, changes->next))
 	{
 		CHECK_FOR_INTERRUPTS();
-		tuplesort_puttupleslot(changes->sort, changes->next);
+		slot_getallattrs(changes->next);
+		sorter_add(changes->sorter, packer_form(changes->packer, changes->next->tts_values,
+												changes->next->tts_isnull));
+		packer_reset(changes->packer);
 	}
 	tuplestore_end(changes->in_order);
 	changes->in_order = NULL;
@@ -108,17 +91,19 @@ switch_to_sorting(Changes *changes)
 void
 changes_add(Changes *changes, TupleTableSlot *change)
 {
-	if (changes->sort == NULL && changes->count > 0 &&
+	HeapTuple packed;
+
+	if (changes->sorter == NULL && changes->count > 0 &&
 		compare_keys(changes->plan, change, changes->last_key) < 0)
 		switch_to_sorting(changes);
 
-	ExecStoreHeapTuple(packer_form(changes->packer, change->tts_values, change->tts_isnull),
-					   changes->packed, false);
-	if (changes->sort != NULL)
-		tuplesort_puttupleslot(changes->sort, changes->packed);
+	packed = packer_form(changes->packer, change->tts_values, change->tts_isnull);
+	if (changes->sorter != NULL)
+		sorter_add(changes->sorter, packed);
 	else
 	{
-		tuplestore_puttupleslot(changes->in_order, changes->packed);
+		tuplestore_puttupleslot(changes->in_order,
+								ExecStoreHeapTuple(packed, changes->packed, false));
 		ExecMaterializeSlot(project_row(changes->last_key, change));
 	}
 	packer_reset(changes->packer);
@@ -128,8 +113,8 @@ changes_add(Changes *changes, TupleTableSlot *change)
 void
 changes_complete(Changes *changes)
 {
-	if (changes->sort != NULL)
-		tuplesort_performsort(changes->sort);
+	if (changes->sorter != NULL)
+		sorter_complete(changes->sorter);
 }
 
 void
@@ -138,9 +123,9 @@ changes_advance(Changes *changes)
 	MemoryContext caller = MemoryContextSwitchTo(changes->context);
 
 	CHECK_FOR_INTERRUPTS();
-	if (changes->sort != NULL
-			? tuplesort_gettupleslot(changes->sort, true, true, changes->next, NULL)
-			: tuplestore_gettupleslot(changes->in_order, true, false, changes->next))
+	if (changes->sorter != NULL)
+		sorter_next(changes->sorter, &changes->next);
+	else if (tuplestore_gettupleslot(changes->in_order, true, false, changes->next))
 		slot_getallattrs(changes->next);
 	MemoryContextSwitchTo(caller);
 }
@@ -148,8 +133,8 @@ changes_advance(Changes *changes)
 void
 changes_rewind(Changes *changes)
 {
-	if (changes->sort != NULL)
-		tuplesort_rescan(changes->sort);
+	if (changes->sorter != NULL)
+		sorter_rewind(changes->sorter);
 	else
 		tuplestore_rescan(changes->in_order);
 	changes_advance(changes);
@@ -189,8 +174,8 @@ changes_keys(Changes *changes)
 void
 changes_end(Changes *changes)
 {
-	if (changes->sort != NULL)
-		tuplesort_end(changes->sort);
+	if (changes->sorter != NULL)
+		sorter_end(changes->sorter);
 	else
 		tuplestore_end(changes->in_order);
 }

@@ -5,9 +5,9 @@
 #ifndef CSVPARSE_UPSERT_CHANGES_H
 #define CSVPARSE_UPSERT_CHANGES_H
 
-#include "utils/tuplesort.h"
 #include "utils/tuplestore.h"
 
+#include "upsert/changes/sorter.h"
 #include "upsert/find/finder.h"
 #include "write/packer.h"
 
@@ -27,18 +27,20 @@ typedef struct Changes
 	int64 count;
 
 	Tuplestorestate *in_order; /* until a change arrives out of order */
-	Tuplesortstate *sort;	   /* from then on */
+	Sorter *sorter;			   /* from then on */
 	Packer *packer;
 	TupleTableSlot *packed;
 	TupleTableSlot *last_key;
 
-	TupleTableSlot *next; /* empty after the last change */
+	TupleTableSlot *next; /* empty after the last change; another slot after each advance */
 } Changes;
 
 extern Changes *changes_begin(const UpsertPlan *plan);
-extern void changes_add(Changes *changes, TupleTableSlot *change);
 
 /* Is due outside any subtransaction that they must outlast, as it may create a temporary file. */
+extern void changes_add(Changes *changes, TupleTableSlot *change);
+
+/* Is due before they are read, unless they were added in key order. */
 extern void changes_complete(Changes *changes);
 extern void changes_rewind(Changes *changes);
 extern void changes_advance(Changes *changes);
