@@ -3,14 +3,18 @@
  *	  Some columns of a table's row as the object that to_jsonb would make.
  *
  * That function looks up each column's type and sorts the names, for every row. Here both are done
- * once, and it is called only for the values of types that have no plain form in JSON.
+ * once, and it is called only for the values of types that have no plain form in JSON. The object
+ * is written as utils/jsonb.h lays it out, which is how it is on disk and so does not change.
  */
 #include "postgres.h"
+
+#include <math.h>
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/datetime.h"
 #include "utils/fmgroids.h"
 #include "utils/json.h"
 #include "utils/jsonb.h"
@@ -23,7 +27,7 @@
 
 typedef struct JsonColumn
 {
-	JsonbValue name;
+	const char *name;
 	int index;
 	Oid type; /* never a domain */
 	FmgrInfo to_jsonb;
@@ -33,6 +37,8 @@ typedef struct JsonColumn
 struct RowJson
 {
 	ExprContext *context;
+	StringInfoData object; /* whose names stay from row to row */
+	int names_end;
 	int count;
 	JsonColumn columns[FLEXIBLE_ARRAY_MEMBER];
 };
@@ -41,27 +47,56 @@ struct RowJson
 static int
 by_length_then_bytes(const void *one, const void *other)
 {
-	const JsonbValue *a = &((const JsonColumn *) one)->name;
-	const JsonbValue *b = &((const JsonColumn *) other)->name;
+	const char *a = ((const JsonColumn *) one)->name;
+	const char *b = ((const JsonColumn *) other)->name;
 
-	if (a->val.string.len != b->val.string.len)
-		return a->val.string.len - b->val.string.len;
-	return memcmp(a->val.string.val, b->val.string.val, a->val.string.len);
+	return strlen(a) != strlen(b) ? (int) strlen(a) - (int) strlen(b) : strcmp(a, b);
 }
 
-static JsonbValue
-string_value(const char *text, int length)
+/* An entry for each name and each value comes before this. */
+static inline int
+data_start(const RowJson *json)
 {
-	return (JsonbValue){jbvString, .val.string = {length, unconstify(char *, text)}};
+	return offsetof(Jsonb, root.children) + 2 * json->count * sizeof(JEntry);
+}
+
+/* Describes what has been appended since the object had the length "start". */
+static inline void
+set_entry(RowJson *json, int index, JEntry type, int start)
+{
+	int end = json->object.len;
+
+	if (end - (int) VARHDRSZ > JENTRY_OFFLENMASK)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("total size of jsonb object elements exceeds the maximum of %d bytes",
+					   JENTRY_OFFLENMASK));
+	((Jsonb *) json->object.data)->root.children[index] =
+		type |
+		(index % JB_OFFSET_STRIDE == 0 ? JENTRY_HAS_OFF | (end - data_start(json)) : end - start);
+}
+
+static void
+begin_object(RowJson *json)
+{
+	initStringInfo(&json->object);
+	appendStringInfoSpaces(&json->object, data_start(json));
+	((Jsonb *) json->object.data)->root.header = JB_FOBJECT | json->count;
+	for (int i = 0; i < json->count; i++)
+	{
+		int start = json->object.len;
+
+		appendStringInfoString(&json->object, json->columns[i].name);
+		set_entry(json, i, JENTRY_ISSTRING, start);
+	}
+	json->names_end = json->object.len;
 }
 
 static void
 describe_json_column(JsonColumn *column, Relation table, AttrNumber attnum)
 {
 	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(table), attnum - 1);
-	char *name = pstrdup(NameStr(attribute->attname));
 
-	*column = (JsonColumn){string_value(name, strlen(name)), attnum - 1,
+	*column = (JsonColumn){pstrdup(NameStr(attribute->attname)), attnum - 1,
 						   getBaseType(attribute->atttypid)};
 	fmgr_info(F_TO_JSONB, &column->to_jsonb);
 	fmgr_info_set_expr(
@@ -85,82 +120,127 @@ row_json_create(Relation table, List *attnums)
 	for (int i = 0; i < json->count; i++)
 		describe_json_column(&json->columns[i], table, list_nth_int(attnums, i));
 	qsort(json->columns, json->count, sizeof(JsonColumn), by_length_then_bytes);
+	begin_object(json);
 	return json;
 }
 
-static JsonbValue
-number_value(Numeric number)
+static void
+append_aligned(StringInfo object, const void *data, int length)
 {
-	return (JsonbValue){jbvNumeric, .val.numeric = number};
+	while (object->len != INTALIGN(object->len))
+		appendStringInfoCharMacro(object, '\0');
+	appendBinaryStringInfoNT(object, data, length);
 }
 
-static JsonbValue
-any_value(JsonColumn *column, Datum value)
+static JEntry
+append_number(StringInfo object, Numeric number)
+{
+	append_aligned(object, number, VARSIZE(number));
+	return JENTRY_ISNUMERIC;
+}
+
+static JEntry
+append_string(StringInfo object, const char *string, int length)
+{
+	appendBinaryStringInfoNT(object, string, length);
+	return JENTRY_ISSTRING;
+}
+
+static JEntry
+append_any(StringInfo object, JsonColumn *column, Datum value)
 {
 	Jsonb *jsonb = DatumGetJsonbP(FunctionCall1(&column->to_jsonb, value));
-	JsonbParseState *state = NULL;
-	JsonbValue result;
+	JsonbValue scalar;
 
-	if (JsonbExtractScalar(&jsonb->root, &result))
-		return result;
-
-	/* Pushing a container unpacks it, which is how it must be inside another value. */
-	JsonbToJsonbValue(jsonb, &result);
-	return *pushJsonbValue(&state, WJB_ELEM, &result);
+	if (!JsonbExtractScalar(&jsonb->root, &scalar))
+	{
+		append_aligned(object, &jsonb->root, VARSIZE(jsonb) - VARHDRSZ);
+		return JENTRY_ISCONTAINER;
+	}
+	if (scalar.type == jbvString)
+		return append_string(object, scalar.val.string.val, scalar.val.string.len);
+	if (scalar.type == jbvNumeric)
+		return append_number(object, scalar.val.numeric);
+	if (scalar.type == jbvBool)
+		return scalar.val.boolean ? JENTRY_ISBOOL_TRUE : JENTRY_ISBOOL_FALSE;
+	return JENTRY_ISNULL;
 }
 
-static JsonbValue
-json_value(JsonColumn *column, Datum value)
+/* A cast to numeric would keep fewer digits than the text has. */
+static JEntry
+append_float(StringInfo object, Datum digits)
 {
+	return append_number(object,
+						 DatumGetNumeric(DirectFunctionCall3(
+							 numeric_in, digits, ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))));
+}
+
+/* Returns the value's type. */
+static JEntry
+append_value(StringInfo object, JsonColumn *column, Datum value)
+{
+	char time[MAXDATELEN + 1];
+	Numeric number;
 	text *string;
-	char *time;
 
 	switch (column->type)
 	{
 		case BOOLOID:
-			return (JsonbValue){jbvBool, .val.boolean = DatumGetBool(value)};
+			return DatumGetBool(value) ? JENTRY_ISBOOL_TRUE : JENTRY_ISBOOL_FALSE;
 		case INT2OID:
 		case INT4OID:
-			return number_value(int64_to_numeric(DatumGetInt32(value)));
+			return append_number(object, int64_to_numeric(DatumGetInt32(value)));
 		case INT8OID:
-			return number_value(int64_to_numeric(DatumGetInt64(value)));
+			return append_number(object, int64_to_numeric(DatumGetInt64(value)));
+		case FLOAT4OID:
+			if (isfinite(DatumGetFloat4(value)))
+				return append_float(object, DirectFunctionCall1(float4out, value));
+			break;
+		case FLOAT8OID:
+			if (isfinite(DatumGetFloat8(value)))
+				return append_float(object, DirectFunctionCall1(float8out, value));
+			break;
 		case NUMERICOID:
-			if (numeric_is_nan(DatumGetNumeric(value)) || numeric_is_inf(DatumGetNumeric(value)))
-				return any_value(column, value);
-			return number_value(DatumGetNumeric(value));
+			number = DatumGetNumeric(value);
+			if (!numeric_is_nan(number) && !numeric_is_inf(number))
+				return append_number(object, number);
+			break;
 		case TEXTOID:
 		case VARCHAROID:
 		case BPCHAROID:
 			string = DatumGetTextPP(value);
-			return string_value(VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
+			return append_string(object, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string));
 		case DATEOID:
 		case TIMESTAMPOID:
 		case TIMESTAMPTZOID:
-			time = JsonEncodeDateTime(NULL, value, column->type, NULL);
-			return string_value(time, strlen(time));
+			JsonEncodeDateTime(time, value, column->type, NULL);
+			return append_string(object, time, strlen(time));
 		default:
-			return any_value(column, value);
+			break;
 	}
+	return append_any(object, column, value);
 }
 
 Datum
 row_json(RowJson *json, TupleTableSlot *row)
 {
-	JsonbPair *pairs = palloc(json->count * sizeof(JsonbPair));
+	StringInfo object = &json->object;
 
 	slot_getallattrs(row);
 	json->context->ecxt_scantuple = row;
+	object->len = json->names_end;
 	for (int i = 0; i < json->count; i++)
 	{
 		JsonColumn *column = &json->columns[i];
+		int start = object->len;
 		bool isnull = row->tts_isnull[column->index];
 		Datum value = column->generated != NULL
 						  ? ExecEvalExpr(column->generated, json->context, &isnull)
 						  : row->tts_values[column->index];
 
-		pairs[i] =
-			(JsonbPair){column->name, isnull ? (JsonbValue){jbvNull} : json_value(column, value)};
+		set_entry(json, json->count + i,
+				  isnull ? JENTRY_ISNULL : append_value(object, column, value), start);
 	}
-	return JsonbPGetDatum(
-		JsonbValueToJsonb(&(JsonbValue){jbvObject, .val.object = {json->count, pairs}}));
+	SET_VARSIZE(object->data, object->len);
+	return PointerGetDatum(memcpy(palloc(object->len), object->data, object->len));
 }
