@@ -71,7 +71,8 @@ ADD_KEYS = """
     CREATE TABLE adventure_order AS
     WITH RECURSIVE depths AS (
         SELECT name, 0 AS depth FROM adventure_files
-        UNION SELECT conrelid::regclass, depth + 1 FROM depths JOIN pg_constraint ON confrelid = name)
+        UNION SELECT conrelid::regclass, depth + 1
+        FROM depths JOIN pg_constraint ON confrelid = name)
     SELECT name, max(depth) AS depth FROM depths GROUP BY name;
 """
 

@@ -96,7 +96,8 @@ def indexes() -> Iterator[Case]:
 def defaults() -> Case:
     definition = """CREATE TABLE target (
         LIKE orders, number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-        loaded date NOT NULL DEFAULT current_date, CHECK (price >= 0), CHECK (code LIKE 'Order %'))"""
+        loaded date NOT NULL DEFAULT current_date,
+        CHECK (price >= 0), CHECK (code LIKE 'Order %'))"""
     case = into("identity, default, CHECKs", definition, 2)
     columns = ", ".join(ORDERS.columns)
     return replace(case, baseline=case.baseline.replace("target", f"target ({columns})", 1))

@@ -126,7 +126,8 @@ def with_foreign_keys(mixed: Case) -> Case:
     columns = ["customer", "quantity", "ordered"]
     parents = "".join(
         f"""CREATE TABLE upsert_{column} AS SELECT DISTINCT {column} FROM upsert_rows;
-            ALTER TABLE upsert_{column} ADD PRIMARY KEY ({column}); VACUUM ANALYZE upsert_{column};"""
+            ALTER TABLE upsert_{column} ADD PRIMARY KEY ({column});
+            VACUUM ANALYZE upsert_{column};"""
         for column in columns
     )
     keys = ", ".join(f"ADD FOREIGN KEY ({name}) REFERENCES upsert_{name}" for name in columns)
@@ -137,8 +138,9 @@ def with_foreign_keys(mixed: Case) -> Case:
 def with_output(mixed: Case) -> Case:
     log = """CREATE TABLE upsert_log (action text, key jsonb, old_row jsonb, new_row jsonb);
         CREATE FUNCTION log_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-            INSERT INTO upsert_log VALUES (TG_OP, jsonb_build_object('id', coalesce(NEW.id, OLD.id)),
-                                           to_jsonb(OLD), to_jsonb(NEW));
+            INSERT INTO upsert_log
+            VALUES (TG_OP, jsonb_build_object('id', coalesce(NEW.id, OLD.id)),
+                    to_jsonb(OLD), to_jsonb(NEW));
             RETURN NULL;
         END $$"""
     trigger = """CREATE TRIGGER log AFTER INSERT OR UPDATE OR DELETE ON upsert_target

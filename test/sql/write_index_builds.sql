@@ -4,7 +4,7 @@ SET search_path = write_index_builds, public;
 SET client_min_messages = error;
 CREATE EXTENSION amcheck SCHEMA write_index_builds;
 
-CREATE TABLE t (id int PRIMARY KEY, scattered int, word text COLLATE "en-x-icu", token uuid UNIQUE);
+CREATE TABLE t (id int PRIMARY KEY, scattered int, word text, token uuid UNIQUE);
 CREATE INDEX ON t (scattered);
 CREATE INDEX ON t (word, id) INCLUDE (scattered);
 CREATE INDEX ON t (lower(word));

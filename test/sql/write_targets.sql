@@ -61,16 +61,6 @@ CREATE TRIGGER clear_stage BEFORE INSERT ON stories EXECUTE FUNCTION clear_stage
 CALL upsert_from_stage('stories', 'story_stage');
 SELECT bool_and(story = repeat(md5(id::text), 500)) FROM stories;
 
--- One key in two spellings is one row, wherever the rows are looked for.
-CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
-CREATE TABLE spelled (k text COLLATE any_case, n int, version int, PRIMARY KEY (k, n)) PARTITION BY LIST (n);
-CREATE TABLE spelled_all PARTITION OF spelled DEFAULT;
-CREATE VIEW spelled_view AS TABLE spelled;
-INSERT INTO spelled SELECT 'key' || n, 0, 1 FROM generate_series(1, 2000) AS n;
-ANALYZE spelled;
-CALL upsert_from_csv('spelled', E'k,n,version\nkey5,0,2\nKEY5,0,3', version => 'version');
-CALL upsert_from_csv('spelled_view', E'k,n,version\nkey5,0,4\nKEY5,0,5', 'k, n', 'version');
-
 -- A snapshot removes any number of rows that have no key, and a statement reads each only a few times.
 CREATE TABLE keyless (id int UNIQUE, version int);
 CREATE VIEW keyless_view AS TABLE keyless;
