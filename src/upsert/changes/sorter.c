@@ -21,7 +21,7 @@
 /* This many runs of one size are merged into one, as each has a buffer and an open file. */
 #define MERGE_ORDER 64
 
-#define PREFETCH_DISTANCE 8
+#define PREFETCHED_ROWS 32
 #define CACHE_LINE 64
 
 typedef struct Run
@@ -105,16 +105,17 @@ sort_rows(Sorter *sorter)
 	sorter->next_item = 0;
 }
 
-/* In key order the rows are all over memory, so each is asked for well before its turn. */
+/* In key order the rows are all over memory. Asked for together, they are waited for only once. */
 static MinimalTuple
 next_in_memory(Sorter *sorter)
 {
-	if (sorter->next_item + PREFETCH_DISTANCE < sorter->count)
+	if (sorter->next_item % PREFETCHED_ROWS == 0)
 	{
-		const char *row = (char *) sorter->items[sorter->next_item + PREFETCH_DISTANCE].row;
+		int end = Min(sorter->next_item + PREFETCHED_ROWS, sorter->count);
 
 		for (int offset = 0; offset < 3 * CACHE_LINE; offset += CACHE_LINE)
-			__builtin_prefetch(row + offset);
+			for (int i = sorter->next_item; i < end; i++)
+				__builtin_prefetch((char *) sorter->items[i].row + offset);
 	}
 	return sorter->next_item < sorter->count ? sorter->items[sorter->next_item++].row : NULL;
 }
