@@ -59,7 +59,8 @@ def update_and_insert(stage: str) -> str:
         UPDATE warehouse_history AS t SET valid_to = '2025-01-01' FROM {stage} AS s
         WHERE t.id = s.id AND t.valid_to IS NULL AND ({row("t")}) IS DISTINCT FROM ({row("s")});
         INSERT INTO warehouse_history SELECT s.*, '2025-01-01' FROM {stage} AS s
-        WHERE NOT EXISTS (SELECT FROM warehouse_history AS t WHERE t.id = s.id AND t.valid_to IS NULL);
+        WHERE NOT EXISTS (SELECT FROM warehouse_history AS t
+                          WHERE t.id = s.id AND t.valid_to IS NULL);
         COMMIT;
     """
 
@@ -142,7 +143,8 @@ def diff() -> Case:
     return Case(
         name="diff_csv, 2% differ",
         ours=f"""SELECT count(old_row), count(new_row)
-                 FROM diff_csv('warehouse_facts', {FILE}, options => '{{"delete_missing": true}}')""",
+                 FROM diff_csv('warehouse_facts', {FILE},
+                               options => '{{"delete_missing": true}}')""",
         baseline=f"""{COPY}
             SELECT count(to_jsonb(t)), count(to_jsonb(s))
             FROM warehouse_facts AS t FULL JOIN copied AS s USING (id)
