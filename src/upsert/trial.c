@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "utils/hsearch.h"
 #include "utils/snapmgr.h"
 
 #include "guard.h"
@@ -28,6 +29,7 @@ typedef struct Trial
 	WritePlan plan;
 	Sifter *sifter;
 	bool has_fired[NUM_WRITE_KINDS];
+	HTAB *postponed;	  /* the positions of changes that are not tried in this round */
 	bool has_fallen_back; /* on a change that is not its key's best */
 } Trial;
 
@@ -35,27 +37,6 @@ static void
 keep_write(const RowWrite *write, TupleTableSlot *row, void *spool)
 {
 	spool_add(spool, write);
-}
-
-static void
-try_changes(Trial *trial, Changes *changes)
-{
-	WriteSpool *spool = spool_create(&trial->plan);
-
-	push_statement_snapshot();
-	judge_changes(
-		&(Judgement){&(Batch){changes}, trial->refusals, GetActiveSnapshot(), keep_write, spool});
-	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
-	{
-		if (spool_count(spool, kind) > 0 && !trial->has_fired[kind])
-			fire_before_statement(&trial->plan, kind);
-		trial->has_fired[kind] |= spool_count(spool, kind) > 0;
-		trial->has_fallen_back |= spool_count(spool, kind) > 0 && changes != trial->changes;
-	}
-	spool_read(spool, sifter_add, trial->sifter);
-	sifter_flush(trial->sifter);
-	PopActiveSnapshot();
-	spool_end(spool);
 }
 
 /* The changes of some keys, but for those that are refused. It ends "keys". */
@@ -114,6 +95,70 @@ keys_on_appeal(Changes *changes, Refusals *refusals)
 		resetStringInfo(&positions);
 	}
 	return changes_of_keys(changes, keys, refusals);
+}
+
+static void
+sift_edit(const RowWrite *write, void *trial)
+{
+	if (write->kind != WRITE_INSERT)
+		sifter_add(write, ((Trial *) trial)->sifter);
+}
+
+static void
+sift_insert(const RowWrite *write, void *argument)
+{
+	Trial *trial = argument;
+
+	if (write->kind == WRITE_INSERT &&
+		hash_search(trial->postponed, &write->position, HASH_FIND, NULL) == NULL)
+		sifter_add(write, trial->sifter);
+}
+
+/* A row that could not be ended is in the way of its key's new ones, so those wait a round. */
+static void
+sift_history(Trial *trial, Changes *changes, WriteSpool *spool)
+{
+	HASHCTL control = {
+		.keysize = sizeof(int64), .entrysize = sizeof(int64), .hcxt = CurrentMemoryContext};
+	int64 earlier = refusals_count(trial->refusals);
+	Changes *postponed;
+
+	spool_read(spool, sift_edit, trial);
+	sifter_flush(trial->sifter);
+
+	trial->postponed = hash_create("csvparse postponed changes", 64, &control,
+								   HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+	postponed = keys_refused_since(changes, trial->refusals, earlier);
+	for (changes_rewind(postponed); !TTS_EMPTY(postponed->next); changes_advance(postponed))
+		hash_search(trial->postponed, &(int64){change_position(changes->plan, postponed->next)},
+					HASH_ENTER, NULL);
+	changes_end(postponed);
+	spool_read(spool, sift_insert, trial);
+	hash_destroy(trial->postponed);
+}
+
+static void
+try_changes(Trial *trial, Changes *changes)
+{
+	WriteSpool *spool = spool_create(&trial->plan);
+
+	push_statement_snapshot();
+	judge_changes(
+		&(Judgement){&(Batch){changes}, trial->refusals, GetActiveSnapshot(), keep_write, spool});
+	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
+	{
+		if (spool_count(spool, kind) > 0 && !trial->has_fired[kind])
+			fire_before_statement(&trial->plan, kind);
+		trial->has_fired[kind] |= spool_count(spool, kind) > 0;
+		trial->has_fallen_back |= spool_count(spool, kind) > 0 && changes != trial->changes;
+	}
+	if (changes->plan->history != NULL)
+		sift_history(trial, changes, spool);
+	else
+		spool_read(spool, sifter_add, trial->sifter);
+	sifter_flush(trial->sifter);
+	PopActiveSnapshot();
+	spool_end(spool);
 }
 
 /* Tries the changes, and then what takes the place of those that are refused. */

@@ -31,7 +31,13 @@ CALL feed('U,1,40,d,', '{"soft_delete": "is_current"}');
 
 -- A refused version ends no row.
 CALL feed('U,1,40,bad, U,1,50,e, U,1,15,bad,', '{"reject_table": "rejects"}');
-TABLE contents;
+SELECT city, since, until FROM dim WHERE id = 1 ORDER BY since;
+
+-- A version whose predecessor can't end there takes no other with it.
+ALTER TABLE dim ADD CONSTRAINT lasts CHECK (until - since >= 5);
+CALL feed('U,1,52,f, U,1,60,g,', '{"reject_table": "rejects"}');
+SELECT city, since, until FROM dim WHERE since >= 50 ORDER BY since;
+ALTER TABLE dim DROP CONSTRAINT lasts;
 
 -- Snapshots. An ignored column changes in place, and so does any at the same time.
 TRUNCATE dim RESTART IDENTITY;
@@ -76,6 +82,16 @@ CALL create_tombstones('prices', 'item', 'since');
 CALL upsert_from_csv('prices', E'op,item,since\nD,1,2021-01-01\nD,1,2023-01-01', NULL, 'since', 'op', :'options');
 CALL upsert_from_csv('prices', E'item,since,price\n1,2022-01-01,7', NULL, 'since', NULL, :'options');
 SELECT * FROM prices ORDER BY since;
+
+-- Group by group: a key that moves gets a new row, and only its own group's snapshot ends one.
+CREATE TABLE stores (id int, region text, since int, until int);
+CREATE PROCEDURE region(as_of int, records text) LANGUAGE sql AS $$
+    CALL upsert_from_csv('stores', replace('id,region ' || records, ' ', E'\n'), 'id', options => format(
+        '{"history": {"from": "since", "to": "until", "as_of": "%s"}, "replace_by": "region"}', as_of)::jsonb)
+$$;
+CALL region(1, '1,north 2,north 3,south 4,south');
+CALL region(2, '1,north 3,north');
+SELECT string_agg(stores::text, ' ' ORDER BY id, since) FROM stores;
 
 SET client_min_messages = warning;
 DROP SCHEMA warehouse_history CASCADE;

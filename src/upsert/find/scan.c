@@ -130,9 +130,12 @@ is_selective(const KeyedTable *table, const WantedKeys *keys)
 static int64
 keys_worth_listing(const UpsertPlan *plan, const KeyedTable *table)
 {
+	int partitions;
+
 	if (table->write->is_remote)
 		return PG_INT64_MAX;
-	return plan->nkeys == 1 ? MAX_LISTED_KEYS_TIMES_PARTITIONS / list_length(table_tree(table)) : 0;
+	partitions = list_length(table_tree(table));
+	return plan->nkeys == 1 && partitions > 0 ? MAX_LISTED_KEYS_TIMES_PARTITIONS / partitions : 0;
 }
 
 static char *

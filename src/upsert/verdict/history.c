@@ -190,9 +190,9 @@ judge_as_of(Historian *historian, Contest *contest, TupleTableSlot *last, TupleT
 						 winner.keeps_on_null)
 				  .outcome;
 	judgement_count(historian->judgement, &winner, outcome);
-	if (outcome == OUTCOME_DELETED)
+	if (open_row != NULL && outcome == OUTCOME_DELETED)
 		delete_as_of(historian, open_row, winner.change);
-	else if (outcome == OUTCOME_UPDATED)
+	else if (open_row != NULL && outcome == OUTCOME_UPDATED)
 		update_as_of(historian, &winner, open_row);
 	else if (outcome == OUTCOME_INSERTED)
 	{
@@ -255,7 +255,7 @@ write_moment(Historian *historian, const Moment *moment, const Moment *next)
 		write_state(historian, row != NULL ? WRITE_UPDATE : WRITE_INSERT, row,
 					moment->winner->change, false);
 	}
-	else if (row != NULL &&
+	else if (row != NULL && next != NULL &&
 			 compare_times(historian->plan, end, period_end(historian->plan, row)) != 0)
 		end_row(historian, starts_row(next) ? WRITE_UPDATE : WRITE_MARK, row, end,
 				next->winner != NULL ? next->winner->change : NULL);

@@ -48,7 +48,7 @@ carry_out(Judge *judge, Verdict verdict, TupleTableSlot *change, const Held *hel
 static bool
 may_leave_tombstone(Judge *judge, TupleTableSlot *row)
 {
-	if (!judge->plan->remembers_missing ||
+	if (judge->last_missing == NULL ||
 		memchr(row->tts_isnull, true, first_value(judge->plan)) != NULL ||
 		(!TTS_EMPTY(judge->last_missing) &&
 		 compare_keys(judge->plan, judge->last_missing, row) == 0))
@@ -191,9 +191,10 @@ judge_changes(Judgement *judgement)
 	{
 		judge.tombstones = find_held_rows(batch, plan->tombstones, judgement->snapshot);
 		judge.tombstone_writes = write_maker(plan, plan->tombstones);
+	}
+	if (plan->remembers_missing)
 		judge.last_missing =
 			MakeSingleTupleTableSlot(plan_row_type(plan, plan->nkeys, 0), &TTSOpsVirtual);
-	}
 	if (deletes_whole_groups(plan))
 		judge.last_group = make_group_slot(plan->grouping);
 	if (plan->history != NULL)
