@@ -115,19 +115,6 @@ argument_text(const JsonbValue *entry, Oid type)
 	return JsonbToCString(NULL, &json->root, VARSIZE(json));
 }
 
-/* Arguments come from JSON, so the source's separators, formats and NULLs don't apply to them. */
-static const Spelling *
-argument_spelling(const Options *options)
-{
-	static const OptionId shared[] = {OPT_DATE_ORDER, OPT_TWO_DIGIT_YEAR_CUTOFF, OPT_TIME_ZONE,
-									  OPT_BINARY};
-	Options *kept = palloc0(sizeof(Options));
-
-	for (int i = 0; i < lengthof(shared); i++)
-		kept->values[shared[i]] = options->values[shared[i]];
-	return spelling_create(settings_create(kept, true), ',');
-}
-
 static void
 argument_context(void *key)
 {
@@ -147,7 +134,7 @@ argument_read(Jsonb *parameters, char *key, Oid type, const Options *options)
 						 type);
 	argument.isnull = text == NULL;
 	argument.value =
-		cast_apply(cast_create_reading(TEXTOID, -1, type, -1, argument_spelling(options)), econtext,
+		cast_apply(cast_create_reading(TEXTOID, -1, type, -1, spelling_of_json(options)), econtext,
 				   text ? CStringGetTextDatum(text) : (Datum) 0, &argument.isnull);
 	error_context_stack = context.previous;
 	FreeExprContext(econtext, true);

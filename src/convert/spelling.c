@@ -257,3 +257,16 @@ spelling_format(const Spelling *spelling, Oid type)
 		return &spelling->timestamp_format;
 	return NULL;
 }
+
+/* For values given in JSON, to which the source's separators, formats and NULLs don't apply. */
+const Spelling *
+spelling_of_json(const Options *options)
+{
+	static const OptionId shared[] = {OPT_DATE_ORDER, OPT_TWO_DIGIT_YEAR_CUTOFF, OPT_TIME_ZONE,
+									  OPT_BINARY};
+	Options *kept = palloc0(sizeof(Options));
+
+	for (int i = 0; i < lengthof(shared); i++)
+		kept->values[shared[i]] = options->values[shared[i]];
+	return spelling_create(settings_create(kept, true), ',');
+}

@@ -47,6 +47,7 @@ typedef struct Spelling
 } Spelling;
 
 extern Spelling *spelling_create(const Settings *settings, char delimiter);
+extern const Spelling *spelling_of_json(const Options *options);
 extern void spelling_check_columns(const Spelling *spelling, const Names *columns);
 extern const Spelling *spelling_of_column(const Spelling *spelling, const char *column_name);
 extern const Spelling *spelling_of_members(const Spelling *spelling);

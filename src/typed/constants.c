@@ -64,17 +64,6 @@ add_text(Constants *constants, ShapeColumn *column, const char *text, const Spel
 	constants->columns = lappend(constants->columns, filled);
 }
 
-/* Constants come from JSON, so the source's separators, formats and NULLs don't apply to them. */
-static const Spelling *
-json_spelling(const Options *options)
-{
-	Options *kept = palloc0(sizeof(Options));
-
-	kept->values[OPT_DATE_ORDER] = options->values[OPT_DATE_ORDER];
-	kept->values[OPT_TIME_ZONE] = options->values[OPT_TIME_ZONE];
-	return spelling_create(settings_create(kept, true), ',');
-}
-
 Constants *
 constants_create(Shape *shape, const Settings *settings, const char *source_name)
 {
@@ -91,7 +80,7 @@ constants_create(Shape *shape, const Settings *settings, const char *source_name
 
 	constants = palloc0(sizeof(Constants));
 	constants->context = CreateStandaloneExprContext();
-	spelling = json_spelling(options);
+	spelling = spelling_of_json(options);
 	for (int i = 0; i < list_length(names); i++)
 		add_text(constants, claim_column(shape, OPT_SET, list_nth(names, i)), list_nth(values, i),
 				 spelling);

@@ -71,6 +71,12 @@ CALL copy_activity('{"tableOption": "autoCreate", "preCopyScript": "DROP TABLE I
                    'SELECT true AS flag', '{"schema": "dbo", "table": "NewCustomers"}');
 TABLE NewCustomers;
 
+-- The option "set" reads years and binary values as a field would be read.
+CREATE TABLE stamped (id int, day date, mark bytea);
+CALL copy_activity('{}', 'SELECT 1 AS id', '{"table": "stamped"}', options =>
+    '{"two_digit_year_cutoff": 2069, "binary": "base64", "set": {"day": "04-Mar-60", "mark": "AQI="}}');
+SELECT id, extract(year FROM day) AS year, mark FROM stamped;
+
 -- A table takes any amount: here more than one call of a procedure may hold.
 CREATE TABLE wide (body text);
 CALL copy_activity('{}', $$SELECT repeat('x', 1000000) AS body FROM generate_series(1, 140)$$, '{"table": "wide"}');
