@@ -17,6 +17,7 @@
 #include "utils/rel.h"
 
 #include "convert/cast.h"
+#include "guard.h"
 #include "schema/relation.h"
 #include "statement.h"
 #include "stream/stream.h"
@@ -42,6 +43,7 @@ typedef struct QueryStream
 
 	int count;
 	QueryColumn *columns;
+	bool has_casts;
 	Constants *constants;
 	ExprContext *cast_context;
 	const QueryColumn *in_hand; /* while it is cast */
@@ -140,6 +142,7 @@ add_column(QueryStream *query, int attribute, ShapeColumn *shape)
 							spelling_of_column(stream_spelling(&query->base), shape->name));
 	if (!column->cast->reader && !column->cast->assignment)
 		column->cast = NULL;
+	query->has_casts |= column->cast != NULL;
 	query->in_hand = NULL;
 }
 
@@ -205,15 +208,12 @@ bind_query(RowStream *stream)
 }
 
 static void
-take_row(TupleTableSlot *row, void *argument)
+cast_row(void *argument)
 {
 	QueryStream *query = argument;
 	RowStream *stream = &query->base;
+	const TupleTableSlot *row = query->row;
 
-	/* The query may not write, but the consumer may. */
-	XactReadOnly = query->was_read_only;
-	query->row = row;
-	stream->position++;
 	for (const QueryColumn *column = query->columns; column < query->columns + query->count;
 		 column++)
 	{
@@ -228,10 +228,54 @@ take_row(TupleTableSlot *row, void *argument)
 		*value = cast_apply(column->cast, query->cast_context, *value, isnull);
 		query->in_hand = NULL;
 	}
-	if (query->constants != NULL)
-		constants_fill(query->constants, stream->values, stream->nulls, stream->position);
+}
 
-	query->handler(stream, query->argument);
+/* A cast can run any function, so only a subtransaction survives its error. */
+static bool
+cast_or_reject_row(QueryStream *query)
+{
+	RowStream *stream = &query->base;
+	ErrorData *error = guard_call(cast_row, query);
+	Fault fault = {0};
+	const char *raw;
+	size_t length;
+
+	if (error == NULL)
+		return true;
+	if (query->in_hand == NULL || !error_blames_data(error->sqlerrcode))
+		ReThrowError(error);
+
+	fault_from_error(&fault, error);
+	fault.line = stream->position;
+	fault.column = query->in_hand->shape->name;
+	query->in_hand = NULL;
+	raw = stream_raw(stream, &length);
+	rejects_add(stream->rejects, &fault, raw, length);
+	return false;
+}
+
+static void
+take_row(TupleTableSlot *row, void *argument)
+{
+	QueryStream *query = argument;
+	RowStream *stream = &query->base;
+	bool is_good = true;
+
+	/* The query may not write, but the consumer may. */
+	XactReadOnly = query->was_read_only;
+	query->row = row;
+	stream->position++;
+	if (query->has_casts && stream->settings->is_tolerant)
+		is_good = cast_or_reject_row(query);
+	else
+		cast_row(query);
+
+	if (is_good)
+	{
+		if (query->constants != NULL)
+			constants_fill(query->constants, stream->values, stream->nulls, stream->position);
+		query->handler(stream, query->argument);
+	}
 	XactReadOnly |= stream->is_read_only;
 }
 

@@ -77,6 +77,17 @@ CALL copy_activity('{}', 'SELECT 1 AS id', '{"table": "stamped"}', options =>
     '{"two_digit_year_cutoff": 2069, "binary": "base64", "set": {"day": "04-Mar-60", "mark": "AQI="}}');
 SELECT id, extract(year FROM day) AS year, mark FROM stamped;
 
+-- An insert skips the values that do not convert, as well as the rows that the table refuses.
+CREATE TABLE counted (id int CHECK (id > 0), code varchar(2));
+CREATE VIEW counted_feed (id, code) AS VALUES ('1', 'a'), ('x', 'b'), ('-3', 'c'), ('4', 'long'), ('5', 'e');
+CALL copy_activity('{"sink": {}, "enableSkipIncompatibleRow": true}', 'counted_feed', '{"table": "counted"}',
+                   options => '{"reject_table": "uncounted", "reject_limit": 2}');
+CALL copy_activity('{"sink": {}, "enableSkipIncompatibleRow": true}', 'counted_feed', '{"table": "counted"}',
+                   options => '{"reject_table": "uncounted", "reject_limit": 3}');
+TABLE counted;
+SELECT line, column_name, sql_error_code, raw FROM uncounted ORDER BY line;
+CALL copy_activity('{}', 'counted_feed', '{"table": "counted"}');
+
 -- A table takes any amount: here more than one call of a procedure may hold.
 CREATE TABLE wide (body text);
 CALL copy_activity('{}', $$SELECT repeat('x', 1000000) AS body FROM generate_series(1, 140)$$, '{"table": "wide"}');
