@@ -18,7 +18,6 @@
 
 PG_FUNCTION_INFO_V1(csvparse_match_names);
 PG_FUNCTION_INFO_V1(csvparse_near_miss);
-PG_FUNCTION_INFO_V1(csvparse_quoted_list);
 
 /* No identifier is this long, and the edit distance refuses longer strings. */
 #define MAX_COMPARED_LENGTH 255
@@ -299,11 +298,4 @@ csvparse_near_miss(PG_FUNCTION_ARGS)
 	if (miss == NO_MATCH)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(cstring_to_text(names_get(candidates, miss)));
-}
-
-Datum
-csvparse_quoted_list(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_TEXT_P(cstring_to_text(names_quoted(
-		PG_ARGISNULL(0) ? names_from_list(NIL) : names_from_array(PG_GETARG_ARRAYTYPE_P(0)))));
 }

@@ -304,3 +304,18 @@ slot_value_text(TupleTableSlot *row, int index, const char *if_null)
 					  &is_varlena);
 	return OidOutputFunctionCall(output, row->tts_values[index]);
 }
+
+uint64
+run_script(const char *sql, const char *hint)
+{
+	uint64 rows;
+
+	SPI_connect();
+	if (SPI_execute_extended(sql, &(SPIExecuteOptions){.dest = None_Receiver}) < 0)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("a script cannot control transactions or copy to or from the client"),
+				errhint("%s", hint));
+	rows = SPI_processed;
+	SPI_finish();
+	return rows;
+}

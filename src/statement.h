@@ -43,6 +43,9 @@ extern void statement_close(Statement *statement);
 /* For what the executor does not run, such as CREATE TABLE and CALL. */
 extern void run_utility(const char *sql);
 
+/* Returns the last statement's row count. The hint is for a statement that a script can't hold. */
+extern uint64 run_script(const char *sql, const char *hint);
+
 /* Checks the privileges that a range table requires, as a statement with that command would. */
 extern void check_privileges(ParseState *range_table, CmdType command);
 

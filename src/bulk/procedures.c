@@ -10,17 +10,10 @@
 #include "utils/memutils.h"
 
 #include "bulk/procedures.h"
+#include "call.h"
 
 PG_FUNCTION_INFO_V1(csvparse_bulk_write);
 PG_FUNCTION_INFO_V1(csvparse_bulk_write_csv);
-
-char *
-text_argument(FunctionCallInfo fcinfo, int argument)
-{
-	if (PG_ARGISNULL(argument))
-		return NULL;
-	return text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
 
 BulkRequest
 bulk_request_from_call(FunctionCallInfo fcinfo, int option_groups)

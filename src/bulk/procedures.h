@@ -10,6 +10,4 @@
 /* Reads procedure_name, parameters and options, which follow the source. */
 extern BulkRequest bulk_request_from_call(FunctionCallInfo fcinfo, int option_groups);
 
-extern char *text_argument(FunctionCallInfo fcinfo, int argument);
-
 #endif

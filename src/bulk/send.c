@@ -11,6 +11,7 @@
 #include "bulk/row_builder.h"
 #include "bulk/send.h"
 #include "guard.h"
+#include "statement.h"
 #include "stream/named.h"
 
 typedef struct BulkWrite
@@ -32,19 +33,14 @@ script_context(void *option)
 }
 
 static void
-run_script(char *option, const char *sql)
+run_option_script(char *option, const char *sql)
 {
 	ErrorContextCallback context = {error_context_stack, script_context, option};
 
 	if (sql == NULL)
 		return;
 	error_context_stack = &context;
-	SPI_connect();
-	if (SPI_execute_extended(sql, &(SPIExecuteOptions){.dest = None_Receiver}) < 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a script cannot control transactions or copy to or from the client"),
-				errhint("The option \"commit\" decides when a bulk write commits."));
-	SPI_finish();
+	run_script(sql, "The option \"commit\" decides when a bulk write commits.");
 	error_context_stack = context.previous;
 }
 
@@ -92,7 +88,7 @@ run_job(BulkWrite *write)
 {
 	const BulkJob *job = write->job;
 
-	run_script("before", job->before);
+	run_option_script("before", job->before);
 	read_stream(write);
 
 	/* Otherwise a second attempt at the first batch would roll back the script. */
@@ -100,7 +96,7 @@ run_job(BulkWrite *write)
 		SPI_commit_and_chain();
 	send_batches(write);
 
-	run_script("after", job->after);
+	run_option_script("after", job->after);
 	if (job->commits)
 		SPI_commit_and_chain();
 }

@@ -13,19 +13,19 @@
 #include "compat.h"
 
 /* The entries that one index would get. */
-typedef struct KeySet
+typedef struct IndexEntries
 {
 	Relation index;
 	int width;
 	SortSupport order;
 	NullableDatum *keys; /* "width" for each entry */
 	size_t count;
-} KeySet;
+} IndexEntries;
 
 static int
 compare_keys(const void *a, const void *b, void *argument)
 {
-	const KeySet *set = argument;
+	const IndexEntries *set = argument;
 	const NullableDatum *left = a;
 	const NullableDatum *right = b;
 	int result = 0;
@@ -37,7 +37,7 @@ compare_keys(const void *a, const void *b, void *argument)
 }
 
 static void
-add_key(KeySet *set, IndexInfo *info, TupleTableSlot *row, EState *estate)
+add_key(IndexEntries *set, IndexInfo *info, TupleTableSlot *row, EState *estate)
 {
 	NullableDatum *key = set->keys + set->count * set->width;
 	Datum values[INDEX_MAX_KEYS];
@@ -55,7 +55,7 @@ add_key(KeySet *set, IndexInfo *info, TupleTableSlot *row, EState *estate)
 
 /* The per-tuple memory is never reset, because the keys of expressions lie in it. */
 static void
-collect_keys(KeySet *set, Relation table, ArrayType *rows, EState *estate)
+collect_keys(IndexEntries *set, Relation table, ArrayType *rows, EState *estate)
 {
 	IndexInfo *info = BuildIndexInfo(set->index);
 	ExprState *predicate = ExecPrepareQual(info->ii_Predicate, estate);
@@ -78,7 +78,7 @@ collect_keys(KeySet *set, Relation table, ArrayType *rows, EState *estate)
 }
 
 static void
-sort_keys(KeySet *set)
+sort_keys(IndexEntries *set)
 {
 	set->order = palloc0(set->width * sizeof(SortSupportData));
 	for (int i = 0; i < set->width; i++)
@@ -93,7 +93,7 @@ sort_keys(KeySet *set)
 }
 
 static void
-report_duplicate(const KeySet *set, Relation table, const NullableDatum *key)
+report_duplicate(const IndexEntries *set, Relation table, const NullableDatum *key)
 {
 	char *columns = pg_get_indexdef_columns(RelationGetRelid(set->index), false);
 	StringInfoData values;
@@ -121,7 +121,7 @@ report_duplicate(const KeySet *set, Relation table, const NullableDatum *key)
 static void
 check_index(Relation table, Relation index, ArrayType *rows)
 {
-	KeySet set = {index, IndexRelationGetNumberOfKeyAttributes(index)};
+	IndexEntries set = {index, IndexRelationGetNumberOfKeyAttributes(index)};
 	EState *estate = CreateExecutorState();
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 

@@ -11,16 +11,16 @@
 /* Digits of a second past the sixth are read and dropped. */
 #define MAX_FRACTION_DIGITS 18
 
-typedef struct Keyword
+typedef struct PatternKeyword
 {
 	const char *name;
 	StepKind kind;
 	int parts;
 	int width;
-} Keyword;
+} PatternKeyword;
 
 /* The first that matches is taken, so a keyword comes before any that it starts with. */
-static const Keyword keywords[] = {
+static const PatternKeyword keywords[] = {
 	{"YYYY", STEP_YEAR, PART(YEAR), 4},
 	{"Y,YYY", STEP_RARE, PART(YEAR)},
 	{"YYY", STEP_RARE, PART(YEAR)},
@@ -84,7 +84,7 @@ starts_with(const char *text, const char *word)
 	return pg_strncasecmp(text, word, strlen(word)) == 0;
 }
 
-static const Keyword *
+static const PatternKeyword *
 keyword_at(const char *text)
 {
 	for (int i = 0; i < lengthof(keywords); i++)
@@ -119,7 +119,7 @@ is_digits(const PatternStep *step)
 }
 
 static void
-add_keyword(DatePattern *pattern, const Keyword *keyword, bool is_one_of_many)
+add_keyword(DatePattern *pattern, const PatternKeyword *keyword, bool is_one_of_many)
 {
 	PatternStep *step = &pattern->steps[pattern->step_count++];
 
@@ -149,11 +149,11 @@ fix_width(PatternStep *step, int width)
 static const char *
 add_steps(DatePattern *pattern, const char *text, bool is_one_of_many)
 {
-	const Keyword *previous = NULL;
+	const PatternKeyword *previous = NULL;
 
 	while (*text != '\0')
 	{
-		const Keyword *keyword = keyword_at(text);
+		const PatternKeyword *keyword = keyword_at(text);
 		PatternStep *step = &pattern->steps[pattern->step_count];
 
 		if (*text == '"')
@@ -245,7 +245,7 @@ date_pattern_compile(const char *text, bool is_one_of_many, const char **problem
 size_t
 date_pattern_keyword_length(const char *text)
 {
-	const Keyword *keyword = keyword_at(text);
+	const PatternKeyword *keyword = keyword_at(text);
 
 	return keyword != NULL ? strlen(keyword->name) : 0;
 }

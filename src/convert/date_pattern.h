@@ -72,6 +72,9 @@ typedef enum Fit
 	FIT_AMBIGUOUS
 } Fit;
 
+/* In full and in lower case. */
+extern const char *const month_names[MONTHS_PER_YEAR];
+
 extern DatePattern *date_pattern_compile(const char *text, bool is_one_of_many,
 										 const char **problem);
 extern size_t date_pattern_keyword_length(const char *text);

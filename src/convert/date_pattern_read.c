@@ -26,9 +26,9 @@ typedef struct Reading
 	int parts[NUM_DATE_PARTS];
 } Reading;
 
-static const char *const month_names[] = {"january",   "february", "march",	   "april",
-										  "may",	   "june",	   "july",	   "august",
-										  "september", "october",  "november", "december"};
+const char *const month_names[MONTHS_PER_YEAR] = {"january",   "february", "march",	   "april",
+												  "may",	   "june",	   "july",	   "august",
+												  "september", "october",  "november", "december"};
 static const char *const half_names[] = {"am", "pm"};
 static const char *const ordinal_endings[] = {"st", "nd", "rd", "th"};
 

@@ -8,11 +8,9 @@
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
-#define NO_OFFSET PG_INT32_MIN
+#include "calendar.h"
 
-/* The range of SQL Server's dates: from 0001-01-01 up to, but not including, 10000-01-01. */
-#define FIRST_COMMON_DATE (-730119)
-#define END_OF_COMMON_DATES 2921940
+#define NO_OFFSET PG_INT32_MIN
 
 typedef struct Moment
 {

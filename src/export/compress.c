@@ -11,11 +11,10 @@
 #include "miscadmin.h"
 
 #include "export/sink.h"
+#include "read/archive/archive.h"
 
 #define OUTPUT_SIZE (64 * 1024)
 
-/* Added to the window's bits, this asks zlib for gzip's header and checksum. */
-#define GZIP_WRAPPER 16
 #define GZIP_MEMORY_LEVEL 8
 
 typedef struct Compressor

@@ -7,8 +7,7 @@
 #include "export/layout.h"
 #include "read/charset.h"
 #include "read/decode.h"
-
-#define ROWS_MARK "{rows}"
+#include "read/footer.h"
 
 static bool
 starts_with(const char *bytes, int length, const Token *token)

@@ -69,7 +69,7 @@ matching_files(const char *pattern)
 	glob_t matches = {0};
 	int status;
 
-	source_require_privilege();
+	source_require_privilege(SEND_FROM_CLIENT);
 	status = glob(pattern, GLOB_MARK | GLOB_NOSORT, stops_glob, &matches);
 	PG_TRY();
 	{

@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "call.h"
 #include "job/job.h"
 #include "stream/named.h"
 
@@ -26,12 +27,6 @@ enum
 	ARG_OPTIONS,
 	NUM_SHORT_ARGS
 };
-
-static char *
-text_argument(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
 
 static Oid
 oid_argument(FunctionCallInfo fcinfo, int argument)

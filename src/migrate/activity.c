@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "bulk/procedures.h"
+#include "call.h"
 #include "job/log.h"
 #include "load/load.h"
 #include "schema/relation.h"

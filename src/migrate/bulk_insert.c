@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "bulk/procedures.h"
+#include "call.h"
 #include "job/job.h"
 #include "migrate/bulk_insert.h"
 #include "read/decode.h"

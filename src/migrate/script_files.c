@@ -6,15 +6,14 @@
 
 #include <unistd.h>
 
-#include "catalog/pg_authid.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "storage/fd.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 
 #include "migrate/script_files.h"
 #include "names.h"
+#include "read/source.h"
 
 struct ScriptFiles
 {
@@ -46,12 +45,7 @@ script_files_begin(const char *directory)
 {
 	ScriptFiles *files = palloc0(sizeof(ScriptFiles));
 
-	if (!has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES))
-		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-				errmsg("permission denied to read files on the server"),
-				errhint("Run GRANT pg_read_server_files TO %s, or pass each file's bytes to "
-						"bulk_insert.",
-						quote_identifier(GetUserNameFromId(GetUserId(), false))));
+	source_require_privilege("pass each file's bytes to bulk_insert");
 	if (directory != NULL)
 	{
 		files->directory = directory;

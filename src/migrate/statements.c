@@ -4,10 +4,10 @@
  */
 #include "postgres.h"
 
-#include "executor/spi.h"
 #include "lib/stringinfo.h"
 
 #include "migrate/statements.h"
+#include "statement.h"
 
 bool
 take_idle_statement(Lexer *lexer)
@@ -41,16 +41,7 @@ read_printed_text(Lexer *lexer)
 uint64
 run_sql(const char *sql)
 {
-	uint64 rows;
-
-	SPI_connect();
-	if (SPI_execute(sql, false, 0) < 0)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("a script cannot control transactions or copy to or from the client"),
-				errhint("Remove that statement. The whole call is one transaction."));
-	rows = SPI_processed;
-	SPI_finish();
-	return rows;
+	return run_script(sql, "Remove that statement. The whole call is one transaction.");
 }
 
 /* TRUNCATE on SQL Server reseeds the identity, and other files may refer to the new numbers. */

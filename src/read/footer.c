@@ -14,7 +14,6 @@
 
 #define MAX_TRAILER_LENGTH (64 * 1024)
 
-#define ROWS_MARK "{rows}"
 #define ANY_COUNT (-1)
 
 /* Whether a line of another width has swallowed the next, as it can in a bcp file. */

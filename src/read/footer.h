@@ -7,6 +7,9 @@
 
 #include "read/records.h"
 
+/* In the option "trailer", this stands for the count of rows. */
+#define ROWS_MARK "{rows}"
+
 extern bool footer_is_next(Records *records);
 extern void footer_check(const Records *records, int64 count);
 extern void footer_report(const Records *records);

@@ -14,7 +14,7 @@
 #define MAX_HEADING_LENGTH (64 * 1024)
 
 /* How well one of the delimiters does. */
-typedef struct Candidate
+typedef struct DelimiterScore
 {
 	int delimiter;
 	int score;
@@ -22,7 +22,7 @@ typedef struct Candidate
 	Position position;
 	int lines_above;
 	bool is_spaced;
-} Candidate;
+} DelimiterScore;
 
 /* Switches to the nth of the delimiters. Returns false when there is none left to try. */
 static bool
@@ -37,7 +37,7 @@ try_delimiter(Records *records, int candidate)
 }
 
 static void
-adopt_delimiter(Records *records, const Candidate *best)
+adopt_delimiter(Records *records, const DelimiterScore *best)
 {
 	if (!records->has_delimiter)
 		lines_set_delimiter(records, (Token){1, {DELIMITERS[best->delimiter]}},
@@ -58,7 +58,7 @@ is_spaced(const Record *record)
 }
 
 static void
-report_delimiter_tie(const Candidate *one, const Candidate *other)
+report_delimiter_tie(const DelimiterScore *one, const DelimiterScore *other)
 {
 	static const char *const names[] = {"comma", "semicolon", "tab", "\"|\""};
 
@@ -69,15 +69,15 @@ report_delimiter_tie(const Candidate *one, const Candidate *other)
 }
 
 /* The best of the candidates. The comma, which is first, wins a tie. */
-static const Candidate *
-best_candidate(const Candidate *candidates, int count)
+static const DelimiterScore *
+best_candidate(const DelimiterScore *candidates, int count)
 {
-	const Candidate *best = candidates;
+	const DelimiterScore *best = candidates;
 
 	for (int i = 1; i < count; i++)
 		if (candidates[i].score > best->score)
 			best = &candidates[i];
-	for (const Candidate *other = best + 1; best != candidates && other < candidates + count;
+	for (const DelimiterScore *other = best + 1; best != candidates && other < candidates + count;
 		 other++)
 		if (other->score == best->score)
 			report_delimiter_tie(best, other);
@@ -101,7 +101,8 @@ header_names(const Record *record)
 
 /* Finds the earliest line with the most known names, if that is at least "least". */
 static void
-score_lines(Records *records, const Names *known, int least, Record *record, Candidate *candidate)
+score_lines(Records *records, const Names *known, int least, Record *record,
+			DelimiterScore *candidate)
 {
 	Position position = records->next;
 	Fault fault;
@@ -117,8 +118,8 @@ score_lines(Records *records, const Names *known, int least, Record *record, Can
 			int score = names_match(header_names(record), known, TIE_TAKES_FIRST, claims);
 
 			if (score > candidate->score)
-				*candidate =
-					(Candidate){candidate->delimiter, score, 0, position, above, is_spaced(record)};
+				*candidate = (DelimiterScore){candidate->delimiter, score, 0, position, above,
+											  is_spaced(record)};
 		}
 		position = position_after(position, record);
 	}
@@ -255,8 +256,8 @@ read_header(Records *records, Position position, Record *record)
 Names *
 header_find(Records *records, const Names *known, int64 *line)
 {
-	Candidate candidates[sizeof(DELIMITERS)] = {0};
-	const Candidate *best;
+	DelimiterScore candidates[sizeof(DELIMITERS)] = {0};
+	const DelimiterScore *best;
 	Record record;
 	int count;
 
@@ -304,7 +305,7 @@ has_quote_after_space(const Records *records, const Record *record)
 
 static void
 score_records(Records *records, RecordTest *fits, void *argument, Record *record,
-			  Candidate *candidate)
+			  DelimiterScore *candidate)
 {
 	Position position = records->next;
 	bool is_always_spaced = true;
@@ -328,8 +329,8 @@ score_records(Records *records, RecordTest *fits, void *argument, Record *record
 void
 header_find_delimiter(Records *records, RecordTest *fits, void *argument)
 {
-	Candidate candidates[sizeof(DELIMITERS)] = {0};
-	const Candidate *best;
+	DelimiterScore candidates[sizeof(DELIMITERS)] = {0};
+	const DelimiterScore *best;
 	Record record;
 	int count;
 

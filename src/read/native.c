@@ -11,17 +11,16 @@
 #include "utils/datetime.h"
 #include "utils/uuid.h"
 
+#include "calendar.h"
 #include "read/native.h"
 
 #define TICKS_PER_SECOND (USECS_PER_SEC * TICKS_PER_MICROSECOND)
 #define TICKS_PER_MINUTE (TICKS_PER_SECOND * SECS_PER_MINUTE)
 #define TICKS_PER_DAY (TICKS_PER_SECOND * SECS_PER_DAY)
 
-/* As PostgreSQL counts days: the first of the years 1, 1753, 1900 and 10000. */
-#define YEAR_1 (-730119)
+/* As PostgreSQL counts days: the first of the years 1753 and 1900. */
 #define YEAR_1753 (-90214)
 #define YEAR_1900 (-36524)
-#define YEAR_10000 2921940
 
 #define MAX_OFFSET_MINUTES (14 * MINS_PER_HOUR)
 #define MAX_DECIMAL_DIGITS 38
@@ -96,7 +95,7 @@ native_read_moment(HostType type, const char *bytes, NativeMoment *moment)
 				(native_unsigned(bytes + 4, 4) * 10 + 1) / 3 * (TICKS_PER_SECOND / 1000);
 			break;
 		case HOST_DATE:
-			moment->date = YEAR_1 + native_unsigned(bytes, DATE_SIZE);
+			moment->date = FIRST_COMMON_DATE + native_unsigned(bytes, DATE_SIZE);
 			break;
 		case HOST_TIME:
 			moment->ticks = native_unsigned(bytes, TIME_SIZE);
@@ -104,12 +103,13 @@ native_read_moment(HostType type, const char *bytes, NativeMoment *moment)
 		default:
 			Assert(type == HOST_DATETIME2 || type == HOST_DATETIMEOFFSET);
 			moment->ticks = native_unsigned(bytes, TIME_SIZE);
-			moment->date = YEAR_1 + native_unsigned(bytes + TIME_SIZE, DATE_SIZE);
+			moment->date = FIRST_COMMON_DATE + native_unsigned(bytes + TIME_SIZE, DATE_SIZE);
 			if (type == HOST_DATETIMEOFFSET &&
 				!apply_offset(moment, native_integer(bytes + TIME_SIZE + DATE_SIZE, 2)))
 				return false;
 	}
-	return moment->ticks < TICKS_PER_DAY && moment->date >= YEAR_1 && moment->date < YEAR_10000;
+	return moment->ticks < TICKS_PER_DAY && moment->date >= FIRST_COMMON_DATE &&
+		   moment->date < END_OF_COMMON_DATES;
 }
 
 /* The first three groups have their least significant byte first. */

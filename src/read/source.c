@@ -235,14 +235,13 @@ source_readable_size(const char *path)
 }
 
 void
-source_require_privilege(void)
+source_require_privilege(const char *alternative)
 {
 	if (!may_read_files())
 		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
 				errmsg("permission denied to read files on the server"),
-				errhint("Run GRANT pg_read_server_files TO %s, or send the file from the client "
-						"with \\copy ... (format csvparse).",
-						quote_identifier(GetUserNameFromId(GetUserId(), false))));
+				errhint("Run GRANT pg_read_server_files TO %s, or %s.",
+						quote_identifier(GetUserNameFromId(GetUserId(), false)), alternative));
 }
 
 Source *
@@ -251,7 +250,7 @@ source_from_file(const char *path)
 	FileSource *source = palloc(sizeof(FileSource));
 	struct stat status;
 
-	source_require_privilege();
+	source_require_privilege(SEND_FROM_CLIENT);
 
 	/* A transient file would be closed under an open cursor by ROLLBACK TO SAVEPOINT. */
 	source->base =

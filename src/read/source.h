@@ -58,7 +58,11 @@ extern void source_rewind(Source *source);
 
 extern void source_check_unchanged(const Source *source);
 extern void source_report_change(const Source *file) __attribute__((noreturn));
-extern void source_require_privilege(void);
+
+/* The hint offers the alternative to a role that may not read the server's files. */
+#define SEND_FROM_CLIENT "send the file from the client with \\copy ... (format csvparse)"
+extern void source_require_privilege(const char *alternative);
+
 extern char *source_path(Datum csv_file);
 extern int64 source_readable_size(const char *path);
 

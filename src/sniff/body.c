@@ -306,7 +306,7 @@ see_record(BodyReader *reader, const Record *record, int64 line)
 
 /* A delimiter at the end of every line makes no column, if a header shows that. */
 static void
-start_body(Body *body, const Candidate *chosen)
+start_body(Body *body, const DialectCandidate *chosen)
 {
 	const Head *head = &chosen->head;
 
@@ -330,7 +330,7 @@ expect_text(Records *records, int width)
 
 /* The records start after the header. */
 Body
-body_read(Records *records, const Candidate *chosen, TypeFinder *types)
+body_read(Records *records, const DialectCandidate *chosen, TypeFinder *types)
 {
 	const Options *options = records->settings->options;
 	MemoryContext caller = CurrentMemoryContext;

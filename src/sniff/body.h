@@ -32,6 +32,6 @@ typedef struct Body
 	int64 header_like_line;
 } Body;
 
-extern Body body_read(Records *records, const Candidate *chosen, TypeFinder *types);
+extern Body body_read(Records *records, const DialectCandidate *chosen, TypeFinder *types);
 
 #endif

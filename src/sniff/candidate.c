@@ -129,7 +129,7 @@ fields_score(const Line *line, const Trial *trial)
 
 /* Whether a line of one field is full of delimiters or quotes. */
 bool
-candidate_left_unsplit(const Candidate *candidate, const Line *line)
+candidate_left_unsplit(const DialectCandidate *candidate, const Line *line)
 {
 	return fields_score(line, candidate->trial) <= TEXT_WITH_SYNTAX;
 }
@@ -152,7 +152,7 @@ header_fits(const Line *header, const Profile *profile)
 
 /* Titles cost little above a sure header. Elsewhere they may be rows that were not split. */
 static double
-weight_of_titles(const Candidate *candidate)
+weight_of_titles(const DialectCandidate *candidate)
 {
 	const Head *head = &candidate->head;
 	double weight = 0;
@@ -164,7 +164,7 @@ weight_of_titles(const Candidate *candidate)
 }
 
 static void
-score_rows(Candidate *candidate)
+score_rows(DialectCandidate *candidate)
 {
 	const Trial *trial = candidate->trial;
 	int width = candidate->profile->width;
@@ -188,7 +188,7 @@ score_rows(Candidate *candidate)
 }
 
 static void
-score_candidate(Candidate *candidate)
+score_candidate(DialectCandidate *candidate)
 {
 	const Head *head = &candidate->head;
 	const Line *first;
@@ -208,12 +208,12 @@ score_candidate(Candidate *candidate)
 }
 
 /* Scores a trial under "options", which are the caller's "given" ones plus those being tried. */
-Candidate *
+DialectCandidate *
 candidate_try(Sample *sample, const Options *options, const Options *given)
 {
 	Trial *trial = trial_run(sample, options);
 	MemoryContext caller = MemoryContextSwitchTo(trial->context);
-	Candidate *candidate = palloc0(sizeof(Candidate));
+	DialectCandidate *candidate = palloc0(sizeof(DialectCandidate));
 
 	candidate->trial = trial;
 	candidate->profile = profile_create(trial);
@@ -224,7 +224,7 @@ candidate_try(Sample *sample, const Options *options, const Options *given)
 }
 
 void
-candidate_free(Candidate *candidate)
+candidate_free(DialectCandidate *candidate)
 {
 	MemoryContextDelete(candidate->trial->context);
 }

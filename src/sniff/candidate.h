@@ -7,7 +7,7 @@
 
 #include "sniff/head.h"
 
-typedef struct Candidate
+typedef struct DialectCandidate
 {
 	Trial *trial;
 	Profile *profile;
@@ -15,10 +15,11 @@ typedef struct Candidate
 	double score;	   /* from 0 to about 1 */
 	double regularity; /* the share of the rows that have the usual width */
 	int misfits;	   /* the rows that have another */
-} Candidate;
+} DialectCandidate;
 
-extern Candidate *candidate_try(Sample *sample, const Options *options, const Options *given);
-extern bool candidate_left_unsplit(const Candidate *candidate, const Line *line);
-extern void candidate_free(Candidate *candidate);
+extern DialectCandidate *candidate_try(Sample *sample, const Options *options,
+									   const Options *given);
+extern bool candidate_left_unsplit(const DialectCandidate *candidate, const Line *line);
+extern void candidate_free(DialectCandidate *candidate);
 
 #endif

@@ -42,8 +42,8 @@ typedef struct Chooser
 } Chooser;
 
 /* Returns the candidate with the better score, or "usual" on a tie, and frees the loser. */
-static Candidate *
-keep_better(Candidate *usual, Candidate *other)
+static DialectCandidate *
+keep_better(DialectCandidate *usual, DialectCandidate *other)
 {
 	bool other_wins = other->score > usual->score;
 
@@ -52,8 +52,9 @@ keep_better(Candidate *usual, Candidate *other)
 }
 
 /* Tries the options with one more, given as JSON, and returns the better of that and "best". */
-static Candidate *
-try_variant(const Chooser *chooser, Candidate *best, Options options, OptionId id, const char *json)
+static DialectCandidate *
+try_variant(const Chooser *chooser, DialectCandidate *best, Options options, OptionId id,
+			const char *json)
 {
 	if (option_given(chooser->given, id))
 		return best;
@@ -64,7 +65,7 @@ try_variant(const Chooser *chooser, Candidate *best, Options options, OptionId i
 typedef bool CellTest(const Cell *cell);
 
 static bool
-any_cell(const Candidate *candidate, CellTest *test)
+any_cell(const DialectCandidate *candidate, CellTest *test)
 {
 	const Trial *trial = candidate->trial;
 
@@ -111,7 +112,7 @@ is_spaced(const Line *line)
 }
 
 static bool
-may_need_trim(const Candidate *candidate)
+may_need_trim(const DialectCandidate *candidate)
 {
 	const Trial *trial = candidate->trial;
 
@@ -120,8 +121,8 @@ may_need_trim(const Candidate *candidate)
 }
 
 /* Tries the other ways to write a quote inside a quoted field. */
-static Candidate *
-try_inner_quotes(const Chooser *chooser, Candidate *best)
+static DialectCandidate *
+try_inner_quotes(const Chooser *chooser, DialectCandidate *best)
 {
 	Options options = best->trial->options;
 
@@ -132,10 +133,10 @@ try_inner_quotes(const Chooser *chooser, Candidate *best)
 	return best;
 }
 
-static Candidate *
+static DialectCandidate *
 try_single_quotes(const Chooser *chooser, Options options)
 {
-	Candidate *single;
+	DialectCandidate *single;
 
 	option_set_string(&options, OPT_QUOTE, "'");
 	single = candidate_try(chooser->sample, &options, chooser->given);
@@ -155,10 +156,10 @@ any_line_ends_with_backslash(const Trial *trial)
 }
 
 /* A backslash is common in text, so it is an escape only if that makes every width right. */
-static Candidate *
-try_escaped_delimiters(const Chooser *chooser, Candidate *best, Options unquoted)
+static DialectCandidate *
+try_escaped_delimiters(const Chooser *chooser, DialectCandidate *best, Options unquoted)
 {
-	Candidate *escaped;
+	DialectCandidate *escaped;
 
 	if (best->regularity == 1 || option_given(chooser->given, OPT_ESCAPE) ||
 		!any_cell(best, ends_with_backslash) || any_line_ends_with_backslash(best->trial))
@@ -170,8 +171,8 @@ try_escaped_delimiters(const Chooser *chooser, Candidate *best, Options unquoted
 	return keep_better(best, escaped);
 }
 
-static Candidate *
-try_quotings(const Chooser *chooser, Candidate *best)
+static DialectCandidate *
+try_quotings(const Chooser *chooser, DialectCandidate *best)
 {
 	Options options;
 	bool may_lack_quoting;
@@ -212,7 +213,7 @@ has_quoted_column(const Profile *profile)
  * delimiter. It must also bring out values, or many columns.
  */
 static bool
-is_convincing(const Candidate *candidate, const char *delimiter)
+is_convincing(const DialectCandidate *candidate, const char *delimiter)
 {
 	const Profile *profile = candidate->profile;
 
@@ -238,11 +239,11 @@ is_worth_trying(const Chooser *chooser, const Delimiter *delimiter)
 		   memmem(bytes->data, bytes->len, delimiter->text, strlen(delimiter->text)) != NULL;
 }
 
-static Candidate *
+static DialectCandidate *
 try_delimiter(const Chooser *chooser, const Delimiter *delimiter)
 {
 	Options options = *chooser->given;
-	Candidate *candidate;
+	DialectCandidate *candidate;
 
 	option_set_string(&options, OPT_DELIMITER, delimiter->text);
 	candidate = candidate_try(chooser->sample, &options, chooser->given);
@@ -254,7 +255,7 @@ try_delimiter(const Chooser *chooser, const Delimiter *delimiter)
 }
 
 static char *
-delimiter_as_json(const Candidate *candidate)
+delimiter_as_json(const DialectCandidate *candidate)
 {
 	StringInfoData json;
 
@@ -264,7 +265,7 @@ delimiter_as_json(const Candidate *candidate)
 }
 
 static bool
-is_tie(const Candidate *one, const Candidate *other)
+is_tie(const DialectCandidate *one, const DialectCandidate *other)
 {
 	return one->profile->width > 1 && other->profile->width > 1 && one->score > 0 &&
 		   Max(one->score - other->score, other->score - one->score) < TIE_MARGIN;
@@ -272,20 +273,20 @@ is_tie(const Candidate *one, const Candidate *other)
 
 /* Whether the file is one typed column, such as times, which a colon would wrongly split. */
 static bool
-is_column_of_values(const Candidate *candidate)
+is_column_of_values(const DialectCandidate *candidate)
 {
 	return candidate->profile->width == 1 && candidate->profile->typed_columns == 1;
 }
 
-static Candidate *
+static DialectCandidate *
 choose_delimiter(const Chooser *chooser)
 {
-	Candidate *best = try_delimiter(chooser, &delimiters[0]);
+	DialectCandidate *best = try_delimiter(chooser, &delimiters[0]);
 	char *tied[2] = {NULL};
 
 	for (const Delimiter *next = &delimiters[1]; next < delimiters + lengthof(delimiters); next++)
 	{
-		Candidate *other;
+		DialectCandidate *other;
 
 		if (!is_worth_trying(chooser, next) || (next->is_rare && is_column_of_values(best)))
 			continue;
@@ -309,8 +310,8 @@ choose_delimiter(const Chooser *chooser)
  * The reader may know a dialect by its first lines. That dialect also skips the messages that a
  * tool prints above them, so it is asked again below each line that is no row of a table.
  */
-static Candidate *
-try_dialect(const Chooser *chooser, Candidate *best)
+static DialectCandidate *
+try_dialect(const Chooser *chooser, DialectCandidate *best)
 {
 	const Trial *trial = best->trial;
 
@@ -322,7 +323,7 @@ try_dialect(const Chooser *chooser, Candidate *best)
 
 		if (dialect != NULL)
 		{
-			Candidate *other;
+			DialectCandidate *other;
 
 			option_set_string(&options, OPT_DIALECT, dialect);
 			other = candidate_try(chooser->sample, &options, chooser->given);
@@ -339,11 +340,11 @@ try_dialect(const Chooser *chooser, Candidate *best)
 	return best;
 }
 
-Candidate *
+DialectCandidate *
 choose_candidate(Sample *sample, const Options *given)
 {
 	Chooser chooser = {sample, given};
-	Candidate *best;
+	DialectCandidate *best;
 
 	best = candidate_try(sample, given, given);
 	if (best->trial->knows_delimiter)

@@ -7,6 +7,6 @@
 
 #include "sniff/candidate.h"
 
-extern Candidate *choose_candidate(Sample *sample, const Options *given);
+extern DialectCandidate *choose_candidate(Sample *sample, const Options *given);
 
 #endif

@@ -56,7 +56,7 @@ is_among(const char *name, char **names, int count)
 
 /* R's write.table quotes the names, and gives none to the quoted row names in the first column. */
 bool
-columns_start_unnamed(const Candidate *chosen)
+columns_start_unnamed(const DialectCandidate *chosen)
 {
 	const Line *header = &chosen->trial->lines[chosen->head.titles];
 	const Line *row = header + 1;
@@ -77,7 +77,7 @@ columns_start_unnamed(const Candidate *chosen)
 
 /* What the header's rows have above a column, from top to bottom. */
 static char *
-heading_of(const Candidate *chosen, int column)
+heading_of(const DialectCandidate *chosen, int column)
 {
 	const Line *first = &chosen->trial->lines[chosen->head.titles];
 	StringInfoData heading;
@@ -94,7 +94,7 @@ heading_of(const Candidate *chosen, int column)
 }
 
 char **
-columns_name(const Candidate *chosen, int width)
+columns_name(const DialectCandidate *chosen, int width)
 {
 	char **names = palloc(width * sizeof(char *));
 	int unnamed = columns_start_unnamed(chosen);
@@ -116,7 +116,7 @@ columns_name(const Candidate *chosen, int width)
 
 /* Whether a load would match each heading to its column, with no tie. */
 bool
-columns_match_header(const Candidate *chosen, char **names, int width)
+columns_match_header(const DialectCandidate *chosen, char **names, int width)
 {
 	const Line *line = &chosen->trial->lines[chosen->head.titles];
 	Names *columns = names_create(names, width);

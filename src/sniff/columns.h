@@ -7,8 +7,8 @@
 
 #include "sniff/candidate.h"
 
-extern char **columns_name(const Candidate *chosen, int width);
-extern bool columns_match_header(const Candidate *chosen, char **names, int width);
-extern bool columns_start_unnamed(const Candidate *chosen);
+extern char **columns_name(const DialectCandidate *chosen, int width);
+extern bool columns_match_header(const DialectCandidate *chosen, char **names, int width);
+extern bool columns_start_unnamed(const DialectCandidate *chosen);
 
 #endif

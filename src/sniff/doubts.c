@@ -53,7 +53,7 @@ mark_positions(const Cell *cell, bool *is_used)
 
 /* A value for the option "widths" that cuts where every line has a space, or NULL. */
 static char *
-suggest_widths(const Candidate *best)
+suggest_widths(const DialectCandidate *best)
 {
 	const Trial *trial = best->trial;
 	bool is_used[MAX_ALIGNED_LENGTH] = {false};
@@ -101,7 +101,7 @@ report_no_delimiter(const char *widths)
 
 /* One column is the fallback when no delimiter works, so fail unless the lines look like one. */
 static void
-check_single_column(const Candidate *best)
+check_single_column(const DialectCandidate *best)
 {
 	int aligned = 0;
 	int unsplit = 0;
@@ -132,7 +132,7 @@ first_line_with_break(const Trial *trial)
 
 /* Whether every line is a row of the usual width, with its numbers and dates in their places. */
 static bool
-is_flawless(const Candidate *candidate)
+is_flawless(const DialectCandidate *candidate)
 {
 	const Trial *trial = candidate->trial;
 	const Profile *profile = candidate->profile;
@@ -148,11 +148,11 @@ is_flawless(const Candidate *candidate)
 
 /* Two ditto or inch marks in one column make a valid quoted field of the records between them. */
 static void
-check_line_breaks(const Candidate *best, Sample *sample, const Options *given)
+check_line_breaks(const DialectCandidate *best, Sample *sample, const Options *given)
 {
 	const Line *line = first_line_with_break(best->trial);
 	Options options = best->trial->options;
-	Candidate *unquoted;
+	DialectCandidate *unquoted;
 
 	if (line == NULL || option_given(&options, OPT_QUOTE) || option_given(&options, OPT_ESCAPE))
 		return;
@@ -182,7 +182,7 @@ starts_table(const Line *header, const Line *row)
 }
 
 static void
-check_titles(const Candidate *best)
+check_titles(const DialectCandidate *best)
 {
 	const Line *lines = best->trial->lines;
 
@@ -214,7 +214,7 @@ check_any_record(const Trial *trial, const Options *given)
 }
 
 void
-doubts_raise(const Candidate *best, Sample *sample, const Options *given)
+doubts_raise(const DialectCandidate *best, Sample *sample, const Options *given)
 {
 	check_any_record(best->trial, given);
 	if (option_given(&best->trial->options, OPT_DELIMITER) && !option_given(given, OPT_DELIMITER))

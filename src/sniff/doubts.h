@@ -7,6 +7,6 @@
 
 #include "sniff/candidate.h"
 
-extern void doubts_raise(const Candidate *best, Sample *sample, const Options *given);
+extern void doubts_raise(const DialectCandidate *best, Sample *sample, const Options *given);
 
 #endif

@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "convert/date_pattern.h"
 #include "sniff/kind.h"
 
 #define DIGITS "0123456789"
@@ -84,12 +85,8 @@ is_number(const char *text)
 static bool
 is_month(const char *text, size_t length)
 {
-	static const char *const months[] = {"january",	  "february", "march",	  "april",
-										 "may",		  "june",	  "july",	  "august",
-										 "september", "october",  "november", "december"};
-
-	for (int i = 0; length >= 3 && i < lengthof(months); i++)
-		if (pg_strncasecmp(text, months[i], length) == 0)
+	for (int i = 0; length >= 3 && i < MONTHS_PER_YEAR; i++)
+		if (pg_strncasecmp(text, month_names[i], length) == 0)
 			return true;
 	return false;
 }

@@ -48,7 +48,7 @@ report_doubted_header(const Line *first, const Head *head)
 }
 
 void
-notices_on_head(const Candidate *chosen, const Options *given)
+notices_on_head(const DialectCandidate *chosen, const Options *given)
 {
 	const Head *head = &chosen->head;
 	const Line *first = &chosen->trial->lines[head->titles];
@@ -72,7 +72,7 @@ notices_on_head(const Candidate *chosen, const Options *given)
 }
 
 static void
-report_widths(const Candidate *chosen, const Body *body)
+report_widths(const DialectCandidate *chosen, const Body *body)
 {
 	if (body->longer.count > 0)
 		ereport(NOTICE,
@@ -101,7 +101,7 @@ report_widths(const Candidate *chosen, const Body *body)
 }
 
 void
-notices_on_body(const Candidate *chosen, const Body *body, const Options *given)
+notices_on_body(const DialectCandidate *chosen, const Body *body, const Options *given)
 {
 	if (!option_given(given, OPT_MISSING_FIELDS))
 		report_widths(chosen, body);

@@ -7,7 +7,7 @@
 
 #include "sniff/body.h"
 
-extern void notices_on_head(const Candidate *chosen, const Options *given);
-extern void notices_on_body(const Candidate *chosen, const Body *body, const Options *given);
+extern void notices_on_head(const DialectCandidate *chosen, const Options *given);
+extern void notices_on_body(const DialectCandidate *chosen, const Body *body, const Options *given);
 
 #endif

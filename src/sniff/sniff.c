@@ -46,7 +46,7 @@ skip_through(Options *options, const Line *line)
 
 /* A reader takes one line for the header, so the rows above its last are skipped as titles are. */
 static void
-propose_head(const Candidate *chosen, Options *options)
+propose_head(const DialectCandidate *chosen, Options *options)
 {
 	const Trial *trial = chosen->trial;
 	const Head *head = &chosen->head;
@@ -67,7 +67,7 @@ propose_head(const Candidate *chosen, Options *options)
 
 /* Opens the whole source, and moves past the header. */
 static Records *
-open_body(Sample *sample, const Candidate *chosen, const Options *proposed)
+open_body(Sample *sample, const DialectCandidate *chosen, const Options *proposed)
 {
 	Options *options = memcpy(palloc(sizeof(Options)), proposed, sizeof(Options));
 	Records *records =
@@ -94,7 +94,7 @@ propose_padding(const Records *records, const Body *body, Options *options)
 
 /* Proposes "comment". That would hide a header such as "#id,name" too, so skip it by its line. */
 static void
-propose_comment(const Candidate *chosen, Options *options)
+propose_comment(const DialectCandidate *chosen, Options *options)
 {
 	const Line *after_head = &chosen->trial->lines[chosen->head.titles + chosen->head.rows];
 
@@ -108,7 +108,7 @@ propose_comment(const Candidate *chosen, Options *options)
 
 /* Where the header would not lead a reader to these names, the options must list them. */
 static void
-propose_columns(const Candidate *chosen, char **names, int width, Options *options)
+propose_columns(const DialectCandidate *chosen, char **names, int width, Options *options)
 {
 	List *list = NIL;
 
@@ -168,7 +168,7 @@ csvparse_sniff_csv(PG_FUNCTION_ARGS)
 		options_parse(PG_ARGISNULL(1) ? NULL : PG_GETARG_JSONB_P(1), OPTIONS_READ | OPTIONS_TYPED);
 	Options options;
 	Sample *sample;
-	Candidate *chosen;
+	DialectCandidate *chosen;
 	Records *records;
 	TypeFinder *finder;
 	Body body;

@@ -81,16 +81,6 @@ row_bind(Row *row, const Shape *shape, const Binding *binding, const Spelling *s
 			add_domain(row, &shape->columns[i]);
 }
 
-List *
-row_attnums(const Row *row)
-{
-	List *attnums = NIL;
-
-	for (int i = 0; i < row->column_count; i++)
-		attnums = lappend_int(attnums, row->columns[i].shape->index + 1);
-	return attnums;
-}
-
 static pg_noinline bool
 convert_field(BoundColumn *column, const Field *field, Fault *fault)
 {

@@ -37,6 +37,5 @@ typedef struct Row
 extern void row_bind(Row *row, const Shape *shape, const Binding *binding,
 					 const Spelling *spelling);
 extern bool row_fill(Row *row, const Record *record, Fault *fault);
-extern List *row_attnums(const Row *row);
 
 #endif

@@ -9,6 +9,9 @@
 
 #define ARCHIVE_INPUT_SIZE (64 * 1024)
 
+/* Added to the window's bits, this asks zlib for gzip's header and checksum. */
+#define GZIP_WRAPPER 16
+
 #define HINT_WORKBOOK "Save the sheet as CSV, and read that."
 
 typedef struct Archive

@@ -8,9 +8,6 @@
 
 #include "read/archive/archive.h"
 
-/* To zlib, adding this to the window's size asks for gzip's header and its CRC check. */
-#define GZIP_WRAPPER 16
-
 typedef struct GzipSource
 {
 	Source base;
