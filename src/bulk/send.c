@@ -120,7 +120,7 @@ add_progress(ErrorData *error, const BulkWrite *write)
 	if (write->attempts > 1)
 		appendStringInfo(&detail, "%lld attempts were made. ", (long long) write->attempts);
 	if (standing == 0)
-		appendStringInfoString(&detail, "No rows stand.");
+		appendStringInfoString(&detail, "No rows were committed.");
 	else
 		appendStringInfo(&detail,
 						 standing == 1 ? "%lld row is committed and stands."

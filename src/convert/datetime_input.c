@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/datetime.h"
+#include "utils/formatting.h"
 #include "utils/fmgrprotos.h"
 #include "utils/guc.h"
 
@@ -135,10 +136,12 @@ check_zone(DateTimeInput *input, char *token, Fault *fault)
 		return true;
 	if (token[letters + strspn(token + letters, "+-:.0123456789")] == '\0' &&
 		strpbrk(token, "123456789") != NULL && input->type != DATEOID)
-		return refuse_text(input, "ISO 8601 and POSIX disagree on the sign of the offset in",
-						   "If a plus means east of Greenwich, give the column a pattern in the "
-						   "option \"formats\", such as YYYY-MM-DD HH24:MI:SS \"UTC\"OF.",
-						   fault);
+		return refuse_text(
+			input, "ISO 8601 and POSIX disagree on the sign of the offset in",
+			psprintf("If a plus means east of Greenwich, give the column a pattern in the "
+					 "option \"formats\" that has \"%s\"OF for the zone.",
+					 asc_toupper(token, letters)),
+			fault);
 	input->may_have_offset = true;
 	input->named_zone = pg_tzset(token);
 	return true;

@@ -125,4 +125,6 @@ SELECT pg_temp.advice(pattern) FROM unnest(ARRAY[
 -- In full.
 SELECT * FROM parse_csv_as(NULL::record, E'd\n2024-03-04 10:00') AS r(d date);
 SELECT * FROM parse_csv_as(NULL::record, E'd\n2024-03-04 10:00 GMT+3') AS r(d timestamptz);
+SELECT d = '2024-03-04 07:00Z' AS is_east
+FROM parse_csv_as(NULL::record, E'd\n2024-03-04 10:00 GMT+3', '{"formats": {"d": "YYYY-MM-DD HH24:MI \"GMT\"OF"}}') AS r(d timestamptz);
 SELECT * FROM parse_csv_as(NULL::record, E'd\n2024-03-04', '{"formats": {"d": ["DD.MM.YY", "excel"]}}') AS r(d date);
