@@ -1,11 +1,11 @@
-"""Loads of compressed files, fixed widths and files with a format file."""
+"""Loads of fixed widths and of files with a format file."""
 
 from dataclasses import replace
 from typing import Iterator
 
 import native_file
 from cases_load import respelled
-from files import TYPED, path_of
+from files import TYPED
 from harness import Case
 
 WIDTHS = [8, 8, 3, 9, 8, 1, 10, 26, 36, 28]
@@ -15,15 +15,6 @@ def format_file(fields: list[str]) -> dict[str, str]:
     """Each field has its type, prefix length, length and terminator."""
     lines = [f'{n} {field} {n} name ""' for n, field in enumerate(fields, 1)]
     return {"format_file": "\n".join(["14.0", str(len(fields)), *lines])}
-
-
-def compressed() -> Iterator[Case]:
-    program = f"PROGRAM 'gzip -dc {path_of('typedgzip')}'"
-    yield replace(
-        respelled("gzip", "gzip", {}),
-        baseline=f"COPY typed FROM {program} {TYPED.copy_options}",
-        baseline_name="FROM PROGRAM",
-    )
 
 
 def laid_out() -> Iterator[Case]:
@@ -44,5 +35,4 @@ def laid_out() -> Iterator[Case]:
 
 
 def cases() -> Iterator[Case]:
-    yield from compressed()
     yield from laid_out()
