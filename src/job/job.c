@@ -113,7 +113,8 @@ job_upsert_rows(const Job *job, RowStream *stream)
 static bool
 is_snapshot(const Job *job)
 {
-	return job->mode == MODE_REPLACE || option_bool(job->options, OPT_DELETE_MISSING, false);
+	return job->mode == MODE_REPLACE || option_bool(job->options, OPT_DELETE_MISSING, false) ||
+		   option_given(job->options, OPT_REPLACE_BY);
 }
 
 JobResult

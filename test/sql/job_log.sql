@@ -41,6 +41,9 @@ SELECT name, updated + inserted
 FROM unnest('{a, a, b, a}'::text[]) AS name,
      apply_csv('items', format(E'id,name\n1,%s\n', name), options => '{"log_table": "loads", "delete_missing": true}');
 SELECT name, updated
+FROM unnest('{x, y, y, x}'::text[]) AS name,
+     apply_csv('items', format(E'id,name\n1,%s\n', name), options => '{"log_table": "loads", "replace_by": "id"}');
+SELECT name, updated
 FROM unnest('{c, d, c}'::text[]) AS name,
      apply_csv('items', format(E'id,name\n1,%s\n', name), options => '{"log_table": "loads"}');
 TRUNCATE loads;
