@@ -8,6 +8,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "call.h"
 #include "upsert/diff/diff.h"
 
 PG_FUNCTION_INFO_V1(csvparse_diff_csv);
@@ -22,12 +23,6 @@ enum
 	ARG_INDICATOR,
 	ARG_OPTIONS
 };
-
-static char *
-text_argument(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(argument));
-}
 
 /* An upsert's options serve for its dry run. The tables that they name are not written. */
 static Options *
