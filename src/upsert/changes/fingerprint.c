@@ -75,8 +75,7 @@ add_bytes(Sums *sums, const char *bytes, uint32 length)
 	}
 }
 
-/* The flags of the NULLs come first, and a value's length before it, so no two rows give the same
- * words. */
+/* The flags of the NULLs come first, and a value's length before it, so no two rows read alike. */
 bool
 fingerprint_row(const Fingerprinter *fingerprinter, TupleTableSlot *row, Fingerprint *result)
 {
@@ -84,14 +83,15 @@ fingerprint_row(const Fingerprinter *fingerprinter, TupleTableSlot *row, Fingerp
 	const Addends *end = fingerprinter->addends + MAX_ROW_WORDS;
 	Sums sums = {fingerprinter->addends};
 	bool is_left_out[MaxTupleAttributeNumber];
+	uint32 count = plan->ncolumns;
 
 	StaticAssertStmt(MaxTupleAttributeNumber < MAX_ROW_WORDS * sizeof(uint64),
 					 "the flags must fit");
-	for (int i = 0; i < plan->ncolumns; i++)
+	for (int i = 0; i < count; i++)
 		is_left_out[i] = row->tts_isnull[i] || (i >= plan->nkeys && !plan->columns[i].is_compared);
 	memcpy(sums.values, fingerprinter->terms, sizeof(sums.values));
-	add_bytes(&sums, (const char *) is_left_out, plan->ncolumns);
-	for (int i = 0; i < plan->ncolumns; i++)
+	add_bytes(&sums, (const char *) is_left_out, count);
+	for (int i = 0; i < count; i++)
 	{
 		const UpsertColumn *column = &plan->columns[i];
 		const char *bytes = DatumGetPointer(row->tts_values[i]);
