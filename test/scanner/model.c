@@ -143,7 +143,8 @@ escapes_next_byte(const Model *model)
 	const Syntax *syntax = &model->syntax;
 	const char *next = model->at + 1;
 
-	return syntax->quote == NO_BYTE && *model->at == syntax->escape && next < model->end &&
+	return syntax->quote == NO_BYTE && (uint8_t) *model->at == syntax->escape &&
+		   next < model->end &&
 		   (*next == '\\' || *next == '\r' || *next == '\n' ||
 			*next == syntax->delimiter.bytes[0] ||
 			(syntax->terminator.length > 0 && *next == syntax->terminator.bytes[0]));
