@@ -4,6 +4,9 @@
  *
  * A volatile default, such as nextval, must not be run. Its column is "unknown": it stays NULL, and
  * the constraints and partition keys that need it are left out.
+ *
+ * ExecFindPartition takes RowExclusiveLock on each partition and its indexes, and starts an insert
+ * into a foreign one. So rows are routed here, by the same searches of the partition bounds.
  */
 #include "postgres.h"
 
@@ -12,17 +15,19 @@
 #include "catalog/partition.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_inherits.h"
-#include "executor/execPartition.h"
 #include "executor/nodeModifyTable.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parse_relation.h"
+#include "partitioning/partbounds.h"
+#include "partitioning/partdesc.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
-#include "utils/resowner.h"
+#include "utils/ruleutils.h"
 
 #include "compat.h"
+#include "describe.h"
 #include "guard.h"
 #include "query/row_check.h"
 #include "schema/column.h"
@@ -32,18 +37,26 @@
 typedef struct Destination
 {
 	Oid oid;
+	Relation table;
 	RelationData relation;
 	ResultRelInfo info;
+
+	/* For a partition whose columns are numbered differently from its parent's. */
+	AttrMap *map;
+	TupleTableSlot *slot;
+
+	/* For a partitioned table. */
+	PartitionDesc partitions;
+	List *key_expressions;
 } Destination;
 
 struct RowCheck
 {
 	EState *estate;
-	ResourceOwner owner;
 	ResultRelInfo *root;
-	ModifyTableState *modify;
-	PartitionTupleRouting *routing;
+	PartitionDirectory directory; /* NULL unless rows are routed */
 	HTAB *destinations;
+	Destination *top;
 	bool checks_partition;
 	bool has_expressions;
 	List *unknown_names;
@@ -56,8 +69,8 @@ struct RowCheck
 
 	/* The row in hand. */
 	TupleTableSlot *slot;
-	ResultRelInfo *partition;
 	Destination *destination;
+	Oid partition;
 };
 
 static int
@@ -117,21 +130,36 @@ relaxed_descriptor(const RowCheck *check, Relation table)
 }
 
 static Destination *
-find_destination(RowCheck *check, Relation table)
+find_destination(RowCheck *check, Oid oid, Relation parent)
 {
 	bool exists;
-	Destination *destination =
-		hash_search(check->destinations, &RelationGetRelid(table), HASH_ENTER, &exists);
+	Destination *destination = hash_search(check->destinations, &oid, HASH_ENTER, &exists);
+	MemoryContext caller;
+	Relation table;
 
-	if (!exists)
+	if (exists)
+		return destination;
+	caller = MemoryContextSwitchTo(check->estate->es_query_cxt);
+	table = relation_open(oid, AccessShareLock);
+	*destination = (Destination){oid, table, *table};
+	destination->relation.rd_att = relaxed_descriptor(check, table);
+	InitResultRelInfo(&destination->info, &destination->relation, 0, NULL, 0);
+	if (parent != NULL)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(check->estate->es_query_cxt);
+		TupleConversionMap *map =
+			convert_tuples_by_name(RelationGetDescr(parent), RelationGetDescr(table));
 
-		destination->relation = *table;
-		destination->relation.rd_att = relaxed_descriptor(check, table);
-		InitResultRelInfo(&destination->info, &destination->relation, 0, NULL, 0);
-		MemoryContextSwitchTo(caller);
+		destination->map = map != NULL ? map->attrMap : NULL;
+		destination->slot =
+			ExecInitExtraTupleSlot(check->estate, RelationGetDescr(table), &TTSOpsVirtual);
 	}
+	if (check->directory != NULL && table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
+	{
+		destination->partitions = PartitionDirectoryLookup(check->directory, table);
+		destination->key_expressions =
+			ExecPrepareExprList(RelationGetPartitionKey(table)->partexprs, check->estate);
+	}
+	MemoryContextSwitchTo(caller);
 	return destination;
 }
 
@@ -151,21 +179,6 @@ has_unknown_key(const RowCheck *check, Relation table)
 			return true;
 	}
 	return false;
-}
-
-/* Follows plain views down to their table, which is locked as a result. */
-static Oid
-underlying_table(Relation relation)
-{
-	Oid base = view_base_relation(relation);
-
-	if (!OidIsValid(base))
-		return RelationGetRelid(relation);
-	check_stack_depth();
-	relation = relation_open(base, AccessShareLock);
-	base = underlying_table(relation);
-	relation_close(relation, NoLock);
-	return base;
 }
 
 static void
@@ -226,17 +239,9 @@ prepare_partitions(RowCheck *check)
 	check->checks_partition =
 		table->rd_rel->relispartition &&
 		!uses_any((Node *) RelationGetPartitionQual(table), unknown_columns(check, table));
-	if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE ||
-		check->checks_partition != table->rd_rel->relispartition || has_unknown_key(check, table))
-		return;
-
-	/* Routing expects to be inside a ModifyTable node. */
-	check->modify = makeNode(ModifyTableState);
-	check->modify->ps.state = check->estate;
-	check->modify->operation = CMD_INSERT;
-	check->modify->mt_nrels = 1;
-	check->modify->resultRelInfo = check->modify->rootResultRelInfo = check->root;
-	check->routing = ExecSetupPartitionTupleRouting(check->estate, table);
+	if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE &&
+		check->checks_partition == table->rd_rel->relispartition && !has_unknown_key(check, table))
+		check->directory = CreatePartitionDirectory(CurrentMemoryContext, true);
 }
 
 RowCheck *
@@ -251,20 +256,19 @@ row_check_begin(Relation relation, List *attnums)
 	ListCell *cell;
 
 	check->estate = estate;
-	check->owner = CurrentResourceOwner;
 	check->destinations =
 		hash_create("csvparse destinations", 8, &layout, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	check->supplied = list_copy(attnums);
 	foreach (cell, attnums)
 		check->stored = lappend_int(check->stored, column_facts(relation, lfirst_int(cell)).attnum);
 
-	open_table(check, underlying_table(relation));
+	open_table(check, storage_relation(RelationGetRelid(relation)));
 	evaluate_defaults(check, relation);
 	prepare_partitions(check);
-	check->destination = find_destination(check, check->root->ri_RelationDesc);
+	check->top = find_destination(check, RelationGetRelid(check->root->ri_RelationDesc), NULL);
 
 	constraints = RelationGetDescr(check->root->ri_RelationDesc)->constr;
-	check->has_expressions = check->checks_partition || check->routing != NULL ||
+	check->has_expressions = check->checks_partition || check->directory != NULL ||
 							 (constraints != NULL && constraints->num_check > 0);
 	for (int i = 0; i < check->root_slot->tts_tupleDescriptor->natts; i++)
 		if (TupleDescAttr(check->root_slot->tts_tupleDescriptor, i)->attgenerated)
@@ -289,6 +293,7 @@ store_row(RowCheck *check, const Datum *values, const bool *nulls)
 		slot->tts_isnull[lfirst_int(to) - 1] = nulls[lfirst_int(from) - 1];
 	}
 	check->slot = ExecStoreVirtualTuple(slot);
+	check->destination = check->top;
 }
 
 /* Most rows of a table that has only NOT NULL can do without a subtransaction. */
@@ -303,23 +308,71 @@ could_fail(const RowCheck *check)
 	return check->has_expressions;
 }
 
+/* The index of the partition whose bounds hold the key, or -1. The default partition has none. */
+static int
+search_bounds(PartitionKey key, PartitionBoundInfo bounds, Datum *values, bool *nulls)
+{
+	bool is_equal = false;
+	int offset;
+
+	if (key->strategy == PARTITION_STRATEGY_HASH)
+		return bounds->indexes[compute_partition_hash_value(key->partnatts, key->partsupfunc,
+															key->partcollation, values, nulls) %
+							   bounds->nindexes];
+	if (memchr(nulls, true, key->partnatts) != NULL)
+		return bounds->null_index;
+	if (key->strategy == PARTITION_STRATEGY_RANGE)
+		return bounds
+			->indexes[1 + partition_range_datum_bsearch(key->partsupfunc, key->partcollation,
+														bounds, key->partnatts, values, &is_equal)];
+	offset =
+		partition_list_bsearch(key->partsupfunc, key->partcollation, bounds, values[0], &is_equal);
+	return offset >= 0 && is_equal ? bounds->indexes[offset] : -1;
+}
+
+static void
+report_no_partition(Relation table, const Datum *values, const bool *nulls)
+{
+	PartitionKey key = RelationGetPartitionKey(table);
+	KeyDescription description = {0};
+
+	for (int i = 0; i < key->partnatts; i++)
+		describe_column(&description, "", key->parttypid[i], values[i], nulls[i]);
+	ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+			errmsg("no partition of relation \"%s\" found for row", RelationGetRelationName(table)),
+			errdetail("Partition key of the failing row contains (%s) = (%s).",
+					  pg_get_partkeydef_columns(RelationGetRelid(table), true), description.values),
+			errtable(table));
+}
+
+/* Goes down one level of the partition tree. */
 static void
 find_partition(void *argument)
 {
 	RowCheck *check = argument;
-	ResourceOwner subtransaction = CurrentResourceOwner;
-	TupleConversionMap *map;
+	const Destination *parent = check->destination;
+	PartitionKey key = RelationGetPartitionKey(parent->table);
+	PartitionBoundInfo bounds = parent->partitions->boundinfo;
+	ExprContext *context = GetPerTupleExprContext(check->estate);
+	Datum values[PARTITION_MAX_KEYS] = {0};
+	bool nulls[PARTITION_MAX_KEYS] = {false};
+	int index = -1;
 
-	/* The partitions that this opens must outlast the subtransaction. */
-	CurrentResourceOwner = check->owner;
-	MemoryContextSwitchTo(check->estate->es_query_cxt);
-	check->partition =
-		ExecFindPartition(check->modify, check->root, check->routing, check->slot, check->estate);
-	map = root_to_partition_map(check->partition, check->estate);
-	if (map != NULL)
-		check->slot = execute_attr_map_slot(map->attrMap, check->slot,
-											check->partition->ri_PartitionTupleSlot);
-	CurrentResourceOwner = subtransaction;
+	MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+	if (parent == check->top && check->checks_partition)
+		ExecPartitionCheck(check->root, check->slot, check->estate, true);
+
+	context->ecxt_scantuple = check->slot;
+	for (int i = 0, expression = 0; i < key->partnatts; i++)
+		values[i] =
+			key->partattrs[i] != 0
+				? slot_getattr(check->slot, key->partattrs[i], &nulls[i])
+				: ExecEvalExpr(list_nth(parent->key_expressions, expression++), context, &nulls[i]);
+	if (parent->partitions->nparts > 0 && (index = search_bounds(key, bounds, values, nulls)) < 0)
+		index = bounds->default_index;
+	if (index < 0)
+		report_no_partition(parent->table, values, nulls);
+	check->partition = parent->partitions->oids[index];
 }
 
 static void
@@ -334,7 +387,7 @@ check_constraints(void *argument)
 		ExecComputeStoredGenerated(info, check->estate, check->slot, CMD_INSERT);
 	if (constraints != NULL)
 		ExecConstraints(info, check->slot, check->estate);
-	if (check->checks_partition && check->routing == NULL)
+	if (check->checks_partition && check->directory == NULL)
 		ExecPartitionCheck(check->root, check->slot, check->estate, true);
 }
 
@@ -362,8 +415,16 @@ row_check(RowCheck *check, const Datum *values, const bool *nulls)
 	if (!could_fail(check))
 		return NULL;
 
-	if (check->routing != NULL && (error = guard_call(find_partition, check)) == NULL)
-		check->destination = find_destination(check, check->partition->ri_RelationDesc);
+	while (check->destination->partitions != NULL &&
+		   (error = guard_call(find_partition, check)) == NULL)
+	{
+		Destination *partition =
+			find_destination(check, check->partition, check->destination->table);
+
+		if (partition->map != NULL)
+			check->slot = execute_attr_map_slot(partition->map, check->slot, partition->slot);
+		check->destination = partition;
+	}
 	if (error == NULL && (error = guard_call(check_constraints, check)) != NULL)
 		name_column(error, check->destination->oid);
 
@@ -375,9 +436,14 @@ row_check(RowCheck *check, const Datum *values, const bool *nulls)
 void
 row_check_end(RowCheck *check)
 {
+	HASH_SEQ_STATUS scan;
+
 	ExecResetTupleTable(check->estate->es_tupleTable, false);
-	if (check->routing != NULL)
-		ExecCleanupTupleRouting(check->modify, check->routing);
+	if (check->directory != NULL)
+		DestroyPartitionDirectory(check->directory);
+	hash_seq_init(&scan, check->destinations);
+	for (Destination *destination; (destination = hash_seq_search(&scan)) != NULL;)
+		relation_close(destination->table, NoLock);
 	ExecCloseRangeTableRelations(check->estate);
 	relation_close(check->root->ri_RelationDesc, NoLock);
 	FreeExecutorState(check->estate);

@@ -40,6 +40,10 @@ SQL
 [[ $(sql 5480 -R ' ' -c 'TABLE dim ORDER BY since') == '1|1|10|20 1|2|20|30 1|3|30|40 1|4|40|' ]]
 
 as_server_user pg_basebackup -p 5480 -D "$SCRATCH/servers/diff_standby" -R -N -c fast
-server_start diff_standby 5481
+server_start diff_standby 5481 "shared_preload_libraries = 'pg_stat_statements'"
 [[ $(sql 5481 -R ' ' -c "SELECT action, key -> 'id' FROM diff_stage('parted', 'stage', version => 'v',
     options => '{\"delete_missing\": true}')") == 'DELETE|1 UPDATE|7 INSERT|5001' ]]
+
+# It takes only read locks, also under a planner hook such as that of pg_stat_statements.
+[[ $(sql 5481 -c "BEGIN; DO 'BEGIN PERFORM diff_stage(''parted'', ''stage'', version => ''v''); END'" \
+    -c 'SELECT DISTINCT mode FROM pg_locks WHERE relation IS NOT NULL') == AccessShareLock ]]

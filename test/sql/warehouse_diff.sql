@@ -32,6 +32,33 @@ FROM diff_csv('t', E'id,v,n\n1,3,0\n1,2,7', version => 'v', options => '{"reject
 SELECT to_regclass('rejects');
 SELECT * FROM diff_csv('t', E'id,other\n1,3', options => '{"extra_columns": "add"}');
 
+-- Partitions are only read too, and each row is checked by the one that an upsert would put it in.
+CREATE TABLE parted (id int PRIMARY KEY, n int) PARTITION BY RANGE (id);
+CREATE TABLE low PARTITION OF parted (CHECK (n <> 1)) FOR VALUES FROM (0) TO (10);
+CREATE TABLE high (n int, id int NOT NULL) PARTITION BY HASH (id);
+CREATE TABLE high0 PARTITION OF high (CHECK (n <> 2)) FOR VALUES WITH (MODULUS 4, REMAINDER 0);
+CREATE TABLE high1 PARTITION OF high (CHECK (n <> 3)) FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+ALTER TABLE parted ATTACH PARTITION high FOR VALUES FROM (20) TO (MAXVALUE);
+CREATE TABLE listed (id int, n int) PARTITION BY LIST ((nullif(id % 5, 4)));
+CREATE TABLE listed0 PARTITION OF listed (CHECK (n <> 0)) FOR VALUES IN (0, NULL);
+CREATE TABLE listed1 PARTITION OF listed FOR VALUES IN (1) PARTITION BY RANGE (id);
+CREATE TABLE listed2 PARTITION OF listed (CHECK (n <> 2)) DEFAULT;
+CREATE VIEW numbers AS SELECT id, id % 4 AS n FROM generate_series(-3, 100) AS id;
+SET client_min_messages = error;
+BEGIN;
+CREATE TABLE forecast AS
+SELECT target, new_row FROM unnest('{parted, high, listed}'::regclass[]) AS target,
+       diff_stage(target, 'numbers', 'id', options => '{"reject_table": "rejects"}');
+SELECT DISTINCT mode FROM pg_locks
+WHERE pid = pg_backend_pid() AND relation::regclass::text ~ '^(parted|low|high|listed)';
+COMMIT;
+SELECT target, count(*), count(*) = (SELECT inserted + unchanged FROM apply_stage(target, 'numbers', 'id', options => '{"reject_table": "rejects"}'))
+FROM forecast GROUP BY 1 ORDER BY 1;
+SELECT new_row FROM forecast WHERE target = 'parted'::regclass EXCEPT SELECT to_jsonb(parted) FROM parted;
+SELECT new_row FROM forecast WHERE target = 'listed'::regclass EXCEPT SELECT to_jsonb(listed) FROM listed;
+SELECT * FROM diff_csv('parted', E'id,n\n15,1');
+RESET client_min_messages;
+
 REVOKE SELECT ON t FROM regress_warehouse_reader;
 GRANT SELECT (id, v, n) ON t TO regress_warehouse_reader;
 SET ROLE regress_warehouse_reader;

@@ -8,8 +8,10 @@
 #include "parser/parse_coerce.h"
 #include "parser/parse_oper.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 
 #include "describe.h"
+#include "schema/relation.h"
 #include "upsert/plan/plan.h"
 
 void
@@ -69,6 +71,28 @@ plan_column_index(const UpsertPlan *plan, AttrNumber attnum)
 		if (plan->columns[i].attnum == attnum)
 			return i;
 	return -1;
+}
+
+/*
+ * write_plan_create may plan an INSERT, which takes RowExclusiveLock, to see whether an extension
+ * routes the table's rows. Such rows are in inheritance children, so a dry run goes by those.
+ */
+WritePlan *
+plan_table(const UpsertPlan *plan, Relation table)
+{
+	Oid oid = RelationGetRelid(table);
+	char kind = table->rd_rel->relkind;
+	WritePlan *write;
+
+	if (!plan->is_dry_run)
+		return write_plan_create(table, true);
+	write = palloc0(sizeof(WritePlan));
+	write->target = table;
+	write->is_remote = relation_is_distributed(oid) || relation_has_foreign_rows(oid);
+	write->is_direct = (kind == RELKIND_PARTITIONED_TABLE ||
+						(kind == RELKIND_RELATION && !table->rd_rel->relhassubclass)) &&
+					   !write->is_remote && check_enable_rls(oid, InvalidOid, false) != RLS_ENABLED;
+	return write;
 }
 
 void

@@ -121,7 +121,8 @@ extern List *keyed_attnums(const KeyedTable *table, int first, int end);
 /* The place of an attribute of the target among the plan's columns, or -1. */
 extern int plan_column_index(const UpsertPlan *plan, AttrNumber attnum);
 
-/* As write_plan_allow, except that a dry run needs no privilege. */
+/* As write_plan_create and write_plan_allow, but a dry run takes no write lock or privilege. */
+extern WritePlan *plan_table(const UpsertPlan *plan, Relation table);
 extern void plan_allow(const UpsertPlan *plan, WritePlan *write, WriteKind kind, List *attnums);
 
 /* Of a row that starts with the plan's columns: (region, id)=(eu, 7) */
@@ -173,6 +174,13 @@ static inline bool
 may_refuse_changes(const UpsertPlan *plan)
 {
 	return option_given(plan->options, OPT_REJECT_TABLE) && !plan->delete_missing;
+}
+
+/* Whether a change may leave out values, which its key's older changes then supply. */
+static inline bool
+folds_changes(const UpsertPlan *plan)
+{
+	return plan->partial || plan->feed->is_debezium;
 }
 
 /* The target, without the rows of a history that have ended. */

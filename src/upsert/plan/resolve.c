@@ -321,7 +321,7 @@ plan_upsert(const UpsertCall *call, RowStream *stream)
 	target =
 		plan->is_dry_run ? open_target_to_read(call->target) : open_target_in_turn(call->target);
 	roles = bind_roles(call, plan->feed, &target, stream);
-	plan->target.write = write_plan_create(target, true);
+	plan->target.write = plan_table(plan, target);
 	check_target(plan, &roles);
 	if (stream->has_no_header)
 		return plan;
