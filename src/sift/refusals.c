@@ -29,9 +29,9 @@ enum
 typedef struct NumberedRefusal
 {
 	int64 position;
-	int64 number;
+	int64 number; /* 0 once it is withdrawn */
 	bool depends_on_rows;
-	bool is_final;
+	int64 appeal; /* in which it was withdrawn */
 } NumberedRefusal;
 
 struct Refusals
@@ -40,6 +40,8 @@ struct Refusals
 	HTAB *numbers; /* NULL while there are none */
 	TupleDesc descriptor;
 	Tuplestorestate *faults;
+	int64 withdrawn;
+	int64 appeal; /* counts the appeals that have ended */
 };
 
 Refusals *
@@ -73,7 +75,7 @@ refusals_add(Refusals *refusals, const RowWrite *write, const Fault *fault)
 		refusals->numbers =
 			hash_create("csvparse refusals", 256, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 	entry = hash_search(refusals->numbers, &write->position, HASH_ENTER, &is_known);
-	if (is_known)
+	if (is_known && entry->number > 0)
 		return;
 	tuplestore_putvalues(refusals->faults, refusals->descriptor, values, nulls);
 	*entry = (NumberedRefusal){write->position, refusals_count(refusals),
@@ -87,49 +89,57 @@ refusals_count(const Refusals *refusals)
 	return tuplestore_tuple_count(refusals->faults);
 }
 
+static NumberedRefusal *
+find_refusal(const Refusals *refusals, int64 position)
+{
+	if (refusals == NULL || refusals->numbers == NULL)
+		return NULL;
+	return hash_search(refusals->numbers, &position, HASH_FIND, NULL);
+}
+
 int64
 refusal_number(const Refusals *refusals, int64 position)
 {
-	NumberedRefusal *entry = NULL;
+	NumberedRefusal *entry = find_refusal(refusals, position);
 
-	if (refusals != NULL && refusals->numbers != NULL)
-		entry = hash_search(refusals->numbers, &position, HASH_FIND, NULL);
 	return entry != NULL ? entry->number : 0;
 }
 
-/* Of rows that fell together, the last to be refused had no other bad row folded into it. */
 bool
-refusals_withdraw(Refusals *refusals, const int64 *positions, int count)
+refusal_depends_on_rows(const Refusals *refusals, int64 position)
 {
-	NumberedRefusal *last = NULL;
-	bool has_withdrawn = false;
+	return find_refusal(refusals, position)->depends_on_rows;
+}
 
-	for (int i = 0; i < count; i++)
-	{
-		NumberedRefusal *entry = hash_search(refusals->numbers, &positions[i], HASH_FIND, NULL);
+void
+refusals_withdraw(Refusals *refusals, int64 position)
+{
+	NumberedRefusal *entry = find_refusal(refusals, position);
 
-		if (entry == NULL || entry->is_final)
-			continue;
-		if (last != NULL)
-		{
-			int64 earlier = last->number < entry->number ? last->position : entry->position;
+	Assert(entry->number > 0);
+	entry->number = 0;
+	entry->appeal = refusals->appeal;
+	refusals->withdrawn++;
+}
 
-			entry = last->number < entry->number ? entry : last;
-			hash_search(refusals->numbers, &earlier, HASH_REMOVE, NULL);
-			has_withdrawn = true;
-		}
-		last = entry;
-	}
-	if (has_withdrawn)
-		return last->is_final = true;
-	return last != NULL && last->depends_on_rows &&
-		   hash_search(refusals->numbers, &last->position, HASH_REMOVE, NULL) != NULL;
+bool
+is_on_appeal(const Refusals *refusals, int64 position)
+{
+	NumberedRefusal *entry = find_refusal(refusals, position);
+
+	return entry != NULL && entry->number == 0 && entry->appeal == refusals->appeal;
+}
+
+void
+refusals_end_appeal(Refusals *refusals)
+{
+	refusals->appeal++;
 }
 
 int64
 refusals_standing(const Refusals *refusals)
 {
-	return refusals->numbers != NULL ? hash_get_num_entries(refusals->numbers) : 0;
+	return refusals_count(refusals) - refusals->withdrawn;
 }
 
 static void
@@ -178,6 +188,7 @@ refusals_report(Refusals *refusals, RowStream *stream)
 	tuplestore_clear(refusals->faults);
 	hash_destroy(refusals->numbers);
 	refusals->numbers = NULL;
+	refusals->withdrawn = 0;
 }
 
 void

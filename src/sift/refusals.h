@@ -14,16 +14,18 @@ extern Refusals *refusals_create(void);
 extern void refusals_add(Refusals *refusals, const RowWrite *write, const Fault *fault);
 extern int64 refusals_count(const Refusals *refusals);
 
-/* The count as it was just after that row was refused, or 0 if it was not. The set may be NULL. */
+/* Refusals are numbered from 1, in order. Returns 0 if the row has none. The set may be NULL. */
 extern int64 refusal_number(const Refusals *refusals, int64 position);
 
-/*
- * Of rows that are written as one, takes back the refusals that other rows may have caused. Returns
- * whether there were any.
- */
-extern bool refusals_withdraw(Refusals *refusals, const int64 *positions, int count);
+/* Whether the row broke a unique or foreign key, which a write to another row could mend. */
+extern bool refusal_depends_on_rows(const Refusals *refusals, int64 position);
 
-/* The count without those that were taken back. */
+/* A row whose refusal is withdrawn is "on appeal" until it is refused again or the appeal ends. */
+extern void refusals_withdraw(Refusals *refusals, int64 position);
+extern bool is_on_appeal(const Refusals *refusals, int64 position);
+extern void refusals_end_appeal(Refusals *refusals);
+
+/* The count without those that were withdrawn. */
 extern int64 refusals_standing(const Refusals *refusals);
 
 /* Hands them to the stream as rejects, and forgets them. */

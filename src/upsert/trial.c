@@ -4,8 +4,6 @@
  *
  * When a key's winner is refused, its next best change takes over and may be refused in turn. So
  * there are rounds, each on the keys that the one before has left without their write.
- * A change that takes over may supply the parent, or give up the value, for want of which another
- * was refused. So those refusals are then appealed.
  */
 #include "postgres.h"
 
@@ -15,12 +13,10 @@
 
 #include "guard.h"
 #include "sift/sifter.h"
+#include "upsert/appeals.h"
 #include "upsert/trial.h"
 #include "upsert/verdict/judge.h"
 #include "write/table_writer.h"
-
-/* Each costs a pass over the changes, and a chain of refusals could ask for any number. */
-#define MAX_APPEALS 8
 
 typedef struct Trial
 {
@@ -37,64 +33,6 @@ static void
 keep_write(const RowWrite *write, TupleTableSlot *row, void *spool)
 {
 	spool_add(spool, write);
-}
-
-/* The changes of some keys, but for those that are refused. It ends "keys". */
-static Changes *
-changes_of_keys(Changes *changes, Changes *keys, const Refusals *refusals)
-{
-	const UpsertPlan *plan = changes->plan;
-	Changes *result = changes_begin(plan);
-
-	changes_rewind(keys);
-	for (changes_rewind(changes); !TTS_EMPTY(keys->next) && !TTS_EMPTY(changes->next);)
-	{
-		int order = compare_keys(plan, changes->next, keys->next);
-
-		if (order == 0 && refusal_number(refusals, change_position(plan, changes->next)) == 0)
-			changes_add(result, changes->next);
-		changes_advance(order > 0 ? keys : changes);
-	}
-	changes_end(keys);
-	return result;
-}
-
-/* The changes of the keys that have had one refused since there were "earlier" refusals. */
-static Changes *
-keys_refused_since(Changes *changes, const Refusals *refusals, int64 earlier)
-{
-	const UpsertPlan *plan = changes->plan;
-	Changes *keys = changes_begin(plan);
-
-	for (changes_rewind(changes); plan->nkeys > 0 && !TTS_EMPTY(changes->next);
-		 changes_advance(changes))
-		if (refusal_number(refusals, change_position(plan, changes->next)) > earlier)
-			changes_add(keys, changes->next);
-	return changes_of_keys(changes, keys, refusals);
-}
-
-/* Under "partial" a key's changes are folded into one write, so a bad one takes others with it. */
-static Changes *
-keys_on_appeal(Changes *changes, Refusals *refusals)
-{
-	const UpsertPlan *plan = changes->plan;
-	Changes *keys = changes_begin(plan);
-	TupleTableSlot *change = changes_make_slot(changes);
-	StringInfoData positions;
-
-	initStringInfo(&positions);
-	for (changes_rewind(changes); !TTS_EMPTY(changes->next);)
-	{
-		changes_take(changes, &change);
-		appendBinaryStringInfo(&positions, (char *) &(int64){change_position(plan, change)},
-							   sizeof(int64));
-		if (plan->partial && key_continues(changes, change))
-			continue;
-		if (refusals_withdraw(refusals, (int64 *) positions.data, positions.len / sizeof(int64)))
-			changes_add(keys, change);
-		resetStringInfo(&positions);
-	}
-	return changes_of_keys(changes, keys, refusals);
 }
 
 static void
@@ -161,10 +99,12 @@ try_changes(Trial *trial, Changes *changes)
 	spool_end(spool);
 }
 
-/* Tries the changes, and then what takes the place of those that are refused. */
+/* Tries the changes, and then those that take the place of the refused ones. */
 static void
-run_rounds(Trial *trial, Changes *changes)
+run_rounds(Trial *trial, Changes *first)
 {
+	Changes *changes = first;
+
 	while (changes->count > 0)
 	{
 		int64 earlier = refusals_count(trial->refusals);
@@ -172,25 +112,31 @@ run_rounds(Trial *trial, Changes *changes)
 
 		try_changes(trial, tried);
 		changes = keys_refused_since(tried, trial->refusals, earlier);
-		if (tried != trial->changes)
+		if (tried != first)
 			changes_end(tried);
 	}
-	changes_end(changes);
+	if (changes != first)
+		changes_end(changes);
 }
 
-/* The same, until no write is held back either. */
+/* The same, until the sifter holds back no write either. */
 static void
-run_and_settle(Trial *trial, Changes *changes)
+run_and_settle(Changes *all, void *argument)
 {
-	while (changes->count > 0)
+	Trial *trial = argument;
+	Changes *changes = all;
+
+	do
 	{
 		int64 earlier;
 
 		run_rounds(trial, changes);
+		if (changes != all)
+			changes_end(changes);
 		earlier = refusals_count(trial->refusals);
 		sifter_settle(trial->sifter);
-		changes = keys_refused_since(trial->changes, trial->refusals, earlier);
-	}
+		changes = keys_refused_since(all, trial->refusals, earlier);
+	} while (changes->count > 0);
 	changes_end(changes);
 }
 
@@ -199,19 +145,15 @@ run_trial(void *argument)
 {
 	Trial *trial = argument;
 
-	/* A second trial means that the first has let through too much, which must not happen again. */
-	int appeals = refusals_count(trial->refusals) == 0 ? MAX_APPEALS : 0;
-	int64 standing = PG_INT64_MAX;
+	/* A later trial only adds refusals, so that the attempts come to an end. */
+	bool is_first = refusals_count(trial->refusals) == 0;
 
-	/* The rows that held writes would edit must stay where they are. */
+	/* This snapshot keeps the rows that held writes refer to from being pruned. */
 	push_statement_snapshot();
 	trial->sifter = sifter_begin(&trial->plan, trial->refusals);
-	run_and_settle(trial, trial->changes);
-	while (trial->has_fallen_back && appeals-- > 0 && refusals_standing(trial->refusals) < standing)
-	{
-		standing = refusals_standing(trial->refusals);
-		run_and_settle(trial, keys_on_appeal(trial->changes, trial->refusals));
-	}
+	run_and_settle(trial->changes, trial);
+	if (is_first && trial->has_fallen_back)
+		appeal_refusals(trial->changes, trial->refusals, run_and_settle, trial);
 	PopActiveSnapshot();
 }
 

@@ -73,10 +73,8 @@ BEGIN
                        <> split_part(call.state, E'\n', 2));
 END $$;
 
--- Under "partial" a record may still fall with one that is folded into it.
 CREATE VIEW checks AS
-SELECT is_upsert, options, sum(rejects) > 50 AS rejected_many, sum(needless) = 0 AS none_needless,
-       sum(needless) < sum(rejects) / 15 AS few_needless
+SELECT is_upsert, options, sum(rejects) > 50 AS rejected_many, sum(needless) = 0 AS none_needless
 FROM (VALUES (false, '{}'::jsonb), (true, '{}'), (true, '{"partial": true}')) AS calls (is_upsert, options),
      generate_series(1, 8) AS round, check_call(is_upsert, options || jsonb_build_object('skip_rows', 0 * round))
 GROUP BY 1, 2 ORDER BY 1, 2;
@@ -118,6 +116,23 @@ CREATE VIEW versions (id, version, amount) AS VALUES (5, 1, 1), (5, 2, 2), (5, 3
 SELECT inserted, superseded, rejected FROM apply_stage('t', 'versions', version => 'version', options => '{"reject_table": "rejects"}');
 SELECT id, amount FROM t WHERE id >= 5 ORDER BY id;
 SELECT line, sql_error_code, raw, source FROM rejects ORDER BY line;
+
+-- Where a key's changes are folded into one write, only the bad ones are rejected, however many they are.
+CREATE TABLE folded (id int PRIMARY KEY, version int, a text CHECK (a <> 'bad'), b text);
+CREATE VIEW patches (id, version, a, b) AS
+    SELECT 1, n, CASE WHEN n = 1 THEN 'good' WHEN n % 2 = 0 THEN 'bad' END, 'b' || n FROM generate_series(1, 25) AS n
+    UNION ALL VALUES (2, 1, 'bad', NULL), (2, 2, 'bad', NULL), (2, 3, NULL, 'b3');
+CREATE VIEW events_of_debezium AS
+    SELECT 'u' AS op, id, version, coalesce(a, '__debezium_unavailable_value') AS a, b FROM patches WHERE id = 1;
+SELECT new_row FROM diff_stage('folded', 'patches', version => 'version', options => '{"reject_table": "rejects", "partial": true}');
+TRUNCATE rejects;
+SELECT inserted, rejected FROM apply_stage('folded', 'patches', version => 'version', options => '{"reject_table": "rejects", "partial": true}');
+SELECT count(*) FILTER (WHERE raw NOT LIKE '%bad%') AS good_rejects FROM rejects;
+TABLE folded ORDER BY id;
+TRUNCATE folded;
+SELECT inserted, rejected FROM apply_stage('folded', 'events_of_debezium', version => 'version',
+                                           options => '{"reject_table": "rejects", "operations": "debezium"}');
+TABLE folded;
 
 -- The target's own collations, types, defaults, triggers and partitions decide.
 CREATE TABLE fussy (k numeric(3, 1) CHECK (scale(k) = 1), word text COLLATE "POSIX" NOT NULL CHECK (word < 'a'),

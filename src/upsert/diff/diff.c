@@ -11,6 +11,7 @@
 #include "utils/datum.h"
 #include "utils/snapmgr.h"
 
+#include "upsert/appeals.h"
 #include "upsert/diff/diff.h"
 #include "upsert/diff/forecast.h"
 #include "upsert/output.h"
@@ -147,18 +148,36 @@ judge_until_none_is_refused(Diff *diff, const Batch *batch)
 {
 	int64 earlier;
 
-	push_statement_snapshot();
 	do
 	{
 		earlier = diff->refusals != NULL ? refusals_count(diff->refusals) : 0;
 		tuplestore_clear(diff->result->setResult);
 		judge_changes(&(Judgement){batch, diff->refusals, batch_snapshot(batch), add_write, diff});
 	} while (diff->refusals != NULL && refusals_count(diff->refusals) > earlier);
+}
+
+static void
+judge_appeals(Changes *changes, void *diff)
+{
+	judge_until_none_is_refused(diff, &(Batch){changes});
+}
+
+static void
+judge_batch(Diff *diff, Batch *batch)
+{
+	push_statement_snapshot();
+	judge_until_none_is_refused(diff, batch);
+	if (diff->refusals != NULL && refusals_count(diff->refusals) > 0 && folds_changes(diff->plan))
+	{
+		batch_restore(batch);
+		appeal_refusals(batch->changes, diff->refusals, judge_appeals, diff);
+		judge_until_none_is_refused(diff, batch);
+	}
 	PopActiveSnapshot();
 }
 
 static void
-diff_batch(const UpsertPlan *plan, const Batch *batch, ReturnSetInfo *result)
+diff_batch(const UpsertPlan *plan, Batch *batch, ReturnSetInfo *result)
 {
 	Relation target = plan_target(plan);
 	Diff diff = {
@@ -169,7 +188,7 @@ diff_batch(const UpsertPlan *plan, const Batch *batch, ReturnSetInfo *result)
 		row_json_create(target, plan->target.write->key),
 		row_json_create(target, all_attnums(target))};
 
-	judge_until_none_is_refused(&diff, batch);
+	judge_batch(&diff, batch);
 	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
 		if (diff.forecasts[kind] != NULL)
 			forecast_end(diff.forecasts[kind]);

@@ -69,6 +69,12 @@ is_delete(const UpsertPlan *plan, TupleTableSlot *change)
 	return change_operation(plan, change) == OPERATION_DELETE;
 }
 
+static Outcome
+outcome_of(const UpsertPlan *plan, TupleTableSlot *change, const Held *held)
+{
+	return verdict_on(plan, change_operation(plan, change), change, held, true).outcome;
+}
+
 /* Positive if a beats b, and 0 for a tie. */
 static int
 precedence(const UpsertPlan *plan, Candidate a, Candidate b)
@@ -149,8 +155,7 @@ was_live_before(const Contest *contest, TupleTableSlot *winner, const Held *held
 	TupleTableSlot *before = contest->predecessor;
 
 	if (!TTS_EMPTY(before) && !is_delete(plan, before) && held->row == NULL)
-		return verdict_on(plan, change_operation(plan, before), before, held, false).outcome ==
-				   OUTCOME_INSERTED &&
+		return outcome_of(plan, before, held) == OUTCOME_INSERTED &&
 			   (held->tombstone == NULL || compare_versions(plan, winner, held->tombstone) > 0);
 	return held->row != NULL && !is_marked(plan, held->row) &&
 		   (!plan->target_has_version || compare_versions(plan, winner, held->row) > 0);
@@ -294,7 +299,28 @@ fill_gaps(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *older,
 	}
 }
 
-/* Fills the best change's gaps from the others, back to a delete or to what the target knows. */
+/*
+ * A trial has already written the newer changes of a key when it tries an older one on appeal. That
+ * one must be folded in although it now looks stale, and it takes the blame if the write fails.
+ */
+static const Candidate *
+blame_appellant(const Contest *contest, const Winner *winner, const Candidate *candidates)
+{
+	const UpsertPlan *plan = contest->changes->plan;
+
+	for (const Candidate *older = candidates + 1; older <= candidates + winner->superseded; older++)
+	{
+		if (!is_on_appeal(contest->refusals, change_position(plan, older->change)))
+			continue;
+		winner->change->tts_values[CHANGE_POSITION(plan)] =
+			older->change->tts_values[CHANGE_POSITION(plan)];
+		winner->change->tts_values[CHANGE_RAW(plan)] = older->change->tts_values[CHANGE_RAW(plan)];
+		return older;
+	}
+	return candidates;
+}
+
+/* Fills the best change's gaps from the older ones, back to a delete or to one that is stale. */
 static void
 fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held *held)
 {
@@ -303,8 +329,10 @@ fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held
 	TupleTableSlot *best = candidates[0].change;
 	bool is_folding = !is_delete(plan, best);
 	bool decides = true;
+	const Candidate *appellant;
 
 	winner->change = copy_change(contest, best);
+	appellant = blame_appellant(contest, winner, candidates);
 	for (Candidate *older = candidates + 1; older <= candidates + winner->superseded; older++)
 	{
 		/* A tie matters among the best, and wherever either could supply a value. */
@@ -315,9 +343,8 @@ fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held
 			report_different_upserts(plan, older[-1].change, change_position(plan, older->change));
 		note_loser(contest, older->change, best);
 
-		is_folding = is_folding && verdict_on(plan, change_operation(plan, older->change),
-											  older->change, held, true)
-										   .outcome != OUTCOME_STALE;
+		is_folding = is_folding &&
+					 (older <= appellant || outcome_of(plan, older->change, held) != OUTCOME_STALE);
 		if (is_folding && is_delete(plan, older->change))
 		{
 			winner->follows_delete = true;
@@ -336,9 +363,7 @@ replace_placeholders(Contest *contest, Winner *winner, const Held *held)
 	char *unsent = placeholders(plan, winner->change);
 	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
 
-	if (gap == NULL ||
-		verdict_on(plan, change_operation(plan, winner->change), winner->change, held, true)
-				.outcome == OUTCOME_STALE)
+	if (gap == NULL || outcome_of(plan, winner->change, held) == OUTCOME_STALE)
 		return;
 	if (held->row == NULL || winner->follows_delete)
 		ereport(
@@ -382,7 +407,7 @@ choose_winner(Contest *contest, const Held *held)
 	{
 		ExecClearTuple(contest->beaten_insert);
 		ExecClearTuple(contest->predecessor);
-		if (plan->partial || plan->feed->is_debezium)
+		if (folds_changes(plan))
 			fold_changes(contest, &winner, rival, held);
 		else
 			keep_best(contest, &winner, rival);
