@@ -181,17 +181,19 @@ BEGIN
 END
 $$;
 
--- Gives the tombstones the target's owner, grants and row security switches, and no other grants.
-CREATE FUNCTION csvparse_internal.copy_access(target regclass, tombstones regclass) RETURNS void
+-- Gives the tombstones the target's owner and grants, and no other grants. Their row security
+-- follows "storage", the table that holds the target's rows.
+CREATE FUNCTION csvparse_internal.copy_access(target regclass, storage regclass, tombstones regclass)
+RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     command text;
 BEGIN
     SELECT format('ALTER TABLE %s OWNER TO %s, %s ROW LEVEL SECURITY, %s FORCE ROW LEVEL SECURITY',
-                  tombstones, relowner::regrole,
-                  CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
-                  CASE WHEN NOT relforcerowsecurity THEN 'NO' END)
-    INTO command FROM pg_class WHERE oid = target;
+                  tombstones, t.relowner::regrole,
+                  CASE WHEN s.relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END,
+                  CASE WHEN NOT s.relforcerowsecurity THEN 'NO' END)
+    INTO command FROM pg_class AS t, pg_class AS s WHERE (t.oid, s.oid) = (target, storage);
     EXECUTE command;
 
     FOR command IN
@@ -219,13 +221,15 @@ END
 $$;
 
 -- Why an upsert should not create a target's tombstones by itself, or NULL.
-CREATE FUNCTION csvparse_internal.obstacle_to_tombstones(target regclass) RETURNS text
+CREATE FUNCTION csvparse_internal.obstacle_to_tombstones(target regclass, storage regclass)
+RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT CASE
         WHEN NOT pg_has_role(relowner, 'USAGE') THEN 'Only its owner can create them.'
         WHEN relpersistence <> 't' AND NOT has_schema_privilege(relnamespace, 'CREATE')
             THEN format('You may not create a table in schema %s.', relnamespace::regnamespace)
-        WHEN relrowsecurity THEN 'It has row security, so they need a policy of their own.'
+        WHEN (SELECT relrowsecurity FROM pg_class WHERE oid = storage)
+            THEN 'It has row security, so they need a policy of their own.'
         WHEN relpersistence = 'p' THEN (
             SELECT format('Publication %I would pick up their table.', min(pubname::text))
             FROM pg_publication AS p
@@ -238,12 +242,13 @@ $$;
 
 -- For create_tombstones, which asks for them, and for an upsert that turns out to need them.
 CREATE FUNCTION csvparse_internal.make_tombstones(
-    target regclass, key text[], version text[], any_version text[], is_asked_for boolean,
-    keeps_every_delete boolean)
+    target regclass, storage regclass, key text[], version text[], any_version text[],
+    is_asked_for boolean, keeps_every_delete boolean)
 RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-    obstacle text := CASE WHEN NOT is_asked_for THEN csvparse_internal.obstacle_to_tombstones(target) END;
+    obstacle text := CASE WHEN NOT is_asked_for
+                          THEN csvparse_internal.obstacle_to_tombstones(target, storage) END;
     tombstones regclass := csvparse_internal.tombstones_of(target);
     is_new boolean := tombstones IS NULL;
     is_kept boolean := NOT is_new AND csvparse_internal.tombstones_were_asked_for(tombstones);
@@ -276,7 +281,7 @@ BEGIN
     END IF;
     EXECUTE format('COMMENT ON TABLE %s IS %L', tombstones,
                    csvparse_internal.tombstone_comment(is_asked_for OR is_kept));
-    PERFORM csvparse_internal.copy_access(target, tombstones);
+    PERFORM csvparse_internal.copy_access(target, storage, tombstones);
     IF is_new AND NOT is_asked_for THEN
         RAISE NOTICE 'created % to remember the deletes of %', tombstones, target;
     END IF;

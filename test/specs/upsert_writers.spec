@@ -25,7 +25,7 @@ setup
         FROM apply_stage(target, 'stage', 'id', 'version', 'op', options)
     $$;
 }
-teardown { DROP VIEW stage, viewed; DROP TABLE plain, stored, output, plain_tombstones, viewed_tombstones; DROP ROUTINE on_both, apply; }
+teardown { DROP VIEW stage, viewed; DROP TABLE plain, stored, output, plain_tombstones, stored_tombstones; DROP ROUTINE on_both, apply; }
 
 session writer
 setup { BEGIN; }

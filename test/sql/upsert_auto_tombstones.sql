@@ -82,6 +82,57 @@ SELECT late_update('guarded');
 CALL create_tombstones('guarded', 'id', 'v');
 SELECT late_update('guarded');
 
+-- It counts through a view too, whether that would share the table's tombstones or have its own.
+CREATE TABLE tenants (id int, v int);
+ALTER TABLE tenants ENABLE ROW LEVEL SECURITY;
+CREATE VIEW all_tenants WITH (security_invoker) AS TABLE tenants;
+CREATE VIEW some_tenants WITH (security_invoker) AS SELECT * FROM tenants WHERE id < 100;
+CALL feed('all_tenants', 'D,1,3');
+CALL feed('some_tenants', 'D,1,3');
+CALL create_tombstones('some_tenants', 'id', 'v');
+SELECT relrowsecurity FROM pg_class WHERE oid = 'some_tenants_tombstones'::regclass;
+
+-- A view or a partition gives the tombstones to its table, so a late change is stale by any route.
+CREATE TABLE shop (number int PRIMARY KEY, v int) PARTITION BY RANGE (number);
+CREATE TABLE shop_low (v int, number int NOT NULL);
+ALTER TABLE shop ATTACH PARTITION shop_low FOR VALUES FROM (0) TO (100);
+CREATE VIEW shop_few AS SELECT number AS id, v FROM shop_low WHERE number < 10;
+CALL feed('shop_few', 'D,1,3');
+CALL upsert_from_csv('shop', E'number,v\n1,2\n', version => 'v');
+DROP TABLE shop_tombstones CASCADE;
+CALL create_tombstones('shop_low', version => 'v');
+CALL upsert_from_csv('shop_low', E'op,number,v\nD,1,3\n', NULL, 'v', 'op');
+CALL upsert_from_csv('shop', E'number,v\n1,2\n', version => 'v');
+CALL feed('shop_few', 'U,1,2');
+CALL feed('under_view', 'U,1,2');
+
+-- A key that is unique only within a region gets tombstones for each. A call on the table must not miss them.
+CREATE TABLE sales (region text, id int, v int, PRIMARY KEY (region, id));
+CREATE VIEW north AS SELECT * FROM sales WHERE region = 'north';
+CREATE VIEW south AS SELECT * FROM sales WHERE region = 'south';
+CALL feed('north', 'D,1,3', '{"set": {"region": "north"}}');
+CALL feed('south', 'I,1,2', '{"set": {"region": "south"}}');
+CALL upsert_from_csv('sales', E'region,id,v\nnorth,1,2\n', version => 'v');
+CALL create_tombstones('sales', version => 'v');
+INSERT INTO sales_tombstones SELECT 'north', * FROM north_tombstones;
+DROP TABLE north_tombstones CASCADE;
+CALL upsert_from_csv('sales', E'region,id,v\nnorth,1,2\n', version => 'v');
+
+-- The tombstones of a role that cannot change the table stop nobody.
+DROP TABLE sales_tombstones CASCADE;
+SET ROLE regress_auto_etl;
+CREATE TEMPORARY VIEW west AS SELECT * FROM sales WHERE region = 'west';
+CALL create_tombstones('west', 'id', 'v');
+SET ROLE regress_auto_owner;
+CALL upsert_from_csv('sales', E'region,id,v\nwest,1,2\n', version => 'v');
+
+-- A call must not miss those that a table had before it became a partition.
+CREATE TABLE shop_high (LIKE shop INCLUDING ALL);
+CALL upsert_from_csv('shop_high', E'op,number,v\nD,100,3\n', NULL, 'v', 'op');
+ALTER TABLE shop ATTACH PARTITION shop_high DEFAULT;
+CALL upsert_from_csv('shop', E'number,v\n100,2\n', version => 'v');
+CALL upsert_from_csv('shop', E'number,v\n101,2\n', version => 'v', options => '{"tombstones": false}');
+
 -- A publication that would pick them up, and one that would not.
 RESET ROLE;
 SET client_min_messages = error;
@@ -96,6 +147,7 @@ CREATE PUBLICATION regress_auto FOR TABLE published;
 SELECT late_update('published');
 DROP PUBLICATION regress_auto;
 
-DROP TABLE temporary, temporary_tombstones;
+DROP VIEW west;
+DROP TABLE temporary, temporary_tombstones, west_tombstones;
 DROP SCHEMA auto_tombstones CASCADE;
 DROP ROLE regress_auto_owner, regress_auto_etl;

@@ -101,7 +101,7 @@ DECLARE
 BEGIN
     CALL make_feed(keys, changes);
     EXECUTE format('TRUNCATE model, %s', CASE WHEN target <> 'viewed'::regclass THEN target::text
-                                              WHEN remembers THEN 'under_view, viewed_tombstones' ELSE 'under_view' END);
+                                              WHEN remembers THEN 'under_view, under_view_tombstones' ELSE 'under_view' END);
     FOR batch IN 1 .. batches LOOP
         DELETE FROM stage;
         INSERT INTO stage SELECT * FROM feed WHERE abs(hashtext(feed::text)) % batches + 1 = batch OR random() < 0.1

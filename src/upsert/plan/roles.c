@@ -332,23 +332,6 @@ find_values(Roles *roles, Relation target, const RowStream *stream, const Names 
 	}
 }
 
-static void
-require_ordered(Relation target, List *attnums, const char *role)
-{
-	ListCell *cell;
-
-	foreach (cell, attnums)
-	{
-		char *reason = why_unordered(target, lfirst_int(cell));
-
-		if (reason != NULL)
-			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-					errmsg("column \"%s\" cannot be a %s",
-						   get_attname(RelationGetRelid(target), lfirst_int(cell), false), role),
-					errdetail("%s", reason), errhint("Choose another %s.", role));
-	}
-}
-
 Roles
 bind_roles(const UpsertCall *call, const Feed *feed, Relation *target, RowStream *stream)
 {

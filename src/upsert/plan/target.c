@@ -6,7 +6,6 @@
 
 #include "access/genam.h"
 #include "access/relation.h"
-#include "catalog/partition.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -17,6 +16,7 @@
 #include "schema/relation.h"
 #include "upsert/plan/call.h"
 #include "upsert/plan/target.h"
+#include "upsert/plan/tombstone_links.h"
 #include "write/plan.h"
 
 /* "csvp" in ASCII. */
@@ -34,14 +34,9 @@ require_target(Oid target)
 Relation
 open_target_in_turn(Oid target)
 {
-	Oid root;
-
 	require_target(target);
-	root = storage_relation(target);
-	if (get_rel_relispartition(root))
-		root = llast_oid(list_insert_nth_oid(get_partition_ancestors(root), 0, root));
 	DirectFunctionCall2(pg_advisory_xact_lock_int4, Int32GetDatum(TURN_LOCK_CLASS),
-						Int32GetDatum(root));
+						Int32GetDatum(root_table(target)));
 
 	/* The call before may have given it tombstones. */
 	AcceptInvalidationMessages();
@@ -176,4 +171,21 @@ why_unordered(Relation target, AttrNumber attnum)
 	if (!OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr))
 		return psprintf("Type %s has no ordering.", format_type_be(type));
 	return NULL;
+}
+
+void
+require_ordered(Relation target, List *attnums, const char *role)
+{
+	ListCell *cell;
+
+	foreach (cell, attnums)
+	{
+		char *reason = why_unordered(target, lfirst_int(cell));
+
+		if (reason != NULL)
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("column \"%s\" cannot be a %s",
+						   get_attname(RelationGetRelid(target), lfirst_int(cell), false), role),
+					errdetail("%s", reason), errhint("Choose another %s.", role));
+	}
 }

@@ -28,5 +28,6 @@ extern void report_no_column(const char *owner, const char *name, const char *pu
 
 /* Why a column can't be a key or a version, or NULL if it can. */
 extern char *why_unordered(Relation target, AttrNumber attnum);
+extern void require_ordered(Relation target, List *attnums, const char *role);
 
 #endif

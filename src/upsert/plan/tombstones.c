@@ -8,22 +8,19 @@
 
 #include "access/relation.h"
 #include "access/xact.h"
-#include "catalog/partition.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
-#include "parser/parse_func.h"
+#include "rewrite/rowsecurity.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
 #include "utils/ruleutils.h"
-#include "utils/snapmgr.h"
-#include "rewrite/rowsecurity.h"
 
 #include "compat.h"
 #include "schema/column.h"
 #include "schema/relation.h"
 #include "upsert/plan/call.h"
 #include "upsert/plan/target.h"
+#include "upsert/plan/tombstone_links.h"
 #include "upsert/plan/tombstones.h"
 
 PG_FUNCTION_INFO_V1(csvparse_create_tombstones);
@@ -35,56 +32,6 @@ typedef struct Identity
 	List *version;			 /* NIL for whichever a call has */
 	bool keeps_every_delete; /* as a history needs, and not only a key's last */
 } Identity;
-
-/* Above READ COMMITTED, the transaction's snapshot could show a catalog that is gone. */
-static Datum
-call_helper(const char *name, int count, const Oid *types, const Datum *arguments)
-{
-	List *qualified = list_make2(makeString("csvparse_internal"), makeString(pstrdup(name)));
-	LOCAL_FCINFO(call, FUNC_MAX_ARGS);
-	FmgrInfo function;
-	Datum result;
-
-	fmgr_info(LookupFuncName(qualified, count, types, false), &function);
-	InitFunctionCallInfoData(*call, &function, count, DEFAULT_COLLATION_OID, NULL, NULL);
-	for (int i = 0; i < count; i++)
-		call->args[i] = (NullableDatum){arguments[i]};
-	PushActiveSnapshot(GetLatestSnapshot());
-	result = FunctionCallInvoke(call);
-	PopActiveSnapshot();
-	return call->isnull ? (Datum) 0 : result;
-}
-
-static Oid
-tombstones_of(Relation target)
-{
-	Datum oid = ObjectIdGetDatum(RelationGetRelid(target));
-
-	/* The link is a trigger, except under Citus. */
-	if (target->trigdesc == NULL && !relation_is_distributed(RelationGetRelid(target)))
-		return InvalidOid;
-	return DatumGetObjectId(call_helper("tombstones_of", 1, (Oid[]){REGCLASSOID}, &oid));
-}
-
-/* A plain view or a partition that has none goes by those of the table that holds its rows. */
-static Oid
-inherited_tombstones(Relation target)
-{
-	Oid table = storage_relation(RelationGetRelid(target));
-	List *tables = get_rel_relispartition(table) ? get_partition_ancestors(table) : NIL;
-	Oid tombstones = InvalidOid;
-
-	if (table != RelationGetRelid(target))
-		tables = lcons_oid(table, tables);
-	for (int i = 0; i < list_length(tables) && !OidIsValid(tombstones); i++)
-	{
-		Relation relation = relation_open(list_nth_oid(tables, i), AccessShareLock);
-
-		tombstones = tombstones_of(relation);
-		relation_close(relation, NoLock);
-	}
-	return tombstones;
-}
 
 static Datum
 name_array(Relation target, List *attnums)
@@ -106,66 +53,84 @@ name_list(Relation relation, List *attnums)
 	return names_quoted(names_from_array(DatumGetArrayTypeP(name_array(relation, attnums))));
 }
 
-/* Closes the target, because ALTER TABLE wants that. */
-static void
-make_tombstones(Relation target, Identity identity, bool is_asked_for)
-{
-	List *any_version = NIL;
-	Datum arguments[6];
-
-	for (AttrNumber attnum = 1;
-		 identity.version == NIL && attnum <= RelationGetNumberOfAttributes(target); attnum++)
-		if (!TupleDescAttr(RelationGetDescr(target), attnum - 1)->attisdropped &&
-			!list_member_int(identity.key, attnum) && why_unordered(target, attnum) == NULL)
-			any_version = lappend_int(any_version, attnum);
-
-	arguments[0] = ObjectIdGetDatum(RelationGetRelid(target));
-	arguments[1] = name_array(target, identity.key);
-	arguments[2] = name_array(target, identity.version);
-	arguments[3] = name_array(target, any_version);
-	arguments[4] = BoolGetDatum(is_asked_for);
-	arguments[5] = BoolGetDatum(identity.keeps_every_delete);
-	relation_close(target, NoLock);
-	call_helper("make_tombstones", lengthof(arguments),
-				(Oid[]){REGCLASSOID, TEXTARRAYOID, TEXTARRAYOID, TEXTARRAYOID, BOOLOID, BOOLOID},
-				arguments);
-	CommandCounterIncrement();
-}
-
-/* Returns 0 if they lack it. A view may have another name for a column than its table's tombstones.
- */
-static AttrNumber
-tombstone_column(Relation target, AttrNumber attnum, Relation tombstones)
-{
-	Oid oid = RelationGetRelid(tombstones);
-	ColumnFacts facts;
-
-	if (target->rd_rel->relkind != RELKIND_VIEW || tombstones_of(target) == oid)
-		return same_column(target, attnum, oid);
-	facts = column_facts(target, attnum);
-	return get_attnum(oid, get_attname(facts.table, facts.attnum, false));
-}
-
 static List *
-same_columns(Relation target, List *attnums, Relation tombstones)
+keeper_columns(Relation target, List *attnums, Oid keeper)
 {
 	List *result = NIL;
 	ListCell *cell;
 
 	foreach (cell, attnums)
-		result = lappend_int(result, tombstone_column(target, lfirst_int(cell), tombstones));
+		result = lappend_int(result, keeper_column(target, lfirst_int(cell), keeper));
+	return result;
+}
+
+/* The columns that a call could use as its version. */
+static List *
+possible_versions(Relation relation, List *key)
+{
+	List *attnums = NIL;
+	ListCell *cell;
+
+	foreach (cell, list_difference_int(all_attnums(relation), key))
+		if (why_unordered(relation, lfirst_int(cell)) == NULL)
+			attnums = lappend_int(attnums, lfirst_int(cell));
+	return attnums;
+}
+
+/* Closes the target, because ALTER TABLE refuses a table that is open. */
+static void
+make_tombstones(Relation target, Identity identity, bool is_asked_for)
+{
+	Oid oid = tombstone_keeper(RelationGetRelid(target));
+	Relation keeper;
+	List *key;
+	List *version;
+	Datum arguments[7];
+
+	if (!OidIsValid(oid))
+		oid = choose_tombstone_keeper(target, identity.keeps_every_delete
+												  ? list_concat_copy(identity.key, identity.version)
+												  : identity.key);
+	key = keeper_columns(target, identity.key, oid);
+	version = keeper_columns(target, identity.version, oid);
+	relation_close(target, NoLock);
+
+	keeper = relation_open(oid, AccessShareLock);
+	arguments[0] = ObjectIdGetDatum(oid);
+	arguments[1] = ObjectIdGetDatum(storage_relation(oid));
+	arguments[2] = name_array(keeper, key);
+	arguments[3] = name_array(keeper, version);
+	arguments[4] = name_array(keeper, version == NIL ? possible_versions(keeper, key) : NIL);
+	arguments[5] = BoolGetDatum(is_asked_for);
+	arguments[6] = BoolGetDatum(identity.keeps_every_delete);
+	relation_close(keeper, NoLock);
+	call_tombstone_function("make_tombstones", lengthof(arguments),
+							(Oid[]){REGCLASSOID, REGCLASSOID, TEXTARRAYOID, TEXTARRAYOID,
+									TEXTARRAYOID, BOOLOID, BOOLOID},
+							arguments);
+	CommandCounterIncrement();
+}
+
+/* The tombstones' attributes for some of the target's, with 0 for one that they lack. */
+static List *
+tombstone_columns(Relation target, List *attnums, Oid keeper, Relation tombstones)
+{
+	List *result = NIL;
+	ListCell *cell;
+
+	foreach (cell, keeper_columns(target, attnums, keeper))
+		result = lappend_int(result, get_attnum(RelationGetRelid(tombstones),
+												get_attname(keeper, lfirst_int(cell), false)));
 	return result;
 }
 
 static bool
-lacks_column(Relation target, Relation tombstones, List *kept)
+lacks_column(Oid keeper, Relation tombstones, List *kept)
 {
-	Oid table = storage_relation(RelationGetRelid(target));
 	ListCell *cell;
 
 	foreach (cell, kept)
-		if (same_column(tombstones, lfirst_int(cell), RelationGetRelid(target)) == 0 &&
-			same_column(tombstones, lfirst_int(cell), table) == 0)
+		if (same_column(tombstones, lfirst_int(cell), keeper) == InvalidAttrNumber)
 			return true;
 	return false;
 }
@@ -173,10 +138,10 @@ lacks_column(Relation target, Relation tombstones, List *kept)
 /* Tombstones that were made without a version have a nullable column for each that a call may use.
  */
 static bool
-has_same_identity(Relation target, Relation tombstones, Identity identity, bool or_fail)
+has_same_identity(Relation target, Oid keeper, Relation tombstones, Identity identity, bool or_fail)
 {
-	List *key = same_columns(target, identity.key, tombstones);
-	List *version = same_columns(target, identity.version, tombstones);
+	List *key = tombstone_columns(target, identity.key, keeper, tombstones);
+	List *version = tombstone_columns(target, identity.version, keeper, tombstones);
 	List *kept_key = target_key(tombstones, NULL);
 	List *kept_version = NIL;
 
@@ -194,14 +159,14 @@ has_same_identity(Relation target, Relation tombstones, Identity identity, bool 
 	if (or_fail)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-			errmsg("%s remembers deletes by key %s and %s", RelationGetRelationName(target),
+			errmsg("%s remembers deletes by key %s and %s", get_rel_name(keeper),
 				   name_list(tombstones, kept_key),
 				   kept_version == NIL
 					   ? "a version"
 					   : psprintf("version %s", name_list(tombstones, kept_version))),
 			errdetail("This call has key %s and version %s.", name_list(target, identity.key),
 					  name_list(target, identity.version)),
-			lacks_column(target, tombstones, list_concat(kept_key, kept_version))
+			lacks_column(keeper, tombstones, list_concat(kept_key, kept_version))
 				? errhint("If one of those columns was renamed, rename it in %s too.",
 						  relation_sql_name(RelationGetRelid(tombstones)))
 				: errhint(
@@ -247,7 +212,8 @@ were_asked_for(Oid tombstones)
 {
 	Datum oid = ObjectIdGetDatum(tombstones);
 
-	return DatumGetBool(call_helper("tombstones_were_asked_for", 1, (Oid[]){REGCLASSOID}, &oid));
+	return DatumGetBool(
+		call_tombstone_function("tombstones_were_asked_for", 1, (Oid[]){REGCLASSOID}, &oid));
 }
 
 /* Tombstones that nobody asked for must not stop a script whose other calls have no version. */
@@ -266,20 +232,46 @@ identity_of(const UpsertPlan *plan)
 					  plan->history != NULL};
 }
 
+/* A call uses one table of tombstones, so it would miss the deletes that are in a second. */
+static void
+refuse_other_tombstones(Relation target, Oid keeper)
+{
+	Oid other = other_tombstone_keeper(RelationGetRelid(target), keeper);
+
+	if (OidIsValid(other))
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("a call on %s would miss the deletes that are remembered for %s",
+				   RelationGetRelationName(target), get_rel_name(other)),
+			errdetail(
+				"They share rows, but not their tombstones, so a late batch could bring a deleted row back."),
+			errhint(
+				"Call create_tombstones on %s, copy the tombstones of its views and partitions into its own, and drop theirs with CASCADE. "
+				"If this call can't bring back a deleted row, set the option \"tombstones\" to false.",
+				relation_sql_name(root_table(other))));
+}
+
 void
 plan_tombstones(UpsertPlan *plan)
 {
+	Relation target = plan_target(plan);
 	KeyedTable *tombstones;
 	Relation table;
+	List *attnums;
+	Oid keeper;
 	Oid oid;
 
 	if (plan->history != NULL && !keeps_versions(plan))
 		return;
-	if (!OidIsValid(oid = tombstones_of(plan_target(plan))) &&
-		!OidIsValid(oid = inherited_tombstones(plan_target(plan))))
+	keeper = tombstone_keeper(RelationGetRelid(target));
+	if (plan->target_has_version && option_bool(plan->options, OPT_TOMBSTONES, true))
+		refuse_other_tombstones(target, keeper);
+	if (!OidIsValid(keeper))
 		return;
+
+	oid = tombstones_of(keeper);
 	table = plan->is_dry_run ? open_target_to_read(oid) : open_write_target(oid);
-	if (!has_same_identity(plan_target(plan), table, identity_of(plan),
+	if (!has_same_identity(target, keeper, table, identity_of(plan),
 						   must_use_tombstones(plan, oid)))
 	{
 		relation_close(table, NoLock);
@@ -289,12 +281,13 @@ plan_tombstones(UpsertPlan *plan)
 	plan->remembers_missing = plan->delete_missing && were_asked_for(oid);
 
 	tombstones = plan->tombstones = palloc(sizeof(KeyedTable));
-	*tombstones = (KeyedTable){write_plan_create(table, true),
-							   palloc0((plan->ncolumns + 1) * sizeof(AttrNumber))};
+	*tombstones =
+		(KeyedTable){plan_table(plan, table), palloc0((plan->ncolumns + 1) * sizeof(AttrNumber))};
+	attnums = tombstone_columns(target, keyed_attnums(&plan->target, 0, first_value(plan)), keeper,
+								table);
 	for (int i = 0; i < first_value(plan); i++)
 	{
-		tombstones->attnums[i] =
-			tombstone_column(plan_target(plan), plan->columns[i].attnum, table);
+		tombstones->attnums[i] = list_nth_int(attnums, i);
 		require_same_type(plan, &plan->columns[i], table, tombstones->attnums[i]);
 	}
 
@@ -343,7 +336,7 @@ csvparse_create_tombstones(PG_FUNCTION_ARGS)
 	Identity identity = {
 		target_key(target, PG_ARGISNULL(1) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(1))),
 		target_columns(target, split_names(version), "the version", NULL)};
-	Oid existing = tombstones_of(target);
+	Oid keeper = tombstone_keeper(RelationGetRelid(target));
 
 	identity.keeps_every_delete = list_intersection_int(identity.key, identity.version) != NIL;
 	identity.key = list_difference_int(identity.key, identity.version);
@@ -351,11 +344,13 @@ csvparse_create_tombstones(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("tombstones need a key, and a version apart from it"),
 				errhint("Name the target's key and version columns."));
-	if (OidIsValid(existing) && version != NULL)
+	require_ordered(target, identity.key, "key");
+	require_ordered(target, identity.version, "version");
+	if (OidIsValid(keeper) && version != NULL)
 	{
-		Relation tombstones = relation_open(existing, AccessShareLock);
+		Relation tombstones = relation_open(tombstones_of(keeper), AccessShareLock);
 
-		has_same_identity(target, tombstones, identity, true);
+		has_same_identity(target, keeper, tombstones, identity, true);
 		relation_close(tombstones, NoLock);
 	}
 	make_tombstones(target, identity, true);
