@@ -86,6 +86,14 @@ SELECT format(E'id,%s\n2,a\n', repeat('long ', 14) || 'name') AS long \gset
 CALL upsert_from_csv('target', :'long', options => :'add');
 CALL upsert_from_csv('target', :'long', options => :'add');
 
+-- A column that the source lacks is an error only on request, and never one that a call fills by itself.
+CREATE TABLE strict (id int PRIMARY KEY, v int, name text, zone text DEFAULT 'a', gone boolean);
+\set strict '{"missing_columns": "error", "soft_delete": "gone"}'
+CALL upsert_from_csv('strict', E'id,v\n1,1\n', version => 'v');
+CALL upsert_from_csv('strict', E'id,v\n1,2\n', version => 'v', options => :'strict');
+CALL upsert_from_query('strict', 'SELECT 1 AS id, 2 AS v', version => 'v', options => :'strict');
+CALL upsert_from_csv('strict', E'id,v,name\n1,2,x\n', version => 'v', options => :'strict');
+
 -- Only the owner adds columns, and only to a table.
 CREATE VIEW narrow AS SELECT id, amount FROM target;
 CALL upsert_from_csv('narrow', E'id,amount,more\n2,6,x\n', 'id', options => :'add');

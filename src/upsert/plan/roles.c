@@ -130,7 +130,6 @@ offer_column(ShapeColumn *column, bool is_key_or_version, bool may_lack_values, 
 		column->type = TEXTOID;
 		column->typmod = -1;
 	}
-	column->has_default = true;
 	column->is_ordinary &= !is_key_or_version;
 }
 
@@ -158,6 +157,7 @@ offer_versions(Shape *shape, Relation target, const RoleNames *names, const Role
 		shape->columns[first].type =
 			TupleDescAttr(RelationGetDescr(target), roles->history.from - 1)->atttypid;
 		offer_column(&shape->columns[first], true, false, feed);
+		shape->columns[first].has_default = true;
 	}
 }
 
@@ -195,6 +195,8 @@ offer_target(const UpsertCall *call, const Feed *feed, Relation target, const Op
 			column->is_ordinary = false;
 			column->is_named_only = !is_named_in(names->source_version, column);
 		}
+		column->has_default |=
+			!column->is_ordinary || !option_is(options, OPT_MISSING_COLUMNS, "error");
 	}
 
 	offer_names(shape, names->source_key, false);
