@@ -3,5 +3,5 @@
 set -euo pipefail
 source test/server.sh
 
-with_own_server test/scenarios/faults.py 'work_mem = 64kB' 'client_connection_check_interval = 20' \
-    "session_preload_libraries = 'csvparse'"
+with_own_server test/scenarios/faults.py 'work_mem = 64kB' 'maintenance_work_mem = 1MB' \
+    'client_connection_check_interval = 20' "session_preload_libraries = 'csvparse'"

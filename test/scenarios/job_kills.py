@@ -10,12 +10,10 @@ import io
 import os
 import random
 import shutil
-import subprocess
-import zipfile
 from pathlib import Path
 
 from psycopg import Error
-from support import connect, in_background, kill_backend, value, wait_until
+from support import connect, in_background, kill_backend, value, wait_until, zipped, zstd
 
 FOLDER = Path(os.environ["SCRATCH"]) / "drop"
 GOOD_FILES = 24
@@ -45,17 +43,6 @@ def as_csv(chance, rows, names=("file", "number", "note")):
     writer = csv.writer(text, delimiter=chance.choice(",;|"), lineterminator=line_end)
     writer.writerows([row[i] for i in order] for row in [names, *rows])
     return f"{text.getvalue()}END {len(rows)}{line_end}".encode()
-
-
-def zipped(content):
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
-        members.writestr("rows.csv", content)
-    return archive.getvalue()
-
-
-def zstd(content):
-    return subprocess.run(["zstd", "-c"], input=content, capture_output=True, check=True).stdout
 
 
 def make_folder(chance):

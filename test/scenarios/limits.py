@@ -1,14 +1,17 @@
 """Streams files through a pipe. One that is refused has no end, so the refusal must be early."""
 
+import gzip
+import json
 import re
 import time
 
 from psycopg.errors import ProgramLimitExceeded
-from support import IS_LARGE, connect, piped, proc, repeated, value
+from support import IS_LARGE, connect, piped, proc, repeated, value, zipped, zstd
 
 HEADER = b"id,name,amount,day\n"
 ROW = b'12345,"a name, with ""quotes"" and some more words to fill a line",1234.50,04.03.2024\n'
 SIZES = (100, 5120) if IS_LARGE else (10, 100)
+KEYED_ROWS = (300_000, 3_000_000) if IS_LARGE else (150_000, 450_000)
 
 COUNT_FIELDS = "SELECT count(*) FROM parse_csv_fields({}, skip_header => true)"
 COUNT_ROWS = "SELECT count(*) FROM parse_csv_as(NULL::item, {})"
@@ -84,19 +87,56 @@ def check_flat(query):
     assert large < small + 2
 
 
-def check_index_queues_are_bounded():
-    """Entries in no order wait to be sorted, in at most maintenance_work_mem."""
-    rows = b"".join(b"%d,,,\n" % (n * 6170 % 10007) for n in range(10000))
-    peaks = []
-    for megabytes in (2, 100 if IS_LARGE else 8):
-        with connect() as connection, piped(HEADER, repeated(rows, megabytes)) as source:
-            connection.execute("SET work_mem = '1MB'; SET maintenance_work_mem = '4MB'")
-            connection.execute("CREATE INDEX item_id ON item (id)")
-            connection.execute(LOAD.format(source))
-            peaks.append(peak_megabytes(connection))
-            connection.execute("TRUNCATE item; DROP INDEX item_id")
-    print(f"{peaks[0]:.1f} MB, then {peaks[1]:.1f} MB with an index")
-    assert peaks[1] < peaks[0] + 4
+def keyed_rows(count, amount):
+    """The keys are distinct and in no order, and every ten share a name."""
+    yield HEADER
+    for start in range(0, count, 10000):
+        keys = (n * 1000003 % count for n in range(start, start + 10000))
+        yield b"".join(b"%d,group number %d,%d,2024-03-04\n" % (k, k // 10, amount) for k in keys)
+
+
+def keyed_peak(count, setup, pack, options):
+    """An upsert runs twice, and changes every row the second time."""
+    with connect() as connection:
+        connection.execute("CREATE TABLE keyed (LIKE item); " + setup.format(count))
+    with connect() as connection:
+        connection.execute("SET work_mem = '1MB'; SET maintenance_work_mem = '4MB'")
+        for amount in (1, 2) if options.get("mode") == "upsert" else (1,):
+            with piped(pack(keyed_rows(count, amount))) as source:
+                call = f"load_csv('keyed', {source}, '{json.dumps(options)}')"
+                assert value(connection, f"SELECT loaded + rejected FROM {call}") >= count
+        peak = peak_megabytes(connection)
+        connection.execute("DROP TABLE IF EXISTS keyed, parent, loads")
+        return peak
+
+
+def check_keyed(name, setup="", pack=iter, **options):
+    """What is sorted or remembered takes at most work_mem or maintenance_work_mem."""
+    small, large = (keyed_peak(count, setup, pack, options) for count in KEYED_ROWS)
+    print(f"{small:.1f} MB for {KEYED_ROWS[0]} rows, {large:.1f} MB for {KEYED_ROWS[1]}: {name}")
+    assert large < small + 4
+
+
+def check_ways_of_writing():
+    primary_key = "ALTER TABLE keyed ADD PRIMARY KEY (id);"
+    index = "CREATE INDEX ON keyed (name);"
+    foreign_key = """CREATE TABLE parent AS SELECT id FROM (SELECT generate_series(0, {})) AS s(id);
+                     ALTER TABLE parent ADD PRIMARY KEY (id);
+                     ALTER TABLE keyed ADD FOREIGN KEY (id) REFERENCES parent"""
+    check = "ALTER TABLE keyed ADD CHECK (id % 1000 <> 0)"
+    periods = "ALTER TABLE keyed ADD since timestamptz, ADD until timestamptz"
+    history = {"from": "since", "to": "until"}
+
+    check_keyed("gzip", pack=lambda parts: (gzip.compress(part, 1) for part in parts))
+    check_keyed("zstd, and a log", pack=lambda parts: map(zstd, parts), log_table="loads")
+    check_keyed("zip", pack=lambda parts: zipped(b"".join(parts)))
+    check_keyed("sorted index entries", primary_key)
+    check_keyed("an index built at the end", index, mode="replace")
+    check_keyed("a foreign key", foreign_key)
+    check_keyed("rows that break a constraint", check, reject_table="rejects")
+    check_keyed("an upsert", primary_key, mode="upsert")
+    check_keyed("replace_by", mode="upsert", key="", replace_by="name")
+    check_keyed("history", periods, mode="upsert", key="id", history=history)
 
 
 def main():
@@ -109,7 +149,7 @@ def main():
     check_one_quote_costs_one_record()
     for query in (COUNT_FIELDS, COUNT_ROWS, CHECK, LOAD, LOAD_LATIN, LOAD_WITH_REJECTS):
         check_flat(query)
-    check_index_queues_are_bounded()
+    check_ways_of_writing()
 
 
 main()

@@ -1,12 +1,15 @@
 """What the scenarios about faults and limits share."""
 
 import contextlib
+import io
 import itertools
 import os
 import signal
+import subprocess
 import tempfile
 import threading
 import time
+import zipfile
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -72,6 +75,17 @@ def repeated(piece, megabytes=None):
     """Chunks of about a megabyte, without end unless their number is given."""
     chunk = piece * max(MEGABYTE // len(piece), 1)
     return itertools.islice(itertools.repeat(chunk), megabytes)
+
+
+def zstd(data):
+    return subprocess.run(["zstd", "-c"], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+def zipped(data):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as members:
+        members.writestr("rows.csv", data)
+    return archive.getvalue()
 
 
 @contextlib.contextmanager
