@@ -9,7 +9,7 @@
 
 #include "guard.h"
 
-/* Anything else, such as a cancel, a full disk or a deadlock, would strike a good record too. */
+/* Whether the row is at fault. A cancel, a full disk or a deadlock could hit a good row too. */
 bool
 error_blames_data(int sqlerrcode)
 {
@@ -72,7 +72,7 @@ guard_call(void (*function)(void *), void *argument)
 	return call_in_subtransaction(function, argument, ReleaseCurrentSubTransaction);
 }
 
-/* For a trial, of which only what it leaves in memory is wanted. */
+/* Runs a function in a subtransaction that is always rolled back. Its error is thrown again. */
 void
 guard_call_and_undo(void (*function)(void *), void *argument)
 {

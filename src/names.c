@@ -109,7 +109,7 @@ names_quoted(const Names *names)
 	return result.len > 0 ? result.data : "none";
 }
 
-/* PostgreSQL cuts a long identifier short, so a name stands for its cut form too. */
+/* PostgreSQL truncates a long identifier, so a name also matches its truncated form. */
 static bool
 same_in_form(const Names *names, int i, const Names *candidates, int j, NameForm form)
 {
@@ -195,7 +195,7 @@ differ_by_one_swap(const char *a, const char *b)
 	return a[0] && b[0] && a[0] == b[1] && a[1] == b[0] && strcmp(a + 2, b + 2) == 0;
 }
 
-/* Returns the closest candidate, and in *distance the number of slips that lead to it. */
+/* Returns the closest candidate, and in *distance its edit distance, where a swap counts as 1. */
 static int
 closest_candidate(const char *letters, const Names *candidates, int *distance)
 {
@@ -228,7 +228,7 @@ closest_candidate(const char *letters, const Names *candidates, int *distance)
 
 /*
  * The candidate that a name is probably a misspelling of. Callers raise an error on it, so short
- * names, which are all close to each other, get no allowance.
+ * names, which are all close to each other, must have the same letters.
  */
 int
 names_near_miss(const char *name, const Names *candidates)

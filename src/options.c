@@ -11,8 +11,6 @@
 #include "names.h"
 #include "options.h"
 
-PG_FUNCTION_INFO_V1(csvparse_pick_options);
-
 /* The kinds of value that an option takes. */
 #define BOOLEAN (1 << 0)
 #define COUNT (1 << 1)
@@ -25,9 +23,9 @@ PG_FUNCTION_INFO_V1(csvparse_pick_options);
 #define OBJECT (1 << 8)
 #define COUNT_ARRAY (1 << 9)
 
-/* Whatever turns text into typed values, and whatever writes. */
-#define CONVERTING (OPTIONS_TYPED | OPTIONS_UPSERT | OPTIONS_BULK)
+/* The routines that write rows, and those that turn text into typed values. */
 #define WRITING (OPTIONS_LOAD | OPTIONS_UPSERT | OPTIONS_BULK)
+#define CONVERTING (OPTIONS_TYPED | WRITING)
 
 static const char *const kind_descriptions[] = {
 	"a boolean",
@@ -41,9 +39,6 @@ static const char *const kind_descriptions[] = {
 	"an object",
 	"an array of whole numbers, 1 or more",
 };
-
-static const char *const group_names[] = {"read",	"typed", "load", "upsert", "bulk",
-										  "export", "mode",	 "copy", "folder", "log"};
 
 typedef struct OptionSpec
 {
@@ -175,7 +170,7 @@ value_string(const JsonbValue *value)
 	return pnstrdup(value->val.string.val, value->val.string.len);
 }
 
-/* Returns NULL for null. */
+/* A JSON value as the operator ->> gives it, so NULL for null. */
 char *
 json_as_text(JsonbValue *value)
 {
@@ -197,7 +192,7 @@ value_count(const JsonbValue *value)
 	return pg_strtoint64(digits);
 }
 
-/* Collects a container's strings, with NULL for null. Fails if it holds anything else. */
+/* Collects a container's strings, with NULL for null. Returns false if it holds more. */
 static bool
 container_strings(JsonbContainer *container, List **strings, List **keys)
 {
@@ -483,7 +478,7 @@ option_strings(const Options *options, OptionId id, List **keys)
 	return strings;
 }
 
-/* The members of an object, as the operator ->> gives them. */
+/* The values of an object as text, and in *keys its keys. */
 List *
 option_members(const Options *options, OptionId id, List **keys)
 {
@@ -523,29 +518,4 @@ const char *
 option_name(OptionId id)
 {
 	return specs[id].name;
-}
-
-static int
-groups_from_array(ArrayType *array)
-{
-	Names *names = names_from_array(array);
-	int groups = 0;
-
-	for (int i = 0; i < names->count; i++)
-		for (int group = 0; group < lengthof(group_names); group++)
-			if (names_get(names, i) && strcmp(names_get(names, i), group_names[group]) == 0)
-				groups |= 1 << group;
-	return groups;
-}
-
-Datum
-csvparse_pick_options(PG_FUNCTION_ARGS)
-{
-	int groups = PG_ARGISNULL(1) ? 0 : groups_from_array(PG_GETARG_ARRAYTYPE_P(1));
-	Options *options = options_parse(PG_ARGISNULL(0) ? NULL : PG_GETARG_JSONB_P(0), ~0);
-
-	for (OptionId id = 0; id < NUM_OPTIONS; id++)
-		if ((specs[id].groups & groups) == 0)
-			options->values[id] = NULL;
-	PG_RETURN_JSONB_P(options_to_jsonb(options));
 }

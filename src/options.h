@@ -111,7 +111,7 @@ typedef struct Options
 {
 	JsonbValue *values[NUM_OPTIONS];
 
-	/* What only the WITH list of bulk_insert can say. */
+	/* Set only by the WITH list of bulk_insert, for FIRSTROW and DATAFILETYPE. */
 	bool skips_whole_rows;
 	bool needs_byte_order_mark;
 } Options;

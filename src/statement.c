@@ -49,7 +49,7 @@ set_parameter(ParamListInfo parameters, int index, Oid type, Datum value, bool i
 	parameters->params[index] = (ParamExternData){value, isnull, PARAM_FLAG_CONST, type};
 }
 
-/* One that sees what was done before it, like that of any statement. The caller pops it. */
+/* Pushes a snapshot that sees the transaction's earlier commands. The caller pops it. */
 void
 push_statement_snapshot(void)
 {
@@ -96,14 +96,14 @@ statement_prepare_with(const char *sql, ParamListInfo parameters, List *relation
 	return statement;
 }
 
-/* As rewritten. It may be changed until it is planned. */
+/* The rewritten query, which the caller may change until it is planned. */
 Query *
 statement_query(Statement *statement)
 {
 	return llast_node(Query, statement->queries);
 }
 
-/* Handlers take values by their types, which a second look at the catalog must not have changed. */
+/* A handler reads a Datum as the type that it expects, so fail if DDL has changed that type. */
 void
 statement_expect(Statement *statement, int column, Oid type)
 {

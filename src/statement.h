@@ -17,7 +17,7 @@ typedef struct Statement Statement;
 /* Gets a row with all its values extracted, in a memory context that lasts for that row. */
 typedef void SlotHandler(TupleTableSlot *row, void *argument);
 
-/* It runs with the caller's privileges and search_path, and lasts as the memory context does. */
+/* It runs with the caller's privileges and search_path, and lives in the current memory context. */
 extern Statement *statement_prepare(const char *sql, ParamListInfo parameters);
 
 /* The statement can read these EphemeralNamedRelations as it would tables. */
@@ -35,7 +35,7 @@ extern double statement_estimate(Statement *statement);
 extern uint64 statement_run(Statement *statement, Snapshot snapshot, SlotHandler *handler,
 							void *argument);
 
-/* A query's rows one by one, each until the next call, and then NULL. */
+/* A cursor. Each row lasts until the next call, and NULL follows the last. */
 extern void statement_open(Statement *statement, Snapshot snapshot);
 extern TupleTableSlot *statement_next(Statement *statement);
 extern void statement_close(Statement *statement);
@@ -43,7 +43,7 @@ extern void statement_close(Statement *statement);
 /* For what the executor does not run, such as CREATE TABLE and CALL. */
 extern void run_utility(const char *sql);
 
-/* Returns the last statement's row count. The hint is for a statement that a script can't hold. */
+/* Returns the last statement's row count. The hint is given if it holds COMMIT or the like. */
 extern uint64 run_script(const char *sql, const char *hint);
 
 /* Checks the privileges that a range table requires, as a statement with that command would. */

@@ -109,7 +109,7 @@ BEGIN
 END
 $$;
 
--- If the node is the start of a longer reference, an error names all of that.
+-- Returns a node's value. "reference" is the whole path that the node starts, for an error to name.
 CREATE FUNCTION csvparse_internal.evaluate(node jsonb, context jsonb, reference jsonb = NULL)
 RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp

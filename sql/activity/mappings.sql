@@ -69,7 +69,7 @@ BEGIN
 END
 $$;
 
--- The place in the source and the sink's name of one mapping, whose stated types play no part.
+-- A mapping's column number in the source, and its name in the sink. Its types are ignored.
 CREATE FUNCTION csvparse_internal.mapped_column(
     mapping jsonb, columns text[], OUT place int, OUT sink_name text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -125,8 +125,8 @@ BEGIN
 END
 $$;
 
--- The query that gives the sink its columns, or NULL if the source serves as it is, and the same
--- with folded names for a new table. Source columns go by their place, as two may share a name.
+-- "query" gives the sink its columns, and is NULL if the source has them already. "creation_query"
+-- has the names in lower case. Source columns are referred to by number, as two may share a name.
 CREATE FUNCTION csvparse_internal.sink_columns(
     copy jsonb, context jsonb, options jsonb, from_item text, names text[],
     OUT query text, OUT creation_query text, OUT is_mapped boolean)

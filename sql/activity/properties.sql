@@ -28,7 +28,7 @@ BEGIN
 END
 $$;
 
--- The used properties of an object, spelled as listed. Any other must be listed as harmless.
+-- Returns the properties in "used", under that spelling. Any other is an error, unless "harmless".
 CREATE FUNCTION csvparse_internal.properties(object jsonb, place text, used text[], harmless text[])
 RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
@@ -61,7 +61,7 @@ BEGIN
 END
 $$;
 
--- The typeProperties of a whole activity. They, or only the sink, may be given instead.
+-- Returns the checked typeProperties, given a whole activity, its typeProperties or only its sink.
 CREATE FUNCTION csvparse_internal.copy_properties(activity jsonb, options jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -172,7 +172,7 @@ BEGIN
 END
 $$;
 
--- The name of a dataset's table, or NULL. The dataset may be whole, or any level of it.
+-- The name of a dataset's table, or NULL. Its properties or typeProperties serve as well.
 CREATE FUNCTION csvparse_internal.dataset_table(dataset jsonb, context jsonb) RETURNS text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$

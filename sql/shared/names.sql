@@ -1,4 +1,4 @@
--- For each name, the position of the candidate that it claims, or NULL.
+-- For each name, the position of the candidate that it matches, or NULL.
 CREATE FUNCTION csvparse_internal.match_names(names text[], candidates text[]) RETURNS int[]
 AS 'MODULE_PATHNAME', 'csvparse_match_names' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
@@ -6,12 +6,12 @@ AS 'MODULE_PATHNAME', 'csvparse_match_names' LANGUAGE c IMMUTABLE STRICT PARALLE
 CREATE FUNCTION csvparse_internal.near_miss(name text, candidates text[]) RETURNS text
 AS 'MODULE_PATHNAME', 'csvparse_near_miss' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
--- The candidate that a name stands for, or NULL.
+-- The candidate that a name matches, or NULL.
 CREATE FUNCTION csvparse_internal.match_name(name text, candidates text[]) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN candidates[(csvparse_internal.match_names(ARRAY[name], candidates))[1]];
 
--- NULL unless the name looks like a misspelling of a candidate.
+-- A hint, or NULL unless the name looks like a misspelling of a candidate.
 CREATE FUNCTION csvparse_internal.suggestion(name text, candidates text[]) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

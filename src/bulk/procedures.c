@@ -20,7 +20,7 @@ bulk_request_from_call(FunctionCallInfo fcinfo, int option_groups)
 {
 	return (BulkRequest){
 		.routine = {text_argument(fcinfo, 1), PG_ARGISNULL(2) ? NULL : PG_GETARG_JSONB_P(2)},
-		.options = options_parse(PG_ARGISNULL(3) ? NULL : PG_GETARG_JSONB_P(3), option_groups),
+		.options = options_argument(fcinfo, 3, option_groups),
 		.may_commit = fcinfo->context != NULL && IsA(fcinfo->context, CallContext) &&
 					  !castNode(CallContext, fcinfo->context)->atomic && !IsSubTransaction(),
 	};

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "call.h"
 #include "compat.h"
 #include "export/export.h"
 #include "stream/named.h"
@@ -45,11 +45,8 @@ export_source(FunctionCallInfo fcinfo, Sink *sink)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse export", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	int last = PG_NARGS() - 1;
-	Options *options =
-		options_parse(PG_ARGISNULL(last) ? NULL : PG_GETARG_JSONB_P(last), OPTIONS_EXPORT);
-	RowStream *stream = stream_from_text(
-		PG_ARGISNULL(0) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(0)), options_parse(NULL, 0));
+	Options *options = options_argument(fcinfo, PG_NARGS() - 1, OPTIONS_EXPORT);
+	RowStream *stream = stream_from_text(text_argument(fcinfo, 0), options_parse(NULL, 0));
 	uint64 rows;
 
 	stream->is_read_only = true;
@@ -67,7 +64,7 @@ csvparse_export_csv(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(1))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("path is null"),
 				errhint("Give the file's absolute path on the server."));
-	PG_RETURN_INT64(export_source(fcinfo, sink_to_file(text_to_cstring(PG_GETARG_TEXT_PP(1)))));
+	PG_RETURN_INT64(export_source(fcinfo, sink_to_file(text_argument(fcinfo, 1))));
 }
 
 Datum

@@ -11,10 +11,10 @@
 #include "utils/memutils.h"
 #include "utils/rel.h"
 
-#include "bulk/send.h"
 #include "export/copy_to.h"
 #include "job/copy.h"
 #include "job/job.h"
+#include "job/routine.h"
 #include "schema/relation.h"
 
 PG_FUNCTION_INFO_V1(csvparse_run_copy);
@@ -58,7 +58,7 @@ open_source(const CopyStmt *copy, int columns)
 	return copy->filename != NULL ? source_from_file(copy->filename) : source_from_client(columns);
 }
 
-/* The client goes on sending after max_rows. */
+/* Discards what the client still sends after max_rows, as the protocol requires. */
 static void
 drain(Source *source)
 {
@@ -83,7 +83,7 @@ copy_into_table(const CopyStmt *copy, const Options *options)
 			errmsg("\"%s\" is a composite type", RelationGetRelationName(target)),
 			errhint("Name a table, or set the option \"procedure\" to one that takes its rows."));
 
-	/* Two sessions that kept this lock would deadlock on their way to TRUNCATE. */
+	/* Two sessions that upgraded this lock to that of TRUNCATE would deadlock. */
 	relation_close(target, job.mode == MODE_REPLACE ? RowExclusiveLock : NoLock);
 
 	job.attnums = copy->attlist != NIL ? attnums : NIL;
@@ -91,46 +91,6 @@ copy_into_table(const CopyStmt *copy, const Options *options)
 	result = job_run(&job, source);
 	drain(source);
 	return result.written;
-}
-
-/* One content may well be meant for two regions, so the parameters are part of the target. */
-static char *
-routine_target(const BulkRequest *request)
-{
-	const char *row_type = option_string(request->options, OPT_TABLE_TYPE, NULL);
-	Jsonb *parameters = request->routine.parameters;
-	char *name = overload_choose(&request->routine, row_type).routine->name;
-
-	if (parameters == NULL || JB_ROOT_COUNT(parameters) == 0)
-		return name;
-	return psprintf("%s %s", name, JsonbToCString(NULL, &parameters->root, VARSIZE(parameters)));
-}
-
-static uint64
-bulk_write_once(BulkRequest *request)
-{
-	const Options *options = request->options;
-	LogEntry *entry;
-	char *original;
-	int64 rows;
-
-	if (option_is(options, OPT_COMMIT, "batch"))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("option \"log_table\" cannot be used with a commit for each batch"),
-				errdetail("After a failure, the batches that stand would be loaded again."),
-				errhint("Set the option \"commit\" to \"end\"."));
-
-	entry = log_begin(options, routine_target(request),
-					  option_string(options, OPT_SOURCE_NAME, request->source->name));
-	request->source = log_digest(entry, request->source, options);
-	if ((original = log_find_content(entry)) != NULL)
-	{
-		log_skipped(entry, original, false);
-		return 0;
-	}
-	rows = bulk_write(request);
-	log_counts(entry, 1, (const char *[]){"loaded"}, &rows);
-	return rows;
 }
 
 static uint64
@@ -153,7 +113,7 @@ copy_into_routine(const CopyStmt *copy, Options *options, bool may_commit)
 		request.routine.parameters = JsonbValueToJsonb(options->values[OPT_PARAMETERS]);
 
 	request.source = source = open_source(copy, width);
-	rows = option_given(options, OPT_LOG_TABLE) ? bulk_write_once(&request) : bulk_write(&request);
+	rows = bulk_write_logged(&request);
 	drain(source);
 	return rows;
 }

@@ -45,9 +45,9 @@ typedef struct FileAttempt
 	JobResult result;
 } FileAttempt;
 
-/* Keeps errno for the message. A directory that is not there simply holds no match. */
 static int glob_errno;
 
+/* The error callback of glob. A directory that does not exist is no error: it has no match. */
 static int
 stops_glob(const char *directory, int error)
 {
@@ -61,7 +61,7 @@ compare_paths(const ListCell *a, const ListCell *b)
 	return strcmp(lfirst(a), lfirst(b));
 }
 
-/* In byte order, which is the same under any locale. */
+/* Returns the paths in byte order, which is the same under any locale. */
 static List *
 matching_files(const char *pattern)
 {
@@ -115,7 +115,7 @@ attempt_file(void *argument)
 			job_run_logged(attempt->job, source_from_file(attempt->path), attempt->entry);
 }
 
-/* A deferred constraint fails only here. SPI has then rolled back, and begun a new transaction. */
+/* Returns the commit's error, such as a deferred constraint's. SPI has then rolled back. */
 static ErrorData *
 try_commit(void)
 {
@@ -134,6 +134,7 @@ try_commit(void)
 	return error;
 }
 
+/* Adds the path to the error's context, unless the error has it already. */
 static void
 name_file(ErrorData *error, const char *path)
 {
@@ -172,7 +173,7 @@ take_failure(Folder *folder, const FileAttempt *attempt, ErrorData *error)
 	ThrowErrorData(error);
 }
 
-/* Returns false if another session is at work on the file. */
+/* Returns false if the file is deferred, because another session is loading it. */
 static bool
 process_file(Folder *folder, const char *path, bool may_defer)
 {
@@ -202,8 +203,8 @@ process_file(Folder *folder, const char *path, bool may_defer)
 }
 
 /*
- * Appended files need no order, so one that another session has in hand is left for last. By then
- * it is loaded and gets skipped, or that session has failed and it is loaded here.
+ * Appended files need no order, so one that another session is loading is left for last. It is
+ * then skipped if that session has committed, and loaded here if that session has failed.
  */
 static void
 process_files(Folder *folder, List *paths)
@@ -233,12 +234,14 @@ report(const Folder *folder)
 			errdetail("Rows written: %llu. Records rejected: %llu.",
 					  (unsigned long long) folder->written, (unsigned long long) folder->rejected));
 	if (folder->failed > 0)
-		ereport(ERROR, errcode(folder->first_sqlerrcode),
-				errmsg_plural("%d file failed", "%d files failed", folder->failed, folder->failed),
-				errdetail_internal("%s", folder->first_failure),
-				option_given(folder->job.options, OPT_LOG_TABLE)
-					? errhint("The other files are committed. Correct these, and call again.")
-					: errhint("The other files are committed, so load only these again."));
+		ereport(
+			ERROR, errcode(folder->first_sqlerrcode),
+			errmsg_plural("%d file failed", "%d files failed", folder->failed, folder->failed),
+			errdetail_internal("%s", folder->first_failure),
+			option_given(folder->job.options, OPT_LOG_TABLE)
+				? errhint(
+					  "The other files are committed. Correct the failed ones, and make the same call again.")
+				: errhint("The other files are committed, so load only the failed ones again."));
 }
 
 static Job
@@ -252,7 +255,8 @@ folder_job(FunctionCallInfo fcinfo)
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 				errmsg("the target table and the pattern must not be null"));
 	if (option_given(options, OPT_SOURCE_NAME))
-		option_reject(OPT_SOURCE_NAME, "Leave it out: each file is called by its path.");
+		option_reject(OPT_SOURCE_NAME,
+					  "Leave it out. load_files uses each file's path as its name.");
 
 	job = job_define(PG_GETARG_OID(0), options);
 	job.is_quiet = true;
@@ -277,7 +281,7 @@ csvparse_load_files(PG_FUNCTION_ARGS)
 	folder.file_context =
 		AllocSetContextCreate(folder.context, "csvparse file", ALLOCSET_DEFAULT_SIZES);
 
-	/* The log must exist apart from any file, so that a failure can be recorded in it. */
+	/* Create the log in its own transaction, so that the first file's failure can be recorded. */
 	PushActiveSnapshot(GetTransactionSnapshot());
 	job_begin_log(&folder.job, pattern);
 	PopActiveSnapshot();

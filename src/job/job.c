@@ -12,6 +12,7 @@
 #include "job/replace.h"
 #include "load/load.h"
 #include "schema/relation.h"
+#include "upsert/diff/diff.h"
 
 static const char *const mode_names[] = {"append", "replace", "upsert"};
 
@@ -63,23 +64,33 @@ job_begin_log(const Job *job, const char *source_name)
 	return log_begin(job->options, relation_sql_name(job->target), source_name);
 }
 
+/* The stream is NULL for a source that is SQL's NULL. */
 static JobResult
-run_load(const Job *job, Source *source, LogEntry *entry)
+run_load(const Job *job, RowStream *stream, LogEntry *entry)
 {
 	LoadCounts counts = {0};
 
-	if (job->mode == MODE_REPLACE)
-		replace_empty_table(job->target);
-	if (source != NULL)
-		counts = load_stream(job->target, job->attnums, stream_from_source(source, job->options));
-
-	if (job->mode == MODE_REPLACE && counts.loaded == 0 &&
-		(source == NULL || option_count(job->options, OPT_EXPECT_ROWS, -1) != 0))
-		replace_refuse_no_rows(job->target, name_of(job, source), counts.rejected);
+	if (stream != NULL)
+		counts = load_stream(job->target, job->attnums, stream);
 	if (entry != NULL)
 		log_counts(entry, 2, (const char *[]){"loaded", "rejected"},
 				   (int64[]){counts.loaded, counts.rejected});
 	return (JobResult){counts.loaded, counts.rejected};
+}
+
+static JobResult
+load_source(const Job *job, Source *source, LogEntry *entry)
+{
+	JobResult result;
+
+	if (job->mode == MODE_REPLACE)
+		replace_empty_table(job->target);
+	result = run_load(job, source != NULL ? stream_from_source(source, job->options) : NULL, entry);
+
+	if (job->mode == MODE_REPLACE && result.written == 0 &&
+		(source == NULL || option_count(job->options, OPT_EXPECT_ROWS, -1) != 0))
+		replace_refuse_no_rows(job->target, name_of(job, source), result.rejected);
+	return result;
 }
 
 static JobResult
@@ -92,6 +103,13 @@ run_upsert(const Job *job, RowStream *stream, LogEntry *entry)
 	Assert(job->mode == MODE_UPSERT);
 	call.target = job->target;
 	call.attnums = job->attnums;
+	call.is_dry_run = job->diff != NULL;
+	if (call.is_dry_run)
+	{
+		diff_stream(&call, stream, job->diff);
+		return result;
+	}
+
 	result.outcomes = upsert_stream(&call, stream);
 	result.written = counts[OUTCOME_INSERTED] + counts[OUTCOME_UPDATED] + counts[OUTCOME_DELETED] +
 					 counts[OUTCOME_MISSING];
@@ -105,9 +123,12 @@ run_upsert(const Job *job, RowStream *stream, LogEntry *entry)
 }
 
 JobResult
-job_upsert_rows(const Job *job, RowStream *stream)
+job_run_rows(const Job *job, RowStream *stream)
 {
-	return run_upsert(job, stream, job_begin_log(job, stream->name));
+	LogEntry *entry = job_begin_log(job, stream->name);
+
+	Assert(job->mode != MODE_REPLACE);
+	return job->mode == MODE_UPSERT ? run_upsert(job, stream, entry) : run_load(job, stream, entry);
 }
 
 static bool
@@ -134,7 +155,7 @@ job_run_logged(const Job *job, Source *source, LogEntry *entry)
 		}
 	}
 	if (job->mode != MODE_UPSERT)
-		return run_load(job, source, entry);
+		return load_source(job, source, entry);
 	if (source == NULL)
 		source = source_from_datum(CStringGetTextDatum(""), TEXTOID);
 	return run_upsert(job, stream_from_source(source, job->options), entry);

@@ -5,6 +5,8 @@
 #ifndef CSVPARSE_JOB_JOB_H
 #define CSVPARSE_JOB_JOB_H
 
+#include "nodes/execnodes.h"
+
 #include "job/log.h"
 #include "upsert/upsert.h"
 
@@ -26,11 +28,12 @@ typedef struct Job
 	JobMode mode;
 	List *attnums; /* the columns that the source may fill, or NIL for all */
 	UpsertCall upsert;
-	bool returns_outcomes; /* so that an upsert's notice is not wanted */
+	bool returns_outcomes; /* the caller returns an upsert's counts, so no NOTICE gives them */
+	ReturnSetInfo *diff;   /* for a dry run of an upsert: gets the rows that it would write */
 
-	/* For one of a folder's files. */
+	/* For load_files, which gives one NOTICE for all files. */
 	bool is_quiet;
-	List *later_sources;
+	List *later_sources; /* the paths of the files after this one */
 } Job;
 
 typedef struct JobResult
@@ -47,8 +50,8 @@ extern Job job_define(Oid target, const Options *options);
 /* The source is NULL for SQL's NULL. */
 extern JobResult job_run(const Job *job, Source *source);
 
-/* For an upsert from a table or a query, which is logged and never skipped. */
-extern JobResult job_upsert_rows(const Job *job, RowStream *stream);
+/* For the rows of a table or a query, which are logged and never skipped. */
+extern JobResult job_run_rows(const Job *job, RowStream *stream);
 
 /* job_run in two steps, for a caller that logs a failure. Without a log, the entry is NULL. */
 extern LogEntry *job_begin_log(const Job *job, const char *source_name);

@@ -7,6 +7,7 @@
 #include "funcapi.h"
 #include "utils/memutils.h"
 
+#include "call.h"
 #include "job/job.h"
 
 PG_FUNCTION_INFO_V1(csvparse_load);
@@ -18,8 +19,7 @@ csvparse_load(PG_FUNCTION_ARGS)
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse load", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	Options *options = options_parse(PG_ARGISNULL(2) ? NULL : PG_GETARG_JSONB_P(2), JOB_OPTIONS);
-	Job job = job_define(PG_ARGISNULL(0) ? InvalidOid : PG_GETARG_OID(0), options);
+	Job job = job_define(oid_argument(fcinfo, 0), options_argument(fcinfo, 2, JOB_OPTIONS));
 	JobResult result;
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);

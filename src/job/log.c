@@ -22,7 +22,7 @@
 
 #define IS_LOADED "status OPERATOR(pg_catalog.=) 'loaded'"
 
-/* In the last field of an advisory lock's tag, where SQL's own functions put 1 or 2. */
+/* These go in field 4 of an advisory lock's tag. pg_advisory_lock uses 1 and 2, so none collide. */
 typedef enum LogLock
 {
 	LOCK_TARGET = 0x6370,
@@ -30,7 +30,7 @@ typedef enum LogLock
 	LOCK_SOURCE
 } LogLock;
 
-/* A load that the log has. */
+/* A row of the log with the status "loaded". */
 typedef struct PastLoad
 {
 	MemoryContext context;
@@ -53,7 +53,7 @@ static const SideColumn columns[] = {
 	{"message", TEXTOID},
 };
 
-/* The second predicate keeps the planner from looking a content up in the index on time. */
+/* "finished_at IS NOT NULL" keeps the planner from using the second index to find a hash. */
 static void
 create_indexes(Oid table)
 {
@@ -147,7 +147,7 @@ take_past_load(TupleTableSlot *row, void *argument)
 	load->has_same_content = !row->tts_isnull[2] && DatumGetBool(row->tts_values[2]);
 }
 
-/* At any isolation level this sees what the session that held the lock before us has committed. */
+/* Uses the latest snapshot, to see what the lock's previous holder has committed. */
 static PastLoad
 find_past_load(const LogEntry *entry, const char *clause)
 {
@@ -212,7 +212,7 @@ log_try_claim(const LogEntry *entry)
 static void
 write_entry(const LogEntry *entry, const char *status, Jsonb *counts, const char *message)
 {
-	/* The latest load is told by this time, so it must rise even if the clock is set back. */
+	/* finished_at tells which load is the latest, so it must rise even if the clock is set back. */
 	TimestampTz now = GetCurrentTimestamp();
 	TimestampTz finish =
 		TIMESTAMP_NOT_FINITE(entry->previous_finish) ? now : Max(now, entry->previous_finish + 1);

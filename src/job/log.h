@@ -25,18 +25,20 @@ typedef struct LogEntry
 /* Creates the table if it is absent. Returns NULL without the option "log_table". */
 extern LogEntry *log_begin(const Options *options, const char *target, const char *source);
 
-/* Reads the whole content, and returns a source that gives it again. */
+/* Hashes the whole content, and returns a source from which to read it again. */
 extern Source *log_digest(LogEntry *entry, Source *source, const Options *options);
 
 /*
- * These return the name under which the target got the content, or NULL. Until the transaction
- * ends, another session that asks the same has to wait. The second is for a snapshot, and counts
- * only the latest load, or an earlier one if the latest came from among "later_sources".
+ * These return the source name under which the content was already loaded into the target, or NULL.
+ * They take an advisory lock, so another session that asks the same waits for this transaction.
+ *
+ * log_find_snapshot is for content that replaces rows. It counts only the target's latest load,
+ * unless that came from one of "later_sources", in which case it counts every load.
  */
 extern char *log_find_content(const LogEntry *entry);
 extern char *log_find_snapshot(LogEntry *entry, List *later_sources);
 
-/* Claims the source's name until the transaction ends. Fails if another session has it. */
+/* Locks the source's name until the transaction ends, or returns false if another session has. */
 extern bool log_try_claim(const LogEntry *entry);
 
 /* Each writes the row, with the status "loaded", "skipped" or "failed". */

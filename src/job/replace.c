@@ -25,7 +25,7 @@ refuse(Oid table, const char *reason)
 					"only the rows that the file lacks."));
 }
 
-/* TRUNCATE would refuse a view and a foreign key too, but its hint is to empty other tables. */
+/* TRUNCATE would refuse a referenced table too, but its hint, CASCADE, would lose other rows. */
 void
 replace_empty_table(Oid table)
 {
@@ -35,7 +35,7 @@ replace_empty_table(Oid table)
 	if (get_rel_relkind(table) == RELKIND_VIEW)
 		refuse(table, "It is a view.");
 	if (check_enable_rls(table, InvalidOid, false) == RLS_ENABLED)
-		refuse(table, "That would also remove the rows that its policies hide from you.");
+		refuse(table, "TRUNCATE would also remove the rows that row security hides from you.");
 
 	LockRelationOid(table, AccessExclusiveLock);
 	referencing = heap_truncate_find_FKs(find_all_inheritors(table, AccessExclusiveLock, NULL));

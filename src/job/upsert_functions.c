@@ -1,22 +1,24 @@
 /*
  * upsert_functions.c
- *	  The upsert's procedures, which report their counts, and its functions, which return them.
+ *	  The entry points of the upsert: upsert_from_*, apply_* and diff_*.
  */
 #include "postgres.h"
 
 #include "funcapi.h"
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "call.h"
 #include "job/job.h"
+#include "load/load.h"
 #include "stream/named.h"
 
 PG_FUNCTION_INFO_V1(csvparse_upsert_csv);
 PG_FUNCTION_INFO_V1(csvparse_upsert_stage);
 PG_FUNCTION_INFO_V1(csvparse_upsert_query);
+PG_FUNCTION_INFO_V1(csvparse_diff_csv);
+PG_FUNCTION_INFO_V1(csvparse_diff_stage);
 
-/* Of the short forms. */
+/* The arguments of every routine but the long form of upsert_from_stage. */
 enum
 {
 	ARG_TARGET,
@@ -28,26 +30,17 @@ enum
 	NUM_SHORT_ARGS
 };
 
-static Oid
-oid_argument(FunctionCallInfo fcinfo, int argument)
-{
-	return PG_ARGISNULL(argument) ? InvalidOid : PG_GETARG_OID(argument);
-}
-
 /* The options are the last argument of every form. */
 static Job
 upsert_job(FunctionCallInfo fcinfo, int groups)
 {
-	int last = PG_NARGS() - 1;
-	Options *options = options_parse(PG_ARGISNULL(last) ? NULL : PG_GETARG_JSONB_P(last),
-									 groups | OPTIONS_UPSERT | OPTIONS_LOG);
+	Options *options = options_argument(fcinfo, PG_NARGS() - 1, groups | OPTIONS_UPSERT);
 	Job job;
 
 	option_set_string(options, OPT_MODE, "upsert");
 	job = job_define(oid_argument(fcinfo, ARG_TARGET), options);
-	job.returns_outcomes = fcinfo->flinfo->fn_retset;
 
-	/* The long form has the target, its key and version, the stage, its own, and the indicator. */
+	/* The long form: target, key, version, stage, the stage's key and version, and indicator. */
 	if (PG_NARGS() > NUM_SHORT_ARGS)
 		job.upsert = (UpsertCall){.key = text_argument(fcinfo, 1),
 								  .target_version = text_argument(fcinfo, 2),
@@ -62,52 +55,52 @@ upsert_job(FunctionCallInfo fcinfo, int groups)
 }
 
 static JobResult
-upsert_csv(FunctionCallInfo fcinfo)
+run_csv(FunctionCallInfo fcinfo, const Job *job)
 {
-	Job job = upsert_job(fcinfo, OPTIONS_READ | OPTIONS_TYPED | OPTIONS_LOAD);
-
-	return job_run(&job,
-				   PG_ARGISNULL(ARG_SOURCE) ? NULL : source_from_argument(fcinfo, ARG_SOURCE));
+	return job_run(job, PG_ARGISNULL(ARG_SOURCE) ? NULL : source_from_argument(fcinfo, ARG_SOURCE));
 }
 
 static JobResult
-upsert_stage(FunctionCallInfo fcinfo)
+run_stage(FunctionCallInfo fcinfo, const Job *job)
 {
-	Job job = upsert_job(fcinfo, 0);
 	Oid stage = oid_argument(fcinfo, PG_NARGS() > NUM_SHORT_ARGS ? 3 : ARG_SOURCE);
 	RowStream *stream;
 
 	if (!OidIsValid(stage))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the source table is null"),
 				errhint("Name a table or view that exists."));
-	stream = stream_from_table(stage, job.options);
+	stream = stream_from_table(stage, job->options);
 	stream->noun = "stage";
-	return job_upsert_rows(&job, stream);
+	return job_run_rows(job, stream);
 }
 
 static JobResult
-upsert_query(FunctionCallInfo fcinfo)
+run_query(FunctionCallInfo fcinfo, const Job *job)
 {
-	Job job = upsert_job(fcinfo, 0);
-
-	return job_upsert_rows(&job, stream_from_text(text_argument(fcinfo, ARG_SOURCE), job.options));
+	return job_run_rows(job, stream_from_text(text_argument(fcinfo, ARG_SOURCE), job->options));
 }
 
 static Datum
-call_upsert(FunctionCallInfo fcinfo, JobResult (*upsert)(FunctionCallInfo))
+call_upsert(FunctionCallInfo fcinfo, JobResult (*run)(FunctionCallInfo, const Job *), bool is_diff)
 {
 	ReturnSetInfo *rows = (ReturnSetInfo *) fcinfo->resultinfo;
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "csvparse upsert", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
-	UpsertCounts counts = upsert(fcinfo).outcomes;
+	Job job = upsert_job(fcinfo, (run == run_csv ? LOAD_OPTIONS : 0) | (is_diff ? 0 : OPTIONS_LOG));
+	UpsertCounts counts;
 	Datum values[NUM_OUTCOMES];
 
 	if (fcinfo->flinfo->fn_retset)
+		InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
+	job.diff = is_diff ? rows : NULL;
+	job.returns_outcomes = fcinfo->flinfo->fn_retset && !is_diff;
+	counts = run(fcinfo, &job).outcomes;
+
+	if (job.returns_outcomes)
 	{
 		for (Outcome outcome = 0; outcome < NUM_OUTCOMES; outcome++)
 			values[outcome] = Int64GetDatum(counts.of[outcome]);
-		InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);
 		tuplestore_putvalues(rows->setResult, rows->setDesc, values, (bool[NUM_OUTCOMES]){false});
 	}
 	MemoryContextSwitchTo(caller);
@@ -118,17 +111,29 @@ call_upsert(FunctionCallInfo fcinfo, JobResult (*upsert)(FunctionCallInfo))
 Datum
 csvparse_upsert_csv(PG_FUNCTION_ARGS)
 {
-	return call_upsert(fcinfo, upsert_csv);
+	return call_upsert(fcinfo, run_csv, false);
 }
 
 Datum
 csvparse_upsert_stage(PG_FUNCTION_ARGS)
 {
-	return call_upsert(fcinfo, upsert_stage);
+	return call_upsert(fcinfo, run_stage, false);
 }
 
 Datum
 csvparse_upsert_query(PG_FUNCTION_ARGS)
 {
-	return call_upsert(fcinfo, upsert_query);
+	return call_upsert(fcinfo, run_query, false);
+}
+
+Datum
+csvparse_diff_csv(PG_FUNCTION_ARGS)
+{
+	return call_upsert(fcinfo, run_csv, true);
+}
+
+Datum
+csvparse_diff_stage(PG_FUNCTION_ARGS)
+{
+	return call_upsert(fcinfo, run_stage, true);
 }

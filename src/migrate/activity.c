@@ -11,19 +11,19 @@
 
 #include "bulk/procedures.h"
 #include "call.h"
-#include "job/log.h"
-#include "load/load.h"
+#include "job/job.h"
+#include "job/routine.h"
 #include "schema/relation.h"
 #include "statement.h"
 #include "stream/named.h"
 #include "tsql/object_name.h"
-#include "upsert/upsert.h"
 
 PG_FUNCTION_INFO_V1(csvparse_describe_source);
 PG_FUNCTION_INFO_V1(csvparse_copy_to_routine);
 PG_FUNCTION_INFO_V1(csvparse_copy_to_table);
 
-#define INSERT_OPTIONS (OPTIONS_TYPED | OPTIONS_LOAD | OPTIONS_LOG)
+#define INSERT_OPTIONS (OPTIONS_LOAD | OPTIONS_LOG)
+#define UPSERT_OPTIONS (INSERT_OPTIONS | OPTIONS_UPSERT | OPTIONS_MODE)
 
 static char *
 from_item(const char *source)
@@ -35,7 +35,7 @@ from_item(const char *source)
 	if (name != NULL)
 		return relation_sql_name(object_name_find_table(name, false));
 
-	/* The semicolons go, and the line break ends a comment that the query may end with. */
+	/* Drop the semicolons. The line break keeps a final comment from hiding the parenthesis. */
 	statement = linitial_node(RawStmt, pg_parse_query(source));
 	query = pstrdup(source + statement->stmt_location);
 	if (statement->stmt_len > 0)
@@ -71,8 +71,6 @@ Datum
 csvparse_copy_to_routine(PG_FUNCTION_ARGS)
 {
 	BulkRequest request = bulk_request_from_call(fcinfo, OPTIONS_BULK | OPTIONS_LOG);
-	LogEntry *entry;
-	int64 count;
 
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		elog(ERROR, "source and procedure_name must not be null");
@@ -80,11 +78,7 @@ csvparse_copy_to_routine(PG_FUNCTION_ARGS)
 	request.routine.rows_parameter = text_argument(fcinfo, 4);
 	if (!PG_ARGISNULL(5))
 		request.routine.likely_rows_parameter = object_name_parse(text_argument(fcinfo, 5))->object;
-	entry = log_begin(request.options, request.routine.name,
-					  option_string(request.options, OPT_SOURCE_NAME, request.query));
-	count = bulk_write(&request);
-	if (entry != NULL)
-		log_counts(entry, 1, (const char *[]){"loaded"}, &count);
+	bulk_write_logged(&request);
 	PG_RETURN_VOID();
 }
 
@@ -102,35 +96,6 @@ find_sink_table(const ObjectName *name, const char *creation_query)
 	return object_name_find_table(name, false);
 }
 
-static void
-insert_rows(Oid target, RowStream *stream, const LogEntry *entry)
-{
-	LoadCounts counts = load_stream(target, NIL, stream);
-
-	ereport(NOTICE, errmsg_plural("copied %llu row to %s", "copied %llu rows to %s", counts.loaded,
-								  (unsigned long long) counts.loaded, relation_sql_name(target)));
-	if (entry != NULL)
-		log_counts(entry, 2, (const char *[]){"loaded", "rejected"},
-				   (int64[]){counts.loaded, counts.rejected});
-}
-
-static void
-upsert_rows(Oid target, RowStream *stream, const LogEntry *entry)
-{
-	const Options *options = stream->settings->options;
-	UpsertCall call = {target, option_string(options, OPT_KEY, NULL),
-					   option_string(options, OPT_VERSION, NULL),
-					   option_string(options, OPT_DML_INDICATOR, NULL)};
-	UpsertCounts counts;
-
-	if (option_given(options, OPT_MODE))
-		option_reject(OPT_MODE, "Leave it out. The sink's writeBehavior decides.");
-	counts = upsert_stream(&call, stream);
-	upsert_report(target, &counts);
-	if (entry != NULL)
-		log_counts(entry, NUM_OUTCOMES, outcome_names, counts.of);
-}
-
 /* copy_to_table(source, table_name, creation_query, is_upsert, options) */
 Datum
 csvparse_copy_to_table(PG_FUNCTION_ARGS)
@@ -138,16 +103,21 @@ csvparse_copy_to_table(PG_FUNCTION_ARGS)
 	Oid target =
 		find_sink_table(object_name_parse(text_argument(fcinfo, 1)), text_argument(fcinfo, 2));
 	bool is_upsert = !PG_ARGISNULL(3) && PG_GETARG_BOOL(3);
-	Options *options =
-		options_parse(PG_ARGISNULL(4) ? NULL : PG_GETARG_JSONB_P(4),
-					  is_upsert ? INSERT_OPTIONS | OPTIONS_UPSERT | OPTIONS_MODE : INSERT_OPTIONS);
-	RowStream *stream = stream_from_text(text_argument(fcinfo, 0), options);
-	LogEntry *entry = log_begin(options, relation_sql_name(target), stream->name);
+	Options *options = options_argument(fcinfo, 4, is_upsert ? UPSERT_OPTIONS : INSERT_OPTIONS);
+	RowStream *stream;
+	Job job;
+	uint64 rows;
 
+	if (option_given(options, OPT_MODE))
+		option_reject(OPT_MODE, "Leave it out. The sink's writeBehavior decides.");
+	option_set_string(options, OPT_MODE, is_upsert ? "upsert" : "append");
+	job = job_define(target, options);
+	stream = stream_from_text(text_argument(fcinfo, 0), options);
 	stream->is_read_only = true;
-	if (is_upsert)
-		upsert_rows(target, stream, entry);
-	else
-		insert_rows(target, stream, entry);
+	rows = job_run_rows(&job, stream).written;
+
+	if (!is_upsert)
+		ereport(NOTICE, errmsg_plural("copied %llu row to %s", "copied %llu rows to %s", rows,
+									  (unsigned long long) rows, relation_sql_name(target)));
 	PG_RETURN_VOID();
 }

@@ -8,14 +8,12 @@
  */
 #include "postgres.h"
 
-#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "parser/parser.h"
 #include "utils/builtins.h"
 
 #include "migrate/guards.h"
 #include "migrate/statements.h"
-#include "schema/relation.h"
 
 PG_FUNCTION_INFO_V1(csvparse_run_pre_copy_script);
 
@@ -43,35 +41,35 @@ read_table(PreCopy *script, bool is_active, bool missing_ok)
 	return is_active ? object_name_find_table(name, missing_ok) : InvalidOid;
 }
 
-/* Reads a list of tables, and returns the SQL names of those that exist, or "" if none does. */
-static char *
+/* Reads a list of tables, and returns the OIDs of those that exist. */
+static List *
 read_tables(PreCopy *script, bool is_active, bool missing_ok)
 {
-	StringInfoData names;
+	List *tables = NIL;
 
-	initStringInfo(&names);
 	do
 	{
 		Oid table = read_table(script, is_active, missing_ok);
 
 		if (OidIsValid(table))
-			appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", relation_sql_name(table));
+			tables = lappend_oid(tables, table);
 	} while (lexer_take(&script->lexer, ","));
-	return names.data;
+	return tables;
 }
 
 static void
 run_on_tables(PreCopy *script, const char *command, bool is_active, bool missing_ok)
 {
-	char *names = read_tables(script, is_active, missing_ok);
+	List *tables = read_tables(script, is_active, missing_ok);
 	char *clause = template_read_sql(script->template, &script->lexer, true);
 
-	if (names[0] == '\0')
+	if (tables == NIL)
 		return;
 	if (strcmp(command, "TRUNCATE") == 0 && clause[0] == '\0')
-		truncate_as_tsql(names);
+		truncate_as_tsql(tables,
+						 "To leave the identity as it is, add CONTINUE IDENTITY to the statement.");
 	else
-		run_sql(psprintf("%s %s %s", command, names, clause));
+		run_sql(psprintf("%s %s %s", command, table_list_sql(tables), clause));
 }
 
 static void

@@ -4,9 +4,9 @@
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "call.h"
 #include "job/job.h"
 #include "migrate/bulk_insert.h"
 #include "migrate/script_files.h"
@@ -168,7 +168,10 @@ run_step(const Step *step)
 			bulk_insert_load(step->table, source_from_file(step->text), step->list->options);
 			break;
 		case STEP_TRUNCATE:
-			truncate_as_tsql(relation_sql_name(step->table));
+			truncate_as_tsql(
+				list_make1_oid(step->table),
+				"Run the script as the owner. To leave the identity as it is, replace "
+				"TRUNCATE TABLE with MODE = 'replace' in the table's first BULK INSERT.");
 			break;
 		case STEP_PRINT:
 			ereport(NOTICE, errmsg_internal("%s", step->text));
@@ -188,7 +191,7 @@ script_context(void *line)
 Datum
 csvparse_run_bulk_insert(PG_FUNCTION_ARGS)
 {
-	char *directory = PG_ARGISNULL(1) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(1));
+	char *directory = text_argument(fcinfo, 1);
 	ScriptFiles *files = script_files_begin(directory);
 	ErrorContextCallback context = {error_context_stack, script_context};
 	Lexer lexer;
@@ -198,7 +201,7 @@ csvparse_run_bulk_insert(PG_FUNCTION_ARGS)
 	if (PG_ARGISNULL(0))
 		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("script is null"),
 				errhint("Pass the text of the script."));
-	lexer = lexer_begin(text_to_cstring(PG_GETARG_TEXT_PP(0)));
+	lexer = lexer_begin(text_argument(fcinfo, 0));
 	context.arg = &lexer.line;
 	error_context_stack = &context;
 	steps = read_steps(&lexer);

@@ -4,9 +4,15 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
+#include "catalog/dependency.h"
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/rel.h"
 
 #include "migrate/statements.h"
+#include "schema/relation.h"
 #include "statement.h"
 
 bool
@@ -44,9 +50,42 @@ run_sql(const char *sql)
 	return run_script(sql, "Remove that statement. The whole call is one transaction.");
 }
 
-/* TRUNCATE on SQL Server reseeds the identity, and other files may refer to the new numbers. */
-void
-truncate_as_tsql(const char *tables)
+char *
+table_list_sql(List *tables)
 {
-	run_sql(psprintf("TRUNCATE %s RESTART IDENTITY", tables));
+	StringInfoData names;
+	ListCell *cell;
+
+	initStringInfo(&names);
+	foreach (cell, tables)
+		appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "",
+						 relation_sql_name(lfirst_oid(cell)));
+	return names.data;
+}
+
+/*
+ * TRUNCATE on SQL Server reseeds the identity, and other files may refer to the new numbers. The
+ * hint is for a caller who may truncate a table, but does not own its sequence.
+ */
+void
+truncate_as_tsql(List *tables, const char *hint)
+{
+	ListCell *cell;
+
+	foreach (cell, tables)
+	{
+		Relation table;
+
+		require_privilege(lfirst_oid(cell), ACL_TRUNCATE, NIL);
+		table = relation_open(lfirst_oid(cell), AccessExclusiveLock);
+		if (!has_privs_of_role(GetUserId(), table->rd_rel->relowner) &&
+			getOwnedSequences(RelationGetRelid(table)) != NIL)
+			ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+					errmsg("must be owner of table %s to restart its identity",
+						   RelationGetRelationName(table)),
+					errdetail("TRUNCATE TABLE restarts the identity, as it does on SQL Server."),
+					errhint("%s", hint));
+		relation_close(table, NoLock);
+	}
+	run_sql(psprintf("TRUNCATE %s RESTART IDENTITY", table_list_sql(tables)));
 }

@@ -5,11 +5,14 @@
 #ifndef CSVPARSE_STATEMENTS_H
 #define CSVPARSE_STATEMENTS_H
 
+#include "nodes/pg_list.h"
+
 #include "tsql/lexer.h"
 
 extern bool take_idle_statement(Lexer *lexer);
 extern char *read_printed_text(Lexer *lexer);
-extern void truncate_as_tsql(const char *tables);
+extern char *table_list_sql(List *tables);
+extern void truncate_as_tsql(List *tables, const char *hint);
 extern uint64 run_sql(const char *sql);
 
 #endif

@@ -8,6 +8,7 @@
 #include "funcapi.h"
 #include "utils/lsyscache.h"
 
+#include "call.h"
 #include "query/row_check.h"
 #include "stream/stream.h"
 
@@ -49,7 +50,7 @@ check_stream(RowStream *stream, Oid type)
 	Relation table;
 	RowCheck *check;
 
-	/* This refuses any other kind of type, and locks the relation. */
+	/* This refuses a type that is not composite, and locks its relation. */
 	shape_row_type(type);
 	table = relation_open(get_typ_typrelid(type), NoLock);
 
@@ -66,8 +67,7 @@ check_stream(RowStream *stream, Oid type)
 Datum
 csvparse_check_csv(PG_FUNCTION_ARGS)
 {
-	Options *options =
-		options_parse(PG_ARGISNULL(2) ? NULL : PG_GETARG_JSONB_P(2), OPTIONS_READ | OPTIONS_TYPED);
+	Options *options = options_argument(fcinfo, 2, OPTIONS_READ | OPTIONS_TYPED);
 	RowStream *stream;
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_BLESS);

@@ -33,7 +33,7 @@
 #include "schema/column.h"
 #include "schema/relation.h"
 
-/* The table, or one of its partitions, without the constraints on unknown columns. */
+/* A copy of the relcache entry of the table or a partition, less constraints on unknown columns. */
 typedef struct Destination
 {
 	Oid oid;
@@ -62,17 +62,18 @@ struct RowCheck
 	List *unknown_names;
 
 	List *supplied; /* attnums in the caller's rows */
-	List *stored;	/* and where those are in the table */
+	List *stored;	/* the same columns' attnums in the table, if the caller named a view */
 	Datum *defaults;
 	bool *null_defaults;
 	TupleTableSlot *root_slot;
 
-	/* The row in hand. */
+	/* The current row. */
 	TupleTableSlot *slot;
 	Destination *destination;
 	Oid partition;
 };
 
+/* An attnum as pull_varattnos puts it in a Bitmapset. */
 static int
 as_member(AttrNumber attnum)
 {
@@ -88,7 +89,7 @@ uses_any(Node *expression, Bitmapset *columns)
 	return bms_overlap(used, columns) || (columns != NULL && bms_is_member(as_member(0), used));
 }
 
-/* Partitions have the same names, but not the same numbers. */
+/* Goes by name, because a partition's attnums may differ from its parent's. */
 static Bitmapset *
 unknown_columns(const RowCheck *check, Relation table)
 {
@@ -121,7 +122,7 @@ relaxed_descriptor(const RowCheck *check, Relation table)
 		ConstrCheck *constraint = &descriptor->constr->check[i];
 		Node *condition = stringToNode(constraint->ccbin);
 
-		/* ExecConstraints could not be called again after an error in its own planning. */
+		/* Raise any planning error now: in ExecConstraints it would leave a half-built state. */
 		expression_planner((Expr *) condition);
 		if (uses_any(condition, unknown))
 			constraint->ccbin = nodeToString(makeBoolConst(true, false));
@@ -296,7 +297,7 @@ store_row(RowCheck *check, const Datum *values, const bool *nulls)
 	check->destination = check->top;
 }
 
-/* Most rows of a table that has only NOT NULL can do without a subtransaction. */
+/* If a table has only NOT NULL constraints, a row that meets them needs no subtransaction. */
 static bool
 could_fail(const RowCheck *check)
 {

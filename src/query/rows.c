@@ -1,6 +1,6 @@
 /*
  * rows.c
- *	  The rows of parse_csv, parse_csv_fields and parse_csv_as, for whoever runs the call.
+ *	  The rows of parse_csv, parse_csv_fields and parse_csv_as, as functions or in the scan node.
  */
 #include "postgres.h"
 
@@ -61,7 +61,7 @@ next_typed(Rows *rows)
 	return true;
 }
 
-/* The arrays may be a slot's, which a trigger can overwrite, so every flag is set anew. */
+/* The arrays may be a slot's, which a trigger can overwrite, so reset every null flag. */
 static inline void
 number_row(Rows *rows)
 {
@@ -190,7 +190,7 @@ column_positions(int width, List *first_columns)
 	return positions;
 }
 
-/* A row's arrays start with the listed attributes, so that they can serve as a slot's. */
+/* A row's arrays start with the attnums in "first_columns", so that a scan slot can use them. */
 Rows *
 rows_create(RowsFunction function, Oid source_type, TupleDesc row_type, List *first_columns)
 {
@@ -222,7 +222,7 @@ rows_create(RowsFunction function, Oid source_type, TupleDesc row_type, List *fi
 	return rows;
 }
 
-/* The argument's default is the comma, so the comma gives way to anything else that is said. */
+/* A comma is the argument's default, so it counts as not given. */
 static void
 apply_delimiter(Options *options, const char *delimiter)
 {
@@ -291,7 +291,7 @@ start_typed(Rows *rows)
 	uint64 chunk = rows->split != NULL ? split_claim(rows->split) : 0;
 	bool is_quiet = rows->records->is_quiet;
 
-	/* Every worker reads the header, and one speaks of it. */
+	/* Every worker reads the header, but only that of the first chunk gives notices about it. */
 	records_set_quiet(rows->records, is_quiet || chunk > 0);
 	rows->reader = reader_open(rows->records, rows->shape, rows->values, rows->nulls);
 	records_set_quiet(rows->records, is_quiet);
@@ -306,7 +306,7 @@ rows_open(Rows *rows, const NullableDatum *arguments, bool is_quiet)
 	NullableDatum source = arguments[rows_source_argument(rows->function)];
 	MemoryContext caller;
 
-	/* A call that failed, in a routine that went on, was never closed. */
+	/* If the last call failed and its error was caught, drop its state without a report. */
 	rows->records = NULL;
 	rows_close(rows);
 

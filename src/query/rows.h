@@ -1,14 +1,14 @@
 /*
  * rows.h
- *	  The rows of parse_csv, parse_csv_fields and parse_csv_as, for whoever runs the call.
+ *	  The rows of parse_csv, parse_csv_fields and parse_csv_as, as functions or in the scan node.
  */
 #ifndef CSVPARSE_ROWS_H
 #define CSVPARSE_ROWS_H
 
 #include "nodes/primnodes.h"
 
-#include "typed/reader.h"
 #include "read/split.h"
+#include "typed/reader.h"
 
 #define PARSE_CSV_COLUMNS 5
 
@@ -20,7 +20,7 @@ typedef enum RowsFunction
 	ROWS_OTHER_FUNCTION
 } RowsFunction;
 
-/* One place in a query that calls a function, perhaps many times. */
+/* The state of one call site, which a query may run many times. */
 typedef struct Rows
 {
 	/* The current row, which lasts until the next call. */
@@ -42,7 +42,7 @@ typedef struct Rows
 	MemoryContext call_context;
 	Records *records;
 	Reader *reader;
-	Split *split; /* set by a caller that shares parse_csv_as's file with others */
+	Split *split; /* in shared memory, if parallel workers share the file */
 	bool has_more_chunks;
 
 	/* For the untyped functions. */

@@ -24,13 +24,13 @@ typedef struct ReaderScan
 	Rows *rows;
 
 	List *argument_states;
-	Bitmapset *argument_parameters; /* whose change calls for new arguments */
+	Bitmapset *argument_parameters; /* the Params that the arguments depend on */
 	ExprContext *argument_context;
 	NullableDatum arguments[MAX_ARGUMENTS];
 	bool has_arguments;
 	bool is_open;
 
-	/* Rows that will be asked for again are kept, as a function scan keeps them. */
+	/* Rows are stored if a rescan may need them, as in a function scan. */
 	bool keeps_rows;
 	Tuplestorestate *kept;
 	TupleTableSlot *kept_slot;
@@ -91,7 +91,7 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 		rows_create(function, exprType(list_nth(call->args, rows_source_argument(function))),
 					row_type, attnums);
 
-	/* The rows are made right in the slot. */
+	/* The reader writes straight into the slot's arrays. */
 	node->ss.ss_ScanTupleSlot->tts_values = scan->rows->values;
 	node->ss.ss_ScanTupleSlot->tts_isnull = scan->rows->nulls;
 
@@ -129,7 +129,7 @@ open_rows(ReaderScan *scan)
 	scan->has_arguments = scan->is_open = true;
 	rows_open(scan->rows, scan->arguments, is_repeat);
 
-	/* A pipe can't be read again. A worker's share of a file is another each time. */
+	/* Store a pipe's rows, as it can't be read again. A worker's share differs in each scan. */
 	records = scan->rows->records;
 	if (!scan->base.ss.ps.plan->parallel_aware &&
 		(scan->keeps_rows || is_repeat ||

@@ -31,7 +31,7 @@ ignores_order(const Aggref *aggregate)
 	return false;
 }
 
-/* People count on rows coming in the file's order, so only a query that can't tell may lose it. */
+/* Users rely on the file's row order, so only a query whose result ignores it may be parallel. */
 static bool
 query_ignores_order(PlannerInfo *root)
 {
@@ -80,8 +80,8 @@ shareable_size(FuncExpr *call)
 }
 
 /*
- * The function is declared parallel restricted, because a worker that ran it alone would take bytes
- * from a pipe. Shared as here, it is safe.
+ * The function is declared PARALLEL RESTRICTED, because workers that each ran it would take bytes
+ * from the same pipe. A partial path over a regular file is safe.
  */
 void
 scan_node_offer_parallel(PlannerInfo *root, RelOptInfo *rel, FuncExpr *call,

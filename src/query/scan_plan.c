@@ -19,7 +19,7 @@ bool scan_node_is_enabled = true;
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-/* The columns that the query uses, those that it passes on first so as to need no projection. */
+/* The columns that the query uses. The output columns come first, to avoid a projection. */
 static List *
 used_columns(RelOptInfo *rel, List *conditions)
 {
@@ -80,7 +80,7 @@ can_stream(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
 	return true;
 }
 
-/* The node is never the worse way, so it takes the function scan's place and its estimates. */
+/* The node is never slower than a function scan, so it replaces that path, at the same cost. */
 static void
 offer_scan(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {

@@ -22,12 +22,12 @@ PG_FUNCTION_INFO_V1(csvparse_reader_support);
 
 #define ESTIMATE_SAMPLE_SIZE (32 * 1024)
 
-/* A guess, because unpacking a sample could fail where only the query may. */
+/* A guess, because unpacking a sample could raise an error during planning. */
 #define COMPRESSED_BYTES_PER_ROW 20
 
 /*
- * Among a plan's dependencies, this marks it as one that may start subtransactions. No other part
- * of a plan can be written from a support function, and no invalidation has this cache's ID.
+ * A PlanInvalItem with this cacheId marks a plan that may start subtransactions. invalItems is the
+ * only part of a PlannedStmt that a support function can add to, and no syscache has this ID.
  */
 #define SUBTRANSACTION_MARK PG_INT16_MAX
 

@@ -236,7 +236,7 @@ scan_quoted(const Scanner *scanner, size_t opening, Record *record, size_t *end)
 	}
 }
 
-/* The usual quoted field, with no quote or line break inside, needs none of the above. */
+/* The fast path for a quoted field with no quote or line break inside. */
 static ALWAYS_INLINE bool
 scan_simply_quoted(const Scanner *scanner, size_t opening, Field *field, size_t *end)
 {
@@ -262,7 +262,7 @@ field_start(const Scanner *scanner, size_t position, int nth, size_t dropped)
 	return position + (position == dropped);
 }
 
-/* Without quoting, an escape takes the meaning from the token after it. */
+/* Without quoting, an odd number of escapes makes data of the token after them. */
 static bool
 is_escaped(const Scanner *scanner, size_t field, size_t position)
 {
@@ -343,7 +343,7 @@ scan_record(const Scanner *scanner, size_t start, size_t dropped, Record *record
 				continue;
 			}
 
-			/* A stop is passed if it lies within the last token or begins none. */
+			/* Skip a stop that is inside the previous token, starts no token, or is escaped. */
 			while (end < position ||
 				   (boundary = boundary_at(scanner, end, field - fields + 1, &next, is_plain)) ==
 					   AT_NOTHING ||

@@ -10,10 +10,10 @@
 #define MAX_TOKEN_LENGTH 32
 #define NO_BYTE (-1)
 
-/* Bytes past the end of a buffer, or of any field, that must be there to be read. */
+/* This many bytes past the end of a buffer, or of any field, must be readable. */
 #define SCAN_PADDING (2 * BLOCK_SIZE)
 
-/* The words that each mask of a buffer needs. */
+/* The number of 64-bit words in each mask of a buffer. */
 #define MASK_WORDS(length) ((length) / BLOCK_SIZE + 4)
 
 typedef struct Token
@@ -25,7 +25,7 @@ typedef struct Token
 typedef enum Spacing
 {
 	SPACES_ARE_DATA,
-	SPACE_AFTER_DELIMITER, /* one, where it is there */
+	SPACE_AFTER_DELIMITER, /* one space is dropped, if there is one */
 	SPACES_BEFORE_FIELDS
 } Spacing;
 
@@ -37,7 +37,7 @@ typedef struct Syntax
 	int escape;		  /* applies inside quotes or, if there is no quote, everywhere */
 	bool keep_stray_quotes;
 	Spacing spacing;
-	int fixed_width; /* if not 0, a field ends only at the token that is due for its column */
+	int fixed_width; /* if not 0, the field count: only the last field ends at a terminator */
 } Syntax;
 
 typedef struct Scanner
@@ -87,7 +87,7 @@ typedef enum ScanResult
 	SCAN_NEEDS_FIELDS,
 	SCAN_UNCLOSED_QUOTE,
 	SCAN_STRAY_QUOTE,
-	SCAN_MISFIT /* only from a format that scans by itself */
+	SCAN_MISFIT /* only from a format with its own scan function */
 } ScanResult;
 
 extern void scanner_load(Scanner *scanner, char *data, size_t length, bool is_final);

@@ -11,6 +11,7 @@
 #include "funcapi.h"
 #include "utils/builtins.h"
 
+#include "call.h"
 #include "compat.h"
 #include "read/content.h"
 #include "sniff/choose.h"
@@ -164,8 +165,7 @@ return_proposal(ReturnSetInfo *result, const Options *options, char **names, con
 Datum
 csvparse_sniff_csv(PG_FUNCTION_ARGS)
 {
-	Options *given =
-		options_parse(PG_ARGISNULL(1) ? NULL : PG_GETARG_JSONB_P(1), OPTIONS_READ | OPTIONS_TYPED);
+	Options *given = options_argument(fcinfo, 1, OPTIONS_READ | OPTIONS_TYPED);
 	Options options;
 	Sample *sample;
 	DialectCandidate *chosen;

@@ -91,6 +91,8 @@ DECLARE
     keys constant bytea := substr(input, 1, 6);
     file bytea := substr(input, 7);
     options jsonb;
+    typed_only constant text[] := '{header, columns, missing_fields, missing_columns, date_order,
+        date_format, decimal_separator, thousands_separator, currency_symbol, binary}';
     split constant int := position('\x01' IN file);
 BEGIN
     SELECT coalesce(jsonb_object_agg(o.key, o.value), '{}') INTO options
@@ -103,7 +105,7 @@ BEGIN
         file := substr(file, split + 1);
     END IF;
 
-    PERFORM convert_to(outcome('fields', 0, file, csvparse_internal.pick_options(options, 'read')), 'UTF8');
+    PERFORM convert_to(outcome('fields', 0, file, options - typed_only), 'UTF8');
     PERFORM convert_to(outcome('sniff', 0, file, options), 'UTF8');
     IF position('N' IN keys) > 0 THEN
         PERFORM compare_typed(NULL::narrow, file, options);

@@ -83,4 +83,14 @@ CALL copy_activity(:'sink', 'SELECT 1 AS id', '{"schema": "dbo", "table": "Fresh
 CALL copy_activity(:'sink', 'SELECT 2 AS id', '{"schema": "dbo", "table": "Fresh"}');
 TABLE fresh;
 
+-- Only a table's owner may restart its identity.
+CREATE ROLE regress_truncater;
+GRANT USAGE ON SCHEMA copy_scripts, stg TO regress_truncater;
+GRANT ALL ON sink, stg.order_line TO regress_truncater;
+SET ROLE regress_truncater;
+CALL copy_activity('{"preCopyScript": "TRUNCATE TABLE sink, stg.OrderLine"}', 'SELECT 1 AS id', '{"table": "sink"}');
+SELECT outcome('TRUNCATE TABLE sink; TRUNCATE TABLE stg.OrderLine CONTINUE IDENTITY');
+RESET ROLE;
+
 DROP SCHEMA copy_scripts, stg CASCADE;
+DROP ROLE regress_truncater;

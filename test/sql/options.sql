@@ -1,5 +1,3 @@
-SELECT csvparse_internal.pick_options('{"trim": true, "on_tie": "LAST", "soft_delete": null}', 'upsert');
-
 CREATE TEMPORARY TABLE option_target (id int PRIMARY KEY);
 SELECT parse_csv('', options => '{"delimeter": ";"}');
 SELECT parse_csv('', options => '{"parallel": 2}');
@@ -10,3 +8,9 @@ SELECT parse_csv('', options => '[]');
 SELECT load_csv('option_target', '', '{"header": "yes"}');
 SELECT load_csv('option_target', '', '{"columns": [1]}');
 CALL bulk_write('option_target', 'any', options => '{"batch_size": 0}');
+
+-- The source of copy_activity is no file.
+\set SHOW_CONTEXT never
+CALL copy_activity('{}', 'SELECT 1 AS id', '{"table": "option_target"}', options => '{"header": false}');
+CALL copy_activity('{"writeBehavior": "upsert"}', 'SELECT 1 AS id', '{"table": "option_target"}',
+                   options => '{"missing_fields": "pad"}');
