@@ -157,7 +157,7 @@ report_no_fit(const Routine *routine, List *misfits)
 	foreach (cell, misfits)
 		appendStringInfo(&reasons, "%s%s.", reasons.len > 0 ? "\n" : "", strVal(lfirst(cell)));
 	ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-			errmsg("no form of %s fits the call", routine->name), errdetail("%s", reasons.data),
+			errmsg("no overload of %s fits the call", routine->name), errdetail("%s", reasons.data),
 			errhint("Correct \"parameters\" or the option \"table_type\"."));
 }
 

@@ -123,8 +123,7 @@ add_progress(ErrorData *error, const BulkWrite *write)
 		appendStringInfoString(&detail, "No rows were committed.");
 	else
 		appendStringInfo(&detail,
-						 standing == 1 ? "%lld row is committed and stands."
-									   : "%lld rows are committed and stand.",
+						 standing == 1 ? "%lld row stays committed." : "%lld rows stay committed.",
 						 standing);
 	error->detail = detail.data;
 

@@ -149,8 +149,9 @@ read_tolerance(Settings *settings, const Options *options)
 
 	settings->is_tolerant = settings_are_tolerant(options);
 	if (settings->is_tolerant && option_is(options, OPT_ON_ERROR, "stop"))
-		option_reject(OPT_ON_ERROR, "\"reject_limit\" and \"reject_table\" mean carrying on. Leave "
-									"out either them or \"on_error\".");
+		option_reject(
+			OPT_ON_ERROR,
+			"It can't be \"stop\" with \"reject_limit\" or \"reject_table\", which carry on past a bad record.");
 	settings->reject_limit = option_count(options, OPT_REJECT_LIMIT, NO_LIMIT);
 	settings->reject_percentage = 100;
 	if (percentage == NULL)

@@ -368,7 +368,7 @@ check_not_cut(const SqlcmdLayout *layout, const Record *record, Fault *fault)
 			continue;
 		fault_set(fault, ERRCODE_STRING_DATA_RIGHT_TRUNCATION,
 				  "Export with sqlcmd's -y 8000 and without -W, or with bcp.",
-				  "value has just %d characters, the length to which sqlcmd cuts longer ones",
+				  "value has exactly %d characters, the length to which sqlcmd cuts longer ones",
 				  DEFAULT_CUT);
 		fault->field = i + 1;
 		return false;
