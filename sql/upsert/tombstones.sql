@@ -1,4 +1,4 @@
--- Remembering deletes.
+-- Tombstones: the table in which a target remembers the key and version of each deleted row.
 
 -- A trigger on the target names its table of tombstones in a WHEN clause. That link survives
 -- renames, dumps and restores, and goes away with the target. Citus allows no such trigger, so
@@ -29,6 +29,7 @@ BEGIN
             WHERE link.target = tombstones_of.target);
 END $$;
 
+-- The table's comment also records whether create_tombstones was called, or an upsert created it.
 CREATE FUNCTION csvparse_internal.tombstone_comment(is_asked_for boolean) RETURNS text
 LANGUAGE sql STABLE
 RETURN concat('keys that an upsert deleted, with the version of the last delete',
@@ -69,7 +70,7 @@ BEGIN
         RETURN;
     END IF;
 
-    -- Nothing tells when a view or a foreign table is emptied, so there the trigger never fires.
+    -- A view or a foreign table gets a trigger only as the link, and it never fires.
     EXECUTE format($sql$
         CREATE TRIGGER csvparse_tombstones AFTER %3$s ON %1$s WHEN (%2$L::regclass IS %4$s)
         EXECUTE FUNCTION csvparse_internal.forget_tombstones();
@@ -157,7 +158,7 @@ DECLARE
     existing regclass := to_regclass(name);
     columns text;
 BEGIN
-    -- One with no link was left behind by an earlier table of the target's name.
+    -- Tombstones that nothing links to are left over from a dropped table of the target's name.
     IF starts_with(obj_description(existing, 'pg_class'), csvparse_internal.tombstone_comment(true))
        AND existing NOT IN (SELECT tombstones FROM csvparse_internal.tombstone_links) THEN
         EXECUTE format('DROP TABLE %s', existing);
@@ -165,7 +166,7 @@ BEGIN
         RAISE duplicate_table USING
             MESSAGE = format('%s already exists, and is not the tombstone table of %s',
                              existing, target),
-            HINT = 'Rename it.';
+            HINT = format('Rename %s.', existing);
     END IF;
 
     SELECT string_agg(format('%I %s %s', c, csvparse_internal.tombstone_column(target, c),
@@ -240,7 +241,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     FROM pg_class WHERE oid = target
 $$;
 
--- For create_tombstones, which asks for them, and for an upsert that turns out to need them.
+-- Called by create_tombstones ("is_asked_for"), and by an upsert whose batch has a delete.
 CREATE FUNCTION csvparse_internal.make_tombstones(
     target regclass, storage regclass, key text[], version text[], any_version text[],
     is_asked_for boolean, keeps_every_delete boolean)
@@ -250,23 +251,18 @@ DECLARE
     obstacle text := CASE WHEN NOT is_asked_for
                           THEN csvparse_internal.obstacle_to_tombstones(target, storage) END;
     tombstones regclass := csvparse_internal.tombstones_of(target);
+    tombstone_key text[] := key || CASE WHEN keeps_every_delete THEN version END;
     is_new boolean := tombstones IS NULL;
-    is_kept boolean := NOT is_new AND csvparse_internal.tombstones_were_asked_for(tombstones);
+    was_asked_for boolean := NOT is_new AND csvparse_internal.tombstones_were_asked_for(tombstones);
 BEGIN
-    IF obstacle IS NOT NULL AND keeps_every_delete THEN
+    IF obstacle IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('%s has no tombstones that can remember every delete', target),
-            DETAIL = 'Without them, a late batch could not be put in its place. ' || obstacle,
+            MESSAGE = format('%s has no tombstones that can remember this batch''s deletes', target),
+            DETAIL = 'Without them, a late batch could bring a deleted row back. ' || obstacle,
             HINT = format('Have its owner call create_tombstones(%L, %L, %L) once. If batches are '
                           'never late or replayed, set the option "tombstones" to false.', target,
-                          csvparse_internal.tombstone_column_list(key || version),
+                          csvparse_internal.tombstone_column_list(tombstone_key),
                           csvparse_internal.tombstone_column_list(version));
-    ELSIF obstacle IS NOT NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('%s has no tombstones to remember this batch''s deletes', target),
-            DETAIL = 'Without them, a late batch could bring a deleted row back. ' || obstacle,
-            HINT = 'Have its owner call create_tombstones once. If batches are never late or '
-                   'replayed, set the option "tombstones" to false.';
     ELSIF NOT pg_has_role((SELECT relowner FROM pg_class WHERE oid = target), 'USAGE') THEN
         RAISE insufficient_privilege USING
             MESSAGE = format('must be owner of table %s', target),
@@ -277,10 +273,10 @@ BEGIN
         tombstones := csvparse_internal.make_tombstone_table(target, key, version, any_version);
     END IF;
     IF keeps_every_delete THEN
-        PERFORM csvparse_internal.set_tombstone_key(tombstones, key || version);
+        PERFORM csvparse_internal.set_tombstone_key(tombstones, tombstone_key);
     END IF;
     EXECUTE format('COMMENT ON TABLE %s IS %L', tombstones,
-                   csvparse_internal.tombstone_comment(is_asked_for OR is_kept));
+                   csvparse_internal.tombstone_comment(is_asked_for OR was_asked_for));
     PERFORM csvparse_internal.copy_access(target, storage, tombstones);
     IF is_new AND NOT is_asked_for THEN
         RAISE NOTICE 'created % to remember the deletes of %', tombstones, target;

@@ -1,11 +1,11 @@
 /*
  * dependencies.c
- *	  Ordering writes to one table by what they need of each other.
+ *	  Ordering writes to one table by the unique and foreign keys that link them.
  *
  * A write needs events, such as "key 7 is inserted", and other writes bring them about. Writes and
- * events form a graph, whose strongly connected components are the groups. Values are known by
- * their hashes, which at worst join two groups. The order only decides what is tried together:
- * whether a row is accepted is still for the table to say.
+ * events form a graph, whose strongly connected components are the groups. Values are compared by
+ * hash, and a collision at worst joins two groups. The order only decides which writes are tried
+ * together. The table's own constraints still decide which are accepted.
  */
 #include "postgres.h"
 
@@ -52,7 +52,7 @@ typedef struct Graph
 {
 	const WritePlan *plan;
 	Relation table;
-	int *indexes; /* in a write, of each attribute of that table, or -1 */
+	int *indexes; /* for each of the table's attributes, its index in a write, or -1 */
 	List *keys;
 	HTAB *events;
 	List *needs; /* for each node, a list of nodes */
@@ -168,7 +168,10 @@ new_image(const Graph *graph, const RowWrite *write, RowImage old)
 	return image;
 }
 
-/* Of the values in "attnums" as a value of the key, whatever its order. 0 if one is NULL. */
+/*
+ * Hashes the row's values in "attnums" as a value of the key. Returns 0 if one is NULL. The sum
+ * makes a foreign key match a unique key that lists the columns in another order.
+ */
 static uint64
 hash_value(const Graph *graph, const TableKey *key, const AttrNumber *attnums, RowImage row)
 {
@@ -228,7 +231,7 @@ add_edges(Graph *graph, int write, const TableKey *key, uint64 old, uint64 new)
 	add_edge(graph, write, true, VALUE_IS_GIVEN_UP, new);
 	add_edge(graph, write, false, VALUE_IS_TAKEN, new);
 
-	/* Rows that refer to the old value must let go of it, unless another row takes it over. */
+	/* References to the old value must be dropped first, unless another row takes the value. */
 	add_edge(graph, write, false, VALUE_IS_GIVEN_UP, old);
 	add_edge(graph, write, true, REFERENCE_IS_DROPPED, old);
 	add_edge(graph, write, true, VALUE_IS_TAKEN, old);

@@ -7,7 +7,7 @@
 
 #include "write/plan.h"
 
-/* It outlasts the subtransactions that add to it. */
+/* The set survives a rollback of the subtransactions that add to it. */
 typedef struct Refusals Refusals;
 
 extern Refusals *refusals_create(void);
@@ -28,7 +28,7 @@ extern void refusals_end_appeal(Refusals *refusals);
 /* The count without those that were withdrawn. */
 extern int64 refusals_standing(const Refusals *refusals);
 
-/* Hands them to the stream as rejects, and forgets them. */
+/* Passes the refusals to the stream as rejects, and empties the set. */
 extern void refusals_report(Refusals *refusals, RowStream *stream);
 extern void refusals_end(Refusals *refusals);
 

@@ -4,7 +4,8 @@
  *
  * Writes are tried in runs, each a statement in a subtransaction. A run that fails is tried again
  * in pieces, and a write is refused only when it fails with all the good ones before it in place.
- * One that may only lack another write to the same table is held back until all have come.
+ * A write that breaks a unique or foreign key, which a later write to the same table might mend, is
+ * held back until all writes have been added.
  */
 #include "postgres.h"
 
@@ -21,7 +22,7 @@
 #include "statement.h"
 #include "write/table_writer.h"
 
-/* Each run uses up a transaction ID, so they are long. */
+/* Each run uses up a transaction ID, so runs are long. */
 #define MAX_RUN_ROWS 16384
 #define MAX_RUN_SIZE (6 * 1024 * 1024)
 
@@ -148,7 +149,7 @@ find_position(RowWrite **writes, int first, int count, int64 position)
 	return -1;
 }
 
-/* Makes all of the writes, or returns the error and the index of its likely cause, or -1. */
+/* Makes all of the writes, or none. On an error, *suspect is the write that raised it, or -1. */
 static ErrorData *
 try_run(Sifter *sifter, RowWrite **writes, int count, int *suspect)
 {
@@ -210,7 +211,10 @@ hold(Sifter *sifter, RowWrite **writes, int count)
 
 static void settle(Sifter *sifter, RowWrite **writes, int count);
 
-/* Writes that need each other fall together, unless one has a fault of its own. */
+/*
+ * For a group of dependent writes that has failed. If one is at fault by itself, refuse it and try
+ * the rest again. Otherwise try each alone.
+ */
 static void
 take_group_apart(Sifter *sifter, RowWrite **writes, int count, int suspect, const ErrorData *error)
 {
@@ -226,7 +230,7 @@ take_group_apart(Sifter *sifter, RowWrite **writes, int count, int suspect, cons
 			refuse(sifter, writes[i], error);
 }
 
-/* The first place from "end" on, or else back from it, at which a run from "start" may end. */
+/* Moves the end of a run back to the start of a group, or forward if the run would be empty. */
 static int
 group_boundary(const bool *starts_group, int start, int end, int count)
 {
@@ -243,7 +247,10 @@ group_boundary(const bool *starts_group, int start, int end, int count)
 	return end;
 }
 
-/* With groups, the writes are those that were held, and each is now made or refused. */
+/*
+ * Writes in runs, and halves a run that fails. "starts_group" is given only for writes that were
+ * held back, which are now either made or refused.
+ */
 static void
 sift(Sifter *sifter, RowWrite **writes, int count, const bool *starts_group)
 {

@@ -10,12 +10,14 @@
 
 typedef struct Sifter Sifter;
 
-/* Writes come kind by kind between two flushes. No statement trigger fires for them. */
+/*
+ * Between two flushes, add the writes in the order of their WriteKind. No statement trigger fires.
+ */
 extern Sifter *sifter_begin(const WritePlan *plan, Refusals *refusals);
 extern WriteHandler sifter_add;
 extern void sifter_flush(Sifter *sifter);
 
-/* Decides on the writes that were held back, because later ones might have made them right. */
+/* Makes or refuses the writes that were held back in case a later write would let them succeed. */
 extern void sifter_settle(Sifter *sifter);
 extern int64 sifter_inserted(const Sifter *sifter);
 

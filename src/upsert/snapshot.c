@@ -1,6 +1,6 @@
 /*
  * snapshot.c
- *	  Making sure that a source is whole before "delete_missing" goes by it.
+ *	  Checking that a source is complete before "delete_missing" removes the rows that it lacks.
  */
 #include "postgres.h"
 
@@ -24,12 +24,12 @@ refuse_snapshot(const UpsertPlan *plan, const char *problem, const char *hint)
 void
 refuse_empty_snapshot(const UpsertPlan *plan, const char *hint)
 {
-	/* It then names no group, and replaces none. */
+	/* An empty source for "replace_by" names no group, and so deletes nothing. */
 	if (!option_given(plan->options, OPT_REPLACE_BY))
 		refuse_snapshot(plan, "is empty", hint);
 }
 
-/* How many rows may be removed, of so many. */
+/* How many of the rows in scope may be removed. */
 static double
 most_missing(const Options *options, int64 in_scope)
 {
@@ -64,7 +64,7 @@ require_whole_snapshot(const UpsertPlan *plan, int64 rows)
 					 (long long) stream->rejects->count),
 			stream->source != NULL
 				? "Find them with check_csv, and correct them."
-				: "Correct them. Without the options that skip rows, the error names the first.");
+				: "Correct them. To see the first, call again without the options that skip bad records.");
 	if (stream->is_cut_short)
 		refuse_snapshot(plan, "is cut short by the option \"max_rows\"", "Leave that option out.");
 	if (rows == 0 && option_count(plan->options, OPT_EXPECT_ROWS, -1) != 0)
@@ -86,11 +86,11 @@ limit_missing_rows(const UpsertPlan *plan, int64 missing, int64 in_scope)
 				   RelationGetRelationName(plan_target(plan))),
 			errdetail("At most %.0f may be missing.", floor(most_missing(options, in_scope))),
 			errhint(
-				"Check that it is whole. If so many rows are meant to go, raise the option \"max_missing\"."),
+				"Check that the export is complete. If so many rows are meant to go, raise the option \"max_missing\"."),
 			plan->stream->source != NULL ? stream_errcontext(plan->stream, 0) : 0);
 	if (missing > 0 && plan->stream->ends_mid_line && !option_given(options, OPT_MAX_MISSING) &&
 		!option_given(options, OPT_TRAILER) && !option_given(options, OPT_EXPECT_ROWS))
 		refuse_snapshot(
-			plan, "stops without a line end, and may be cut",
-			"Check that it is whole. If its exporter writes no last line end, set the option \"expect_rows\", \"trailer\" or \"max_missing\".");
+			plan, "stops without a line end, and may be truncated",
+			"Check that the export is complete. If its exporter writes no last line end, set the option \"expect_rows\", \"trailer\" or \"max_missing\".");
 }

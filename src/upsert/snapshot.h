@@ -1,17 +1,17 @@
 /*
  * snapshot.h
- *	  Making sure that a source is whole before "delete_missing" goes by it.
+ *	  Checking that a source is complete before "delete_missing" removes the rows that it lacks.
  */
 #ifndef CSVPARSE_UPSERT_SNAPSHOT_H
 #define CSVPARSE_UPSERT_SNAPSHOT_H
 
 #include "upsert/plan/plan.h"
 
-/* Once the source has been read, with so many rows that are not ignored. */
+/* Call this after reading the source. "rows" leaves out the ignored ones. */
 extern void require_whole_snapshot(const UpsertPlan *plan, int64 rows);
 extern void refuse_empty_snapshot(const UpsertPlan *plan, const char *hint);
 
-/* Once the target has been read. */
+/* Applies "max_missing". "in_scope" counts the target's rows that the snapshot could remove. */
 extern void limit_missing_rows(const UpsertPlan *plan, int64 missing, int64 in_scope);
 
 #endif

@@ -3,7 +3,7 @@
  *	  Finding the changes that the target refuses, by writing them and undoing it all.
  *
  * When a key's winner is refused, its next best change takes over and may be refused in turn. So
- * there are rounds, each on the keys that the one before has left without their write.
+ * there are rounds, each on the keys that had a change refused in the round before.
  */
 #include "postgres.h"
 
@@ -26,7 +26,7 @@ typedef struct Trial
 	Sifter *sifter;
 	bool has_fired[NUM_WRITE_KINDS];
 	HTAB *postponed;	  /* the positions of changes that are not tried in this round */
-	bool has_fallen_back; /* on a change that is not its key's best */
+	bool has_fallen_back; /* a change was tried in place of a refused one */
 } Trial;
 
 static void
@@ -52,7 +52,7 @@ sift_insert(const RowWrite *write, void *argument)
 		sifter_add(write, trial->sifter);
 }
 
-/* A row that could not be ended is in the way of its key's new ones, so those wait a round. */
+/* If a key's row could not be ended, its new rows would overlap it, so they wait a round. */
 static void
 sift_history(Trial *trial, Changes *changes, WriteSpool *spool)
 {
@@ -119,7 +119,7 @@ run_rounds(Trial *trial, Changes *first)
 		changes_end(changes);
 }
 
-/* The same, until the sifter holds back no write either. */
+/* As run_rounds, and also decides on the writes that the sifter has held back. */
 static void
 run_and_settle(Changes *all, void *argument)
 {

@@ -93,5 +93,15 @@ CALL region(1, '1,north 2,north 3,south 4,south');
 CALL region(2, '1,north 3,north');
 SELECT string_agg(stores::text, ' ' ORDER BY id, since) FROM stores;
 
+-- In a large history a newer change reads only the open row, and adds no overlap. A late one finds an old overlap.
+CREATE TABLE vast AS SELECT n AS id, 0 AS value, 30 AS since, NULL::int AS until FROM generate_series(1, 12000) AS n;
+INSERT INTO vast VALUES (1, 1, 10, 25), (1, 2, 20, 30);
+CREATE UNIQUE INDEX ON vast (id) WHERE until IS NULL;
+ANALYZE vast;
+\set vast '{"history": {"from": "since", "to": "until"}}'
+CALL upsert_from_csv('vast', E'id,since,value\n1,40,4\n', 'id', 'since', options => :'vast');
+SELECT * FROM vast WHERE id = 1 ORDER BY since;
+CALL upsert_from_csv('vast', E'id,since,value\n1,22,5\n', 'id', 'since', options => :'vast');
+
 SET client_min_messages = warning;
 DROP SCHEMA warehouse_history CASCADE;

@@ -2,7 +2,7 @@
  * diff.c
  *	  What an upsert would write, as rows.
  *
- * The plan, the batch and the judge are the upsert's. Only the writes go elsewhere.
+ * A diff plans, reads and judges as an upsert does, and returns each write instead of making it.
  */
 #include "postgres.h"
 
@@ -45,7 +45,7 @@ typedef struct Diff
 	RowJson *new_json[NUM_WRITE_KINDS];
 } Diff;
 
-/* From the plan's columns, which for a diff are all of the target's. */
+/* Rearranges a found row into the target's layout. A diff's plan has all of its columns. */
 static TupleTableSlot *
 store_old_row(const Diff *diff, TupleTableSlot *found)
 {
@@ -77,7 +77,7 @@ forecast_of(Diff *diff, WriteKind kind)
 	return diff->forecasts[kind];
 }
 
-/* Of those that the write sets, in the table's order. */
+/* The names of the columns that the write sets to another value, in the table's order. */
 static Datum
 changed_columns(const Diff *diff, WriteKind kind, TupleTableSlot *old_row, TupleTableSlot *new_row)
 {

@@ -19,7 +19,7 @@ typedef struct ForecastColumn
 {
 	bool is_set;
 	bool is_generated;
-	bool is_unknown;  /* unless the write sets it */
+	bool is_unknown;  /* its default or generated value can't be computed */
 	ExprState *value; /* its default or generation expression, or NULL */
 } ForecastColumn;
 
@@ -30,8 +30,8 @@ struct Forecast
 	List *known;
 	ExprContext *context;
 	TupleTableSlot *row;
-	RowCheck *check;	/* NULL if constraints don't decide alone */
-	bool lacks_default; /* in the row in hand */
+	RowCheck *check;	/* NULL unless can_check */
+	bool lacks_default; /* the current row needs a default that is unknown */
 };
 
 static void
@@ -53,7 +53,7 @@ prepare_default(Forecast *forecast, AttrNumber attnum, WriteKind kind)
 		column->value = ExecInitExpr(value, NULL);
 }
 
-/* What a view computes may rest on columns that it does not show. */
+/* A generated column is unknown if it uses an unknown one, or if a view computes it. */
 static void
 prepare_generation(Forecast *forecast, AttrNumber attnum)
 {
@@ -74,7 +74,10 @@ prepare_generation(Forecast *forecast, AttrNumber attnum)
 		column->value = ExecInitExpr(value, NULL);
 }
 
-/* A trigger may mend a row, and a view's row may not be all of its table's. */
+/*
+ * Constraints can't be checked if a BEFORE trigger may change the row, or if an update goes through
+ * a view, which may hide some of the row's columns.
+ */
 static bool
 can_check(Relation target, WriteKind kind)
 {

@@ -12,10 +12,13 @@ typedef struct Forecast Forecast;
 /* For the plan's writes of one kind, which is not WRITE_DELETE. */
 extern Forecast *forecast_begin(const UpsertPlan *plan, WriteKind kind);
 
-/* Leaves out what only the write can tell, such as the next value of a sequence. */
+/* The columns whose value is known in advance, unlike the next value of a sequence. */
 extern List *forecast_known_attnums(const Forecast *forecast);
 
-/* Rows are in the target's layout, and last until the next call. An insert has no old one. */
+/*
+ * Rows are in the target's layout. The result is valid until the next call. An insert has no old
+ * row.
+ */
 extern TupleTableSlot *forecast_row(Forecast *forecast, const RowWrite *write,
 									TupleTableSlot *old_row);
 

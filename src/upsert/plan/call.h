@@ -7,7 +7,7 @@
 
 #include "nodes/pg_list.h"
 
-/* Keys and versions are lists of names with commas between them. Each may be NULL. */
+/* The key and the version are comma-separated lists of names. Any of the strings may be NULL. */
 typedef struct UpsertCall
 {
 	Oid target;
@@ -16,14 +16,14 @@ typedef struct UpsertCall
 	const char *indicator;
 	List *attnums; /* the columns that the source may fill, or NIL for all */
 
-	/* From the long form, which has each under both names. */
+	/* Only from the form of upsert_from_stage that names key and version on both sides. */
 	const char *source_key;
 	const char *target_version;
 
 	bool is_dry_run; /* for a diff, which only reads */
 } UpsertCall;
 
-/* Double quotes or brackets protect a name that has a comma in it. NULL gives NIL. */
+/* Splits at commas, except within double quotes or brackets. NULL gives NIL. */
 extern List *split_names(const char *list);
 
 #endif

@@ -9,7 +9,7 @@
 #define LIST_COLUMNS_ADVICE "To keep only some columns as they are, list them in \"insert_only\"."
 #define NO_VERSION_ADVICE "Leave out the version, so that each change counts from \"as_of\"."
 
-/* False and an empty list ask for nothing. */
+/* An option that is false or an empty list counts as not set. */
 static bool
 is_set(const UpsertPlan *plan, OptionId id)
 {
@@ -45,15 +45,16 @@ check_option_combinations(const UpsertPlan *plan)
 			plan, OPT_DELETE_MISSING, "with \"replace_by\"",
 			"Keep \"replace_by\" if the source has some whole groups, and \"delete_missing\" if it has the whole table.");
 	if (option_given(plan->options, OPT_HISTORY))
-		refuse_option(plan, OPT_SOFT_DELETE, "with \"history\"",
-					  "Leave it out. A delete ends a row of a history, and keeps it.");
+		refuse_option(
+			plan, OPT_SOFT_DELETE, "with \"history\"",
+			"Leave it out. In a history, a delete already keeps the row and only ends its period.");
 	if (plan->is_dry_run && option_is(plan->options, OPT_EXTRA_COLUMNS, "add"))
 		option_reject(
 			OPT_EXTRA_COLUMNS,
 			"A diff adds no column. Add them first, or set it to \"ignore\" to compare the others.");
 }
 
-/* Each of these would make a row depend on the batches that came before it. */
+/* With any of these options, the rows would depend on the order in which batches arrive. */
 static void
 check_versioned_history(const UpsertPlan *plan)
 {
@@ -75,8 +76,9 @@ check_role_combinations(const UpsertPlan *plan)
 	if (plan->nkeys == 0 && plan->grouping != NULL)
 		refuse_option(plan, OPT_SOFT_DELETE, "without a key", "Name the key columns.");
 	if (plan->indicator != NULL)
-		refuse_option(plan, OPT_REPLACE_BY, "with a DML indicator",
-					  "A change feed has no whole groups, so leave out \"replace_by\".");
+		refuse_option(
+			plan, OPT_REPLACE_BY, "with a DML indicator",
+			"A change feed has only some rows of each group, so leave out \"replace_by\".");
 	if (keeps_versions(plan))
 		check_versioned_history(plan);
 }

@@ -7,7 +7,7 @@
 
 #include "upsert/plan/plan.h"
 
-/* The first needs only the options, and the second the plan's columns. */
+/* The first can run before the source is read. The second needs the plan's columns. */
 extern void check_option_combinations(const UpsertPlan *plan);
 extern void check_role_combinations(const UpsertPlan *plan);
 

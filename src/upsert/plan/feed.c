@@ -1,6 +1,6 @@
 /*
  * feed.c
- *	  The vocabulary of change feeds: what indicators mean, and what a known feed has.
+ *	  What the DML indicators of a change feed mean, and the presets for known feeds.
  */
 #include "postgres.h"
 
@@ -11,10 +11,10 @@
 
 #define PLACEHOLDER "__debezium_unavailable_value"
 
-/* What a jsonb or a text array of only the placeholder takes, and more. */
+/* An upper bound on the size of a jsonb or a text array that holds only the placeholder. */
 #define MAX_TYPED_PLACEHOLDER_SIZE 64
 
-/* What the longest of its spellings takes, with spaces. */
+/* An upper bound on the length of its spellings as text, with punctuation and spaces. */
 #define MAX_PLACEHOLDER_SIZE 256
 
 /* What JSON and PostgreSQL's arrays put around and between values. */
@@ -31,7 +31,7 @@ static const char *const placeholder_spellings[] = {
 /* A tie between one of these and a delete may be a row that was deleted and made again. */
 static const char *const insert_words[] = {"i", "insert", "c", "create"};
 
-/* How exports say that a row has no mark. */
+/* Values that exports write in a delete flag's column for a row that is not deleted. */
 static const char *const unmarked_words[] = {"NULL", "\\N", "false", "0"};
 
 typedef struct Meaning
@@ -59,7 +59,7 @@ is_word(const char *text, int length, const char *word)
 	return length == strlen(word) && pg_strncasecmp(text, word, length) == 0;
 }
 
-/* Spaces and letter case don't count. */
+/* Ignores letter case. The caller has trimmed the spaces. */
 static const Meaning *
 find_meaning(const Feed *feed, const char *indicator, int length)
 {
@@ -111,7 +111,10 @@ add_unless_listed(Feed *feed, const char *spelling, Operation operation)
 		add_meaning(feed, spelling, operation);
 }
 
-/* "*" stands for an indicator, so it neither deletes nor ignores a row that may have none. */
+/*
+ * "*" must not delete or ignore a row whose indicator is empty or may mean "not deleted". Where it
+ * means an upsert, the words for an insert keep their effect on ties.
+ */
 static void
 narrow_wildcard(Feed *feed)
 {
@@ -200,7 +203,7 @@ feed_create(const Options *options)
 	return feed;
 }
 
-/* A NULL is as good as an empty string. */
+/* The caller passes a NULL indicator as an empty string. */
 Operation
 feed_operation(const Feed *feed, const char *indicator, int length)
 {
@@ -234,7 +237,7 @@ spells_placeholder(const char *text, int length)
 	return false;
 }
 
-/* What Debezium sends for a long value that an update did not change. The value is a varlena. */
+/* Debezium sends a placeholder for a TOASTed value that an update did not change. */
 bool
 is_debezium_placeholder(Datum value, bool is_text)
 {

@@ -1,6 +1,6 @@
 /*
  * feed.h
- *	  The vocabulary of change feeds: what indicators mean, and what a known feed has.
+ *	  What the DML indicators of a change feed mean, and the presets for known feeds.
  */
 #ifndef CSVPARSE_UPSERT_FEED_H
 #define CSVPARSE_UPSERT_FEED_H
@@ -10,10 +10,10 @@
 typedef enum Operation
 {
 	OPERATION_UPSERT,
-	OPERATION_INSERT,	/* an upsert that the feed calls an insert, which counts only in a tie */
-	OPERATION_SNAPSHOT, /* an upsert from before the feed's log, which may have no version */
+	OPERATION_INSERT,	/* an upsert that the feed calls an insert, which matters in a tie */
+	OPERATION_SNAPSHOT, /* a row of Debezium's initial snapshot, which may have no version */
 	OPERATION_DELETE,
-	OPERATION_MISSING, /* no row of the source, but a key of the target that it may lack */
+	OPERATION_MISSING, /* a key of the target that a full snapshot may lack */
 	OPERATION_IGNORE,
 	OPERATION_UNKNOWN
 } Operation;
@@ -21,11 +21,11 @@ typedef enum Operation
 typedef struct Feed
 {
 	List *meanings;
-	Operation otherwise;
+	Operation otherwise; /* for an indicator that is not listed */
 
-	/* The columns that it has unless the caller names others. */
-	List *indicators; /* any one of them */
-	List *versions;	  /* the first, and those of the others that it has */
+	/* Names of the preset's columns, used unless the caller names others. */
+	List *indicators; /* the source must have one of these */
+	List *versions;	  /* the first is required, and the others are optional */
 
 	bool upsert_wins_ties;
 	bool is_debezium;

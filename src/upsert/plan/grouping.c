@@ -53,7 +53,7 @@ plan_grouping(UpsertPlan *plan)
 	if (count == 0)
 		option_reject(OPT_REPLACE_BY, "Name the columns that tell one group from another.");
 
-	/* Several columns take a join to a tuplestore, which Citus can't read. */
+	/* Several columns need a join to a tuplestore, which Citus can't read. */
 	if (count > 1 && relation_is_distributed(RelationGetRelid(plan_target(plan))))
 		option_reject(OPT_REPLACE_BY, "On a distributed table it takes one column.");
 
@@ -68,7 +68,7 @@ plan_grouping(UpsertPlan *plan)
 	{
 		int index = grouping->columns[i] = find_group_column(plan, list_nth_int(attnums, i));
 
-		/* Even a constant must move a row that another group has. */
+		/* Compare even a column from the option "set", so that a row can change its group. */
 		plan->columns[index].is_compared |= index >= plan->nkeys;
 		grouping->is_within_key &= index < plan->nkeys;
 		groups->target.attnums[i] = plan->columns[index].attnum;

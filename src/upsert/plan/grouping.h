@@ -7,7 +7,7 @@
 
 #include "upsert/plan/plan.h"
 
-/* Is due after the plan's history, if it has one. */
+/* Call this after plan_history, if there is a history. */
 extern void plan_grouping(UpsertPlan *plan);
 
 #endif

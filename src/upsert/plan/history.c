@@ -27,7 +27,7 @@
 #define USAGE                                                                                      \
 	"It takes the columns \"from\" and \"to\", and optionally \"current\", \"open\" and \"as_of\"."
 
-/* NULL if it is not given. */
+/* A member of the option's object, or NULL. */
 static char *
 member(const Options *options, const char *name)
 {
@@ -89,9 +89,11 @@ history_columns(Relation target, const Options *options, List **key, bool is_key
 		*key = list_difference_int(*key, columns.unsupplied);
 	if (*key == NIL || list_intersection_int(*key, columns.unsupplied) != NIL ||
 		(!is_key_named && equal(*key, primary_key(target))))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the option \"history\" needs a business key"),
-				errhint("Name as the key the columns that all rows of one history share."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("the option \"history\" needs a business key"),
+			errhint(
+				"Pass as the key the columns that stay the same in all rows of one entity, such as its ID in the source system."));
 
 	foreach (cell, list_difference_int(primary_key(target), *key))
 		if (column_facts(target, lfirst_int(cell)).default_value != NULL)
@@ -171,7 +173,7 @@ member_context(void *role)
 	errcontext("\"%s\" of the option \"history\"", (char *) role);
 }
 
-/* It is read as a field of the source would be, and not by DateStyle. */
+/* Reads "open" or "as_of" as a field of the source would be read, so DateStyle plays no part. */
 static Datum
 read_member(const UpsertPlan *plan, char *role)
 {
@@ -220,7 +222,10 @@ literal(const UpsertColumn *column, Datum value)
 										 FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
 }
 
-/* A partial index is defined by the end or by the flag, and one condition has to imply either. */
+/*
+ * A partial index may have its predicate on "to" or on "current", so the condition of indexed_rows
+ * must imply both.
+ */
 static void
 describe_open_rows(UpsertPlan *plan)
 {

@@ -13,22 +13,22 @@ typedef struct HistoryColumns
 	AttrNumber from;
 	AttrNumber to;
 	AttrNumber current; /* or 0 */
-	List *unsupplied;	/* those, and any surrogate key */
+	List *unsupplied;	/* these three and any surrogate key: not for the source to fill */
 } HistoryColumns;
 
-/* A key that the caller did not name is the primary key, and loses the period's columns. */
+/* Unless the caller named the key, this removes the period's columns from *key. */
 extern HistoryColumns history_columns(Relation target, const Options *options, List **key,
 									  bool is_key_named);
 
-/* The target's version for the source's, given any that the caller has named. */
+/* The target's version, which is "from" if the source has one. Fails if "named" is another. */
 extern List *history_version(const HistoryColumns *columns, List *source_names, List *named);
 
-/* Fails if the source fills one of the attributes that are not its to fill. */
+/* Fails if "attnums", which the source fills, has one of the unsupplied attributes. */
 extern void refuse_history_values(const HistoryColumns *columns, Relation target, List *attnums,
 								  const char *noun);
 extern void plan_history(UpsertPlan *plan, const HistoryColumns *columns);
 
-/* Whether an index can find a key's open row without passing its others. */
+/* Whether an index can find a key's open row without reading its ended ones. */
 extern bool has_index_on_open_rows(const UpsertPlan *plan);
 
 #endif

@@ -36,7 +36,7 @@ prepare_column_order(UpsertColumn *column)
 	PrepareSortSupportFromOrderingOp(column->less_than, &column->order);
 }
 
-/* The plan's first columns, as c1, c2 and so on, with room for the caller to add others. */
+/* A tuple descriptor of the plan's first columns, named c1, c2..., with room for "nextra" more. */
 TupleDesc
 plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra)
 {
@@ -52,7 +52,7 @@ plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra)
 	return type;
 }
 
-/* The attributes that a table has for some of the plan's columns. */
+/* The table's attribute numbers for the plan's columns from "first" up to "end". */
 List *
 keyed_attnums(const KeyedTable *table, int first, int end)
 {

@@ -8,7 +8,7 @@
  *											 ^
  *			   target, tombstones -> find ---+
  *
- * Every row on that way starts with the plan's columns: keys, then versions, then other values.
+ * Every row in these stages starts with the plan's columns: keys, then versions, then other values.
  * Those that the source lacks come last: a history's period, and for a diff all the rest.
  */
 #ifndef CSVPARSE_UPSERT_PLAN_H
@@ -20,7 +20,7 @@
 #include "upsert/plan/feed.h"
 #include "write/plan.h"
 
-/* From this many changes on, it pays to look at the size of the target. */
+/* For a batch of this many changes or more, it pays to estimate the size of the target. */
 #define MIN_LARGE_BATCH 1000
 
 typedef struct UpsertColumn
@@ -38,7 +38,7 @@ typedef struct UpsertColumn
 	bool is_compared; /* a difference in it makes a row count as changed */
 	bool is_insert_only;
 	bool changes_in_place; /* in a history, a difference in it starts no new row */
-	bool is_guard;		   /* a statement edits a row only if this is as it was judged */
+	bool is_guard;		   /* an UPDATE or DELETE rechecks that it has not changed */
 
 	/* For keys and versions only. */
 	Oid less_than;
@@ -47,26 +47,26 @@ typedef struct UpsertColumn
 	struct VersionType *version_type; /* NULL unless text is compared as another type */
 } UpsertColumn;
 
-/* The target or its tombstones: a table whose rows are found by key, and written. */
+/* The target or its tombstones. "The mark" is the column that the option "soft_delete" sets. */
 typedef struct KeyedTable
 {
 	WritePlan *write;
 	AttrNumber *attnums;   /* for each of the plan's columns and then the mark; 0 if it has none */
-	const char *condition; /* SQL that leaves out some of its rows, or NULL */
+	const char *condition; /* SQL condition that selects some of its rows, or NULL */
 } KeyedTable;
 
 /* The option "history". */
 typedef struct History
 {
-	/* Places among the plan's columns. */
+	/* Indexes into the plan's columns. */
 	int from;
 	int to;
 	int current; /* or -1 */
 
-	NullableDatum open; /* the end of a row that still holds */
-	Datum as_of;		/* unless versions start the rows */
+	NullableDatum open; /* the value of "to" in an open row */
+	Datum as_of;		/* start of new rows, if the target has no version */
 
-	/* The target's open rows: all of them, and as an index on them would be defined. */
+	/* All open rows, and those that satisfy the predicate of a partial index on them. */
 	KeyedTable open_rows;
 	KeyedTable indexed_rows;
 } History;
@@ -74,8 +74,8 @@ typedef struct History
 /* The option "replace_by". */
 typedef struct Grouping
 {
-	struct UpsertPlan *plan; /* one whose keys are the groups, and that has no other column */
-	int *columns;			 /* their places among the upsert's columns */
+	struct UpsertPlan *plan; /* its key is the group's columns, and it has no others */
+	int *columns;			 /* their indexes among the upsert's columns */
 	bool is_within_key;		 /* so that no row can change its group */
 } Grouping;
 
@@ -91,22 +91,22 @@ typedef struct UpsertPlan
 
 	int nkeys;
 	int nversions;
-	int nsupplied; /* the columns that the source has */
-	int nwritten;  /* and those of a period */
+	int nsupplied; /* the columns that the source fills */
+	int nwritten;  /* those plus a history's period */
 	int ncolumns;
 	UpsertColumn *columns;
 	UpsertColumn mark;			  /* of a soft delete; its attnum is 0 if there is none */
 	Oid mark_domain;			  /* its declared type, if that is a domain */
 	const ShapeColumn *indicator; /* or NULL */
 
-	History *history; /* or NULL, as is the next */
-	Grouping *grouping;
+	History *history;	/* or NULL */
+	Grouping *grouping; /* or NULL */
 
 	bool is_dry_run;
 	bool target_has_version;
 	bool partial;
 	bool only_inserts;
-	bool delete_missing;	/* from all of the target, or from the source's groups */
+	bool delete_missing;	/* also set for "replace_by", within the source's groups */
 	bool remembers_missing; /* a row that a snapshot lacks leaves a tombstone */
 	bool last_wins_ties;
 	int delete_rank; /* against an upsert of the same version: 1 wins, -1 loses, 0 ties */
@@ -118,14 +118,14 @@ extern void prepare_column_order(UpsertColumn *column);
 extern TupleDesc plan_row_type(const UpsertPlan *plan, int ncolumns, int nextra);
 extern List *keyed_attnums(const KeyedTable *table, int first, int end);
 
-/* The place of an attribute of the target among the plan's columns, or -1. */
+/* The index among the plan's columns of an attribute of the target, or -1. */
 extern int plan_column_index(const UpsertPlan *plan, AttrNumber attnum);
 
 /* As write_plan_create and write_plan_allow, but a dry run takes no write lock or privilege. */
 extern WritePlan *plan_table(const UpsertPlan *plan, Relation table);
 extern void plan_allow(const UpsertPlan *plan, WritePlan *write, WriteKind kind, List *attnums);
 
-/* Of a row that starts with the plan's columns: (region, id)=(eu, 7) */
+/* For messages, such as (region, id)=(eu, 7). The row starts with the plan's columns. */
 extern char *describe_key(const UpsertPlan *plan, TupleTableSlot *row);
 extern char *describe_version(const UpsertPlan *plan, TupleTableSlot *row);
 
@@ -135,14 +135,14 @@ plan_target(const UpsertPlan *plan)
 	return plan->target.write->target;
 }
 
-/* Where the values start, after the keys and versions. */
+/* The index of the first column that is neither a key nor a version. */
 static inline int
 first_value(const UpsertPlan *plan)
 {
 	return plan->nkeys + plan->nversions;
 }
 
-/* The order of ORDER BY on the target's key columns. */
+/* Compares as ORDER BY on the target's key columns would. */
 static inline int
 compare_keys(const UpsertPlan *plan, TupleTableSlot *a, TupleTableSlot *b)
 {
@@ -169,7 +169,7 @@ may_delete(const UpsertPlan *plan)
 		   (plan->nkeys > 0 && plan->indicator != NULL && !plan->only_inserts);
 }
 
-/* A snapshot's row that was refused would count as missing. */
+/* Not in a full snapshot, where a rejected record would make its row count as missing. */
 static inline bool
 may_refuse_changes(const UpsertPlan *plan)
 {
@@ -197,7 +197,7 @@ keeps_versions(const UpsertPlan *plan)
 	return plan->history != NULL && plan->target_has_version;
 }
 
-/* Without a key, a statement can tell a group from the others, but not its rows from each other. */
+/* With no key and no TIDs, a DELETE can't address single rows, so it takes a group at a time. */
 static inline bool
 deletes_whole_groups(const UpsertPlan *plan)
 {

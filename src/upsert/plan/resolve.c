@@ -61,7 +61,10 @@ equal_is_identical(const UpsertColumn *column)
 											 ObjectIdGetDatum(type->btree_opintype)));
 }
 
-/* No UPDATE moves a row between servers, and postgres_fdw would leave it on the wrong one. */
+/*
+ * A key is updated only if equal values can look different. A column in "placement" never is: it
+ * decides which server holds the row, and postgres_fdw would leave the row on the wrong one.
+ */
 static void
 add_column(UpsertPlan *plan, const ShapeColumn *source, AttrNumber attnum,
 		   const Bitmapset *placement)
@@ -102,10 +105,11 @@ add_mark(UpsertPlan *plan, AttrNumber attnum)
 					   format_type_be(mark->type)),
 				errhint("Give the option \"soft_delete\" a boolean or timestamp column."));
 	if (list_member_int(keyed_attnums(&plan->target, 0, plan->ncolumns), attnum))
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("column \"%s\" is both staged and named by the option \"soft_delete\"",
-					   mark->name),
-				errhint("Make it the DML indicator, or drop it with the option \"columns\"."));
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("column \"%s\" is both in the source and named by the option \"soft_delete\"",
+				   mark->name),
+			errhint("Make it the DML indicator, or drop it with the option \"columns\"."));
 	if (column_facts(plan_target(plan), attnum).is_generated)
 		option_reject(OPT_SOFT_DELETE, "It can't be a generated column.");
 	plan->target.attnums[plan->ncolumns] = attnum;
@@ -113,7 +117,7 @@ add_mark(UpsertPlan *plan, AttrNumber attnum)
 		plan->mark_domain = attnumTypeId(plan_target(plan), attnum);
 }
 
-/* A diff shows whole rows. */
+/* Adds a history's period and, for a diff, which shows whole rows, all other columns. */
 static void
 add_unsupplied_columns(UpsertPlan *plan, const Roles *roles, const Bitmapset *placement)
 {
@@ -164,8 +168,7 @@ add_columns(UpsertPlan *plan, const Roles *roles)
 		add_mark(plan, roles->mark);
 }
 
-/* Applies "insert_only" or "ignore_changes". A column that the source lacks is not written anyway.
- */
+/* Applies "insert_only" or "ignore_changes" to those of its columns that the source fills. */
 static void
 exempt_columns(UpsertPlan *plan, OptionId id)
 {
@@ -198,7 +201,7 @@ exempt_columns(UpsertPlan *plan, OptionId id)
 	}
 }
 
-/* Those of some columns that an update sets, and the mark. */
+/* The soft-delete column, and the updatable ones among the plan's from "first" up to "end". */
 static List *
 updatable_attnums(const UpsertPlan *plan, int first, int end)
 {
@@ -230,8 +233,10 @@ require_default_sequences(Relation target, List *supplied)
 	}
 }
 
-/* What a delete sets, if it leaves its row. A soft delete takes the change's version, so that no
- * late batch undoes it. */
+/*
+ * The columns that a delete sets where it keeps the row: in a history, or as a soft delete. The
+ * latter stores the change's version, so that no late batch undoes it.
+ */
 static List *
 marking_attnums(const UpsertPlan *plan)
 {

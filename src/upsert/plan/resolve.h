@@ -8,7 +8,7 @@
 #include "upsert/plan/call.h"
 #include "upsert/plan/plan.h"
 
-/* Takes the target's turn, binds the stream, and checks the caller's privileges. */
+/* Waits for other upserts on the target, binds the stream, and checks the caller's privileges. */
 extern UpsertPlan *plan_upsert(const UpsertCall *call, RowStream *stream);
 extern void plan_close(UpsertPlan *plan);
 

@@ -2,7 +2,8 @@
  * roles.c
  *	  Binding an upsert's source, and finding the key, the version and the indicator on both sides.
  *
- * The source is offered the target's columns, and those names in the call that the target lacks.
+ * The stream is bound to a shape that has the target's columns, plus the names in the call that the
+ * target lacks, such as the indicator.
  */
 #include "postgres.h"
 
@@ -17,11 +18,11 @@
 #define NO_TARGET_VERSION_ADVICE                                                                   \
 	"Set the option \"target_version\" to the target's own names, or to false to order changes within the batch only."
 
-/* What the call says, before the source's columns are known. */
+/* The names in the call, before they are matched to the source's columns. */
 typedef struct RoleNames
 {
 	List *source_key;
-	List *source_version; /* NIL for the feed's usual ones, if it has any */
+	List *source_version; /* NIL for those of the preset, if there is one */
 	List *target_version; /* NIL for those of the source */
 	bool has_version;
 	bool target_keeps_version;
@@ -46,7 +47,7 @@ read_call(const UpsertCall *call, const Options *options, Relation target, List 
 		names.source_key = lappend(names.source_key,
 								   get_attname(RelationGetRelid(target), lfirst_int(cell), false));
 
-	/* A key orders nothing within itself, so the key as the version means none. */
+	/* A key's changes all have the same key, so naming it as the version means no version. */
 	names.has_version = key != NIL && !same_argument(call->version, call->source_key) &&
 						!same_argument(call->target_version, call->key);
 	names.target_keeps_version = option_bool(options, OPT_TARGET_VERSION, true);
@@ -63,7 +64,9 @@ read_call(const UpsertCall *call, const Options *options, Relation target, List 
 				errhint("Combine them in a view over the stage."));
 	names.indicator = indicators != NIL ? linitial(indicators) : NULL;
 
-	/* The procedure that this one replaces had no way to leave it out, so callers pass X. */
+	/*
+	 * "X" means no indicator unless the source has such a column, for scripts that must pass one.
+	 */
 	names.indicator_is_optional =
 		names.indicator != NULL && pg_strcasecmp(names.indicator, "X") == 0;
 	return names;
@@ -95,7 +98,7 @@ offer_names(Shape *shape, List *names, bool are_optional)
 	}
 }
 
-/* The attributes for whichever of the names the target has. */
+/* The attribute number for each name, or 0 where the target has no such column. */
 static List *
 likely_columns(Relation target, List *names)
 {
@@ -109,8 +112,9 @@ likely_columns(Relation target, List *names)
 }
 
 /*
- * Says how a file's field is to be read. Keys and versions keep all their precision, so that any
- * rounding can be seen. A delete or a partial change leaves values out, which a domain may forbid.
+ * Chooses the type as which a file's field is read. Keys and versions lose their typmod, so that
+ * rounding can be detected. Domains are checked later where a delete or a partial change may leave
+ * values out.
  */
 static void
 offer_column(ShapeColumn *column, bool is_key_or_version, bool may_lack_values, const Feed *feed)
@@ -122,7 +126,7 @@ offer_column(ShapeColumn *column, bool is_key_or_version, bool may_lack_values, 
 	if (is_key_or_version && !is_string)
 		column->typmod = -1;
 
-	/* A placeholder is no value of the column's type. */
+	/* Debezium's placeholder is not valid input for most types, so read text and cast it later. */
 	if (feed->is_debezium && !is_key_or_version && get_typlen(column->type) == -1 &&
 		TypeCategory(column->type) != TYPCATEGORY_NUMERIC)
 	{
@@ -144,7 +148,7 @@ is_named_in(List *names, ShapeColumn *column)
 	return false;
 }
 
-/* A version that only becomes the start of a period is read as that from the first. */
+/* In a history, a version that the target has no column for is read as the type of "from". */
 static void
 offer_versions(Shape *shape, Relation target, const RoleNames *names, const Roles *roles,
 			   const Feed *feed)
@@ -219,7 +223,7 @@ supplied_names(const RowStream *stream)
 	return names_create(names, shape->count);
 }
 
-/* With no purpose, a name that the source lacks is left out. */
+/* A name that the source lacks is an error, or with a NULL "purpose" is left out. */
 static List *
 source_columns(const RowStream *stream, const Names *supplied, List *names, const char *purpose)
 {
@@ -286,6 +290,7 @@ find_versions(Roles *roles, const RoleNames *names, const Feed *feed, Relation t
 		require_pairs(stream, "version", roles->source_version, roles->target_version);
 	}
 
+	/* A column of the key orders nothing, so drop it from the version. */
 	for (int i = list_length(roles->source_version) - 1; i >= 0; i--)
 	{
 		if (!list_member_ptr(roles->source_key, list_nth(roles->source_version, i)) &&

@@ -10,7 +10,7 @@
 #include "upsert/plan/feed.h"
 #include "upsert/plan/history.h"
 
-/* The source's columns are those of the stream's shape, and the target's are attribute numbers. */
+/* The source's lists hold ShapeColumns of the stream, and the target's hold attribute numbers. */
 typedef struct Roles
 {
 	List *source_key;
@@ -21,12 +21,12 @@ typedef struct Roles
 	AttrNumber mark;
 	HistoryColumns history;
 
-	/* The source's columns that have a name of the target's, with the attributes of those names. */
+	/* The other columns of the source that match one of the target, pair by pair. */
 	List *source_values;
 	List *target_values;
 } Roles;
 
-/* The target is opened anew if it gains columns. Of an empty file, only the key is found. */
+/* Reopens *target if it adds columns to it. For an empty file, only the target's key is found. */
 extern Roles bind_roles(const UpsertCall *call, const Feed *feed, Relation *target,
 						RowStream *stream);
 

@@ -30,7 +30,7 @@ require_target(Oid target)
 				errhint("Name a table that exists."));
 }
 
-/* Unlike a table lock, this holds up no other writer and no vacuum. */
+/* Takes an advisory lock, which unlike a table lock blocks neither other writers nor VACUUM. */
 Relation
 open_target_in_turn(Oid target)
 {
@@ -38,7 +38,7 @@ open_target_in_turn(Oid target)
 	DirectFunctionCall2(pg_advisory_xact_lock_int4, Int32GetDatum(TURN_LOCK_CLASS),
 						Int32GetDatum(root_table(target)));
 
-	/* The call before may have given it tombstones. */
+	/* The call that held the lock may have created tombstones. */
 	AcceptInvalidationMessages();
 	return open_write_target(target);
 }
@@ -71,7 +71,7 @@ all_attnums(Relation relation)
 	return attnums;
 }
 
-/* By attribute, with NULL for one that is dropped. */
+/* Indexed by attribute, with NULL for a dropped one. */
 Names *
 attribute_names(Relation relation)
 {
@@ -114,7 +114,7 @@ target_columns(Relation target, List *names, const char *purpose, const char *ad
 	return attnums;
 }
 
-/* An option has an array of names, or one string as a key would be written. */
+/* The option is an array of names, or one string with commas. */
 List *
 option_columns(Relation target, const Options *options, OptionId id)
 {
@@ -126,11 +126,11 @@ option_columns(Relation target, const Options *options, OptionId id)
 	names = options->values[id]->type == jbvString ? split_names(option_string(options, id, NULL))
 												   : option_strings(options, id, &keys);
 	if (list_member_ptr(names, NULL))
-		option_reject(id, "It takes names of columns, and null is none.");
+		option_reject(id, "It takes names of columns, so remove the null.");
 	return target_columns(target, names, psprintf("the option \"%s\"", option_name(id)), NULL);
 }
 
-/* A deferrable one is not the relation's rd_pkindex on every version. */
+/* Does not use rd_pkindex, which leaves out a deferrable primary key on some versions. */
 List *
 primary_key(Relation target)
 {

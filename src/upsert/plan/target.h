@@ -10,15 +10,15 @@
 #include "names.h"
 #include "options.h"
 
-/* First waits for other calls on the target to commit. */
+/* The first waits until other upserts on the same root table have committed. */
 extern Relation open_target_in_turn(Oid target);
 extern Relation open_target_to_read(Oid target);
 
-/* An empty list gives no columns, and NULL the primary key. */
+/* Resolves the argument "key". NULL means the primary key, and an empty string no key. */
 extern List *target_key(Relation target, const char *list);
 extern List *primary_key(Relation target);
 
-/* The attributes of these names, each of which must match. The advice may be NULL. */
+/* The attribute numbers for names, which must all match. The advice ends the hint, or is NULL. */
 extern List *target_columns(Relation target, List *names, const char *purpose, const char *advice);
 extern List *option_columns(Relation target, const Options *options, OptionId id);
 extern List *all_attnums(Relation relation);

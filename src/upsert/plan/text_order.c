@@ -92,7 +92,7 @@ compare_decimals(const Decimal *a, const Decimal *b)
 	return a->sign * (order != 0 ? order : compare_fractions(a->fraction, b->fraction));
 }
 
-/* Of just so many digits. */
+/* Reads exactly "length" digits, and fails if their value is above the limit. */
 static bool
 read_number(const char **text, int length, int limit, int *number)
 {

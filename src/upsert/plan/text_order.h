@@ -6,8 +6,8 @@
 #define CSVPARSE_UPSERT_TEXT_ORDER_H
 
 /*
- * Returns false unless they are the same, or both are decimal numbers, or ISO 8601 dates or times,
- * or hex digits of one length and layout.
+ * Sets *order as strcmp would. Returns false, for "uncertain", unless the texts are equal, or both
+ * are decimal numbers, or ISO 8601 dates or times, or hex digits of one length and layout.
  */
 extern bool order_of_texts(const char *a, const char *b, int *order);
 

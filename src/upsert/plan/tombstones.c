@@ -1,6 +1,6 @@
 /*
  * tombstones.c
- *	  The table in which a target remembers its deletes: finding it, checking it and asking for it.
+ *	  The table in which a target remembers its deletes: opening, checking and creating it.
  *
  * sql/upsert/tombstones.sql makes that table, and links it to the target.
  */
@@ -29,7 +29,7 @@ PG_FUNCTION_INFO_V1(csvparse_create_tombstones);
 typedef struct Identity
 {
 	List *key;
-	List *version;			 /* NIL for whichever a call has */
+	List *version;			 /* NIL to allow any version */
 	bool keeps_every_delete; /* as a history needs, and not only a key's last */
 } Identity;
 
@@ -135,7 +135,9 @@ lacks_column(Oid keeper, Relation tombstones, List *kept)
 	return false;
 }
 
-/* Tombstones that were made without a version have a nullable column for each that a call may use.
+/*
+ * Whether the tombstones have the call's key and version. Their version is their NOT NULL columns
+ * outside the key. If they were created without one, any of their nullable columns will do.
  */
 static bool
 has_same_identity(Relation target, Oid keeper, Relation tombstones, Identity identity, bool or_fail)
@@ -183,15 +185,16 @@ require_same_type(const UpsertPlan *plan, const UpsertColumn *column, Relation t
 
 	if (kept->atttypid != column->type || kept->atttypmod != column->typmod ||
 		kept->attcollation != column->collation)
-		ereport(
-			ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-			errmsg("column \"%s\" has another type in %s than in %s", column->name,
-				   RelationGetRelationName(tombstones), RelationGetRelationName(plan_target(plan))),
-			errhint(
-				"Run ALTER TABLE %s ALTER %s TYPE %s%s%s.", name, quote_identifier(column->name),
-				format_type_with_typemod(column->type, column->typmod),
-				OidIsValid(column->collation) ? " COLLATE " : "",
-				OidIsValid(column->collation) ? generate_collation_name(column->collation) : ""));
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("column \"%s\" has another type in %s than in %s", column->name,
+					   RelationGetRelationName(tombstones),
+					   RelationGetRelationName(plan_target(plan))),
+				errhint("Run ALTER TABLE %s ALTER %s TYPE %s%s%s.", name,
+						quote_identifier(NameStr(kept->attname)),
+						format_type_with_typemod(column->type, column->typmod),
+						OidIsValid(column->collation) ? " COLLATE " : "",
+						OidIsValid(column->collation) ? generate_collation_name(column->collation)
+													  : ""));
 }
 
 /* With no policy, the tombstones would all be invisible. */
@@ -216,7 +219,7 @@ were_asked_for(Oid tombstones)
 		call_tombstone_function("tombstones_were_asked_for", 1, (Oid[]){REGCLASSOID}, &oid));
 }
 
-/* Tombstones that nobody asked for must not stop a script whose other calls have no version. */
+/* Automatically created tombstones must not make a script's calls without a version fail. */
 static bool
 must_use_tombstones(const UpsertPlan *plan, Oid tombstones)
 {
@@ -302,7 +305,7 @@ plan_tombstones(UpsertPlan *plan)
 						 keyed_attnums(tombstones, plan->nkeys, first_value(plan)));
 }
 
-/* Those that were made for a plain upsert have room for one delete of each key. */
+/* Tombstones made for a plain upsert hold one delete for each key, and a history needs all. */
 static bool
 has_room_for_deletes(const UpsertPlan *plan)
 {

@@ -1,6 +1,6 @@
 /*
  * tombstones.h
- *	  The table in which a target remembers its deletes: finding it, checking it and asking for it.
+ *	  The table in which a target remembers its deletes: opening, checking and creating it.
  */
 #ifndef CSVPARSE_UPSERT_TOMBSTONES_H
 #define CSVPARSE_UPSERT_TOMBSTONES_H
@@ -9,7 +9,7 @@
 
 extern void plan_tombstones(UpsertPlan *plan);
 
-/* For a batch that has a delete. The target is opened anew if they have to be created. */
+/* Creates them if a batch with a delete needs them, which closes and reopens the target. */
 extern void plan_require_tombstones(UpsertPlan *plan);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * versions.c
- *	  The order of versions, which for text is only one that is certain.
+ *	  Comparing versions, and the option "version_type".
  */
 #include "postgres.h"
 
@@ -103,7 +103,7 @@ version_text(const UpsertColumn *column, Datum value)
 	return string;
 }
 
-/* Such as 1.000, in a source that says that it means a thousand. */
+/* Such as 1.000 where "thousands_separator" is a dot, which must not be ordered as a decimal. */
 static bool
 has_grouped_digits(const UpsertPlan *plan, const char *version)
 {

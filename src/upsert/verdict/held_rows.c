@@ -11,7 +11,7 @@
 #include "upsert/plan/versions.h"
 #include "upsert/verdict/held_rows.h"
 
-/* A smaller history is read in one query, with the rows that have ended. */
+/* A history of fewer rows is read in one query, ended rows included. */
 #define MIN_LARGE_HISTORY 10000
 
 static Finder *
@@ -22,7 +22,7 @@ find_keys(Changes *changes, const KeyedTable *table, Snapshot snapshot)
 	return finder_begin(changes->plan, table, &keys, snapshot);
 }
 
-/* A key that its group lacks may have a row in another. */
+/* A key that has no row in the source's groups may have one in another group. */
 static Finder *
 find_groups(const Batch *batch, Snapshot snapshot)
 {
@@ -45,7 +45,7 @@ find_open_rows(const Batch *batch, Snapshot snapshot)
 	return find_keys(batch->changes, &plan->history->indexed_rows, snapshot);
 }
 
-/* The changes whose key has no open row, or that come before it. */
+/* The changes whose key has no open row, or that are older than that row. */
 static Changes *
 changes_of_the_past(const Batch *batch, Snapshot snapshot)
 {
@@ -72,7 +72,11 @@ changes_of_the_past(const Batch *batch, Snapshot snapshot)
 	return past;
 }
 
-/* Most changes follow their key's open row, and need none of the others. */
+/*
+ * Most changes are newer than their key's open row, and need only that row. The key's ended rows
+ * are then not checked for overlaps. That is safe, because the writes only divide or shorten the
+ * open row's period, and so can't create an overlap or widen one.
+ */
 static Finder *
 find_open_rows_and_the_past(const Batch *batch, Snapshot snapshot)
 {

@@ -10,7 +10,7 @@
 /* Rewinds the batch's changes. */
 extern Finder *find_held_rows(const Batch *batch, const KeyedTable *table, Snapshot snapshot);
 
-/* Whether rows must be looked at whose keys are not among the changes. */
+/* Whether the target's rows must be read even for keys that have no change. */
 static inline bool
 needs_all_rows(const Batch *batch)
 {

@@ -62,7 +62,7 @@ write_state(Historian *historian, WriteKind kind, TupleTableSlot *row, TupleTabl
 		row);
 }
 
-/* A delete ends a row with WRITE_MARK, and the next row does so with WRITE_UPDATE. */
+/* The kind is WRITE_MARK if a delete ends the row, and WRITE_UPDATE if a newer row does. */
 static void
 end_row(Historian *historian, WriteKind kind, TupleTableSlot *row, NullableDatum end,
 		TupleTableSlot *cause)
@@ -90,7 +90,7 @@ require_before_open(const UpsertPlan *plan, NullableDatum time, TupleTableSlot *
 			errhint("Correct that time, or give \"open\" a later one in the option \"history\"."));
 }
 
-/* A history without versions only grows at its end. */
+/* Returns "as_of", which must not be earlier than the last change in the key's history. */
 static NullableDatum
 as_of_after(const UpsertPlan *plan, TupleTableSlot *last, TupleTableSlot *key)
 {
@@ -136,7 +136,7 @@ starts_new_row(const UpsertPlan *plan, const Winner *winner, TupleTableSlot *row
 	return false;
 }
 
-/* What an update would have left as it is passes from a row to the next. */
+/* Copies into a key's new row the values that an update of the old one would have kept. */
 static void
 carry_over(const UpsertPlan *plan, TupleTableSlot *state, TupleTableSlot *row, bool keeps_on_null)
 {
@@ -203,57 +203,57 @@ judge_as_of(Historian *historian, Contest *contest, TupleTableSlot *last, TupleT
 }
 
 static bool
-has_outcome(const Moment *moment, Outcome outcome)
+has_outcome(const Boundary *boundary, Outcome outcome)
 {
-	return moment->winner != NULL && moment->verdict.outcome == outcome;
+	return boundary->winner != NULL && boundary->verdict.outcome == outcome;
 }
 
-/* Whether a row starts there, once the batch is in. */
+/* Whether a row starts at the boundary once the batch is applied. */
 static bool
-starts_row(const Moment *moment)
+starts_row(const Boundary *boundary)
 {
-	return moment->held.row != NULL ? !has_outcome(moment, OUTCOME_DELETED)
-									: has_outcome(moment, OUTCOME_INSERTED);
+	return boundary->held.row != NULL ? !has_outcome(boundary, OUTCOME_DELETED)
+									  : has_outcome(boundary, OUTCOME_INSERTED);
 }
 
-/* As in any upsert, a change counts by what it does to the key, whichever writes that takes. */
+/* A change is counted by its effect on the key: one that splits a period is an update. */
 static void
-judge_moment(Historian *historian, Moment *moment, bool follows_row)
+judge_boundary(Historian *historian, Boundary *boundary, bool follows_row)
 {
 	const UpsertPlan *plan = historian->plan;
-	TupleTableSlot *change = moment->winner->change;
+	TupleTableSlot *change = boundary->winner->change;
 	Operation operation = change_operation(plan, change);
-	bool cuts_row = follows_row && !moment->is_end && moment->held.row == NULL &&
-					moment->held.tombstone == NULL;
+	bool cuts_row = follows_row && !boundary->is_end && boundary->held.row == NULL &&
+					boundary->held.tombstone == NULL;
 	Outcome outcome;
 
-	require_before_open(plan, moment->time, change);
-	moment->verdict = verdict_on(plan, operation, change, &moment->held, false);
-	outcome = moment->verdict.outcome;
+	require_before_open(plan, boundary->time, change);
+	boundary->verdict = verdict_on(plan, operation, change, &boundary->held, false);
+	outcome = boundary->verdict.outcome;
 	if (cuts_row)
 		outcome = is_upsert(operation) ? OUTCOME_UPDATED : OUTCOME_DELETED;
-	judgement_count(historian->judgement, moment->winner, outcome);
+	judgement_count(historian->judgement, boundary->winner, outcome);
 
-	if (moment->verdict.leaves_tombstone && historian->judgement->tombstone_writes != NULL)
+	if (boundary->verdict.leaves_tombstone && historian->judgement->tombstone_writes != NULL)
 		spool_add(historian->judgement->tombstone_writes,
 				  make_tombstone_write(&historian->tombstone_writes, change, NULL));
 }
 
-/* The next moment is NULL after the last. */
+/* The next boundary is NULL after the last. */
 static void
-write_moment(Historian *historian, const Moment *moment, const Moment *next)
+write_boundary(Historian *historian, const Boundary *boundary, const Boundary *next)
 {
-	TupleTableSlot *row = moment->held.row;
+	TupleTableSlot *row = boundary->held.row;
 	NullableDatum end = next != NULL ? next->time : OPEN_END;
 
-	if (has_outcome(moment, OUTCOME_DELETED))
-		remove_row(historian, row, moment->winner->change);
-	else if (has_outcome(moment, OUTCOME_INSERTED) || has_outcome(moment, OUTCOME_UPDATED))
+	if (has_outcome(boundary, OUTCOME_DELETED))
+		remove_row(historian, row, boundary->winner->change);
+	else if (has_outcome(boundary, OUTCOME_INSERTED) || has_outcome(boundary, OUTCOME_UPDATED))
 	{
-		set_state(historian, moment->winner->change, moment->winner->change,
-				  row != NULL ? period_start(historian->plan, row) : moment->time, end);
+		set_state(historian, boundary->winner->change, boundary->winner->change,
+				  row != NULL ? period_start(historian->plan, row) : boundary->time, end);
 		write_state(historian, row != NULL ? WRITE_UPDATE : WRITE_INSERT, row,
-					moment->winner->change, false);
+					boundary->winner->change, false);
 	}
 	else if (row != NULL && next != NULL &&
 			 compare_times(historian->plan, end, period_end(historian->plan, row)) != 0)
@@ -272,25 +272,25 @@ read_tombstones(Finder *finder, TupleTableSlot *key)
 	return tombstones;
 }
 
-/* Each row holds from its moment to the next, whatever order they were learnt in. */
+/* Each row lasts from its boundary to the next, in whichever order the changes arrived. */
 static void
 judge_versions(Historian *historian, List *timeline)
 {
-	Moment *previous = NULL;
+	Boundary *previous = NULL;
 	ListCell *cell;
 
 	foreach (cell, timeline)
 	{
-		Moment *moment = lfirst(cell);
+		Boundary *boundary = lfirst(cell);
 
-		if (moment->winner != NULL)
-			judge_moment(historian, moment, previous != NULL && starts_row(previous));
+		if (boundary->winner != NULL)
+			judge_boundary(historian, boundary, previous != NULL && starts_row(previous));
 		if (previous != NULL)
-			write_moment(historian, previous, moment);
-		previous = moment;
+			write_boundary(historian, previous, boundary);
+		previous = boundary;
 	}
 	if (previous != NULL)
-		write_moment(historian, previous, NULL);
+		write_boundary(historian, previous, NULL);
 }
 
 void
@@ -319,7 +319,7 @@ history_judge_missing_row(Historian *historian, Finder *rows, TupleTableSlot *ro
 {
 	const UpsertPlan *plan = historian->plan;
 
-	/* Rows without a key are no history of each other. */
+	/* Rows with a NULL in their key are unrelated to each other. */
 	if (memchr(row->tts_isnull, true, plan->nkeys) == NULL)
 	{
 		List *periods = read_periods(plan, rows, copy_found_row(row), row);

@@ -11,11 +11,11 @@ typedef struct Historian Historian;
 
 extern Historian *historian_create(Judgement *judgement);
 
-/* Consumes the contest's key in hand. Either finder may be NULL. */
+/* Consumes the changes of the contest's current key. Either finder may be NULL. */
 extern void history_judge_key(Historian *historian, Contest *contest, Finder *rows,
 							  Finder *tombstones);
 
-/* For the first row of a key that a snapshot lacks. The finder passes the others. */
+/* For a key that a snapshot lacks, given its first row. Consumes its other rows from the finder. */
 extern void history_judge_missing_row(Historian *historian, Finder *rows, TupleTableSlot *row);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * judgement.h
- *	  What the judge is given, and what it finds.
+ *	  The input and the results of one pass of judge_changes.
  */
 #ifndef CSVPARSE_UPSERT_JUDGEMENT_H
 #define CSVPARSE_UPSERT_JUDGEMENT_H
@@ -14,21 +14,21 @@ typedef void JudgedWriteHandler(const RowWrite *write, TupleTableSlot *row, void
 
 typedef struct Judgement
 {
-	/* What the caller gives. */
+	/* Input. */
 	const Batch *batch;
-	const Refusals *refusals; /* or NULL, as are the last two */
+	const Refusals *refusals; /* or NULL */
 	Snapshot snapshot;
 	JudgedWriteHandler *write;
 	void *argument;
-	void (*only_inserts_remain)(void *argument);
-	WriteSpool *tombstone_writes;
+	void (*only_inserts_remain)(void *argument); /* or NULL */
+	WriteSpool *tombstone_writes;				 /* or NULL */
 
-	/* What it finds. */
-	int64 counts[NUM_OUTCOMES]; /* dropped rows that turn out to count are taken from "unchanged" */
+	/* Results. */
+	int64 counts[NUM_OUTCOMES]; /* "unchanged" is net of Batch.dropped, so may be negative */
 	int64 writes[NUM_WRITE_KINDS];
-	int64 rows_in_scope; /* of a snapshot: those that it could remove */
+	int64 rows_in_scope; /* the target's rows that a full snapshot could remove */
 	bool has_read_target;
-	uint64 digest; /* of the target's rows for the keys, once it has been read */
+	uint64 digest; /* of the target's rows that were read, to detect concurrent changes */
 } Judgement;
 
 static inline void

@@ -100,7 +100,10 @@ check_flag(const UpsertPlan *plan, TupleTableSlot *row)
 				"If all current rows end there, give that as \"open\" in the option \"history\". Otherwise correct the row."));
 }
 
-/* A temporal table of SQL Server keeps such a row for each state that no commit ever showed. */
+/*
+ * Whether the period is empty. SQL Server's temporal tables keep such a row when a transaction
+ * changes a row twice.
+ */
 static bool
 never_holds(const UpsertPlan *plan, TupleTableSlot *row)
 {
@@ -135,7 +138,7 @@ refuse_overlap(const UpsertPlan *plan, TupleTableSlot *earlier, TupleTableSlot *
 			errdetail("One holds %s, and another %s.", describe_period(plan, earlier),
 					  describe_period(plan, later)),
 			errhint(
-				"Is the key whole? If so, correct the rows so that each ends no later than the next starts."));
+				"If the rows describe different things, add the columns that tell them apart to the key. Otherwise correct them so that each ends no later than the next starts."));
 }
 
 List *

@@ -1,6 +1,6 @@
 /*
  * rules.c
- *	  The fate of a change, given what the database holds for its key.
+ *	  The outcome of a change, given the row and the tombstone of its key.
  */
 #include "postgres.h"
 
@@ -20,7 +20,7 @@ same_value(const UpsertColumn *column, Datum a, Datum b)
 	if (column->by_value)
 		return a == b;
 
-	/* Most values are short, and need none of the care that toasted ones do. */
+	/* Fast path for values with a one-byte header, which need no detoasting. */
 	if (column->length == -1 && VARATT_IS_SHORT(x) && !VARATT_IS_EXTERNAL(x) && *x == *y)
 		return memcmp(x, y, VARSIZE_SHORT(x)) == 0;
 	return datum_image_eq(a, b, false, column->length);
@@ -53,7 +53,7 @@ changes_row(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *othe
 	return false;
 }
 
-/* Debezium gives a delete and then a create one position, and keeps a key's events in order. */
+/* Debezium gives a delete and the create after it the same version, so that create wins. */
 static bool
 loses_to_equal_delete(const UpsertPlan *plan, Operation operation)
 {
@@ -75,7 +75,10 @@ outcome_of_upsert(const UpsertPlan *plan, Operation operation, TupleTableSlot *c
 	if (plan->only_inserts)
 		return OUTCOME_UNCHANGED;
 
-	/* Only a snapshot marks a row without raising its version, so only one undoes that. */
+	/*
+	 * A soft delete wins at its own version. But "delete_missing" marks a row without raising its
+	 * version, so a later snapshot may restore the row at that version.
+	 */
 	if (is_marked(plan, held->row))
 		return plan->target_has_version && versus_row == 0 &&
 					   loses_to_equal_delete(plan, operation) && !plan->delete_missing

@@ -1,13 +1,13 @@
 /*
  * rules.h
- *	  The fate of a change, given what the database holds for its key.
+ *	  The outcome of a change, given the row and the tombstone of its key.
  */
 #ifndef CSVPARSE_UPSERT_RULES_H
 #define CSVPARSE_UPSERT_RULES_H
 
 #include "upsert/changes/changes.h"
 
-/* In the order of the columns of apply_stage. */
+/* In the order of the result columns of apply_stage. */
 typedef enum Outcome
 {
 	OUTCOME_INSERTED,

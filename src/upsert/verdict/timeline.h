@@ -1,6 +1,6 @@
 /*
  * timeline.h
- *	  All that is known to have happened to one key, in the order of time.
+ *	  The rows, tombstones and changes of one key of a history, merged in order of time.
  */
 #ifndef CSVPARSE_UPSERT_TIMELINE_H
 #define CSVPARSE_UPSERT_TIMELINE_H
@@ -8,16 +8,16 @@
 #include "upsert/verdict/winner.h"
 
 /* A time at which a row starts or ends. At least one of the pointers is set, or else is_end. */
-typedef struct Moment
+typedef struct Boundary
 {
 	NullableDatum time;
 	Held held;	 /* the row that starts then, and the tombstone of that version */
-	bool is_end; /* of a row that the target has */
+	bool is_end; /* one of the target's rows ends then */
 	const Winner *winner;
 	Verdict verdict; /* on the winner */
-} Moment;
+} Boundary;
 
-/* Returns Moments, from lists of rows, of tombstones and of Winners. */
+/* Returns Boundaries, from lists of rows, of tombstones and of Winners. */
 extern List *make_timeline(const UpsertPlan *plan, List *rows, List *tombstones, List *winners);
 
 #endif

@@ -15,7 +15,7 @@
 typedef struct Candidate
 {
 	TupleTableSlot *change;
-	int life; /* how often, before it, the row was deleted and made again at one version */
+	int life; /* how many delete and create pairs of one version precede it */
 } Candidate;
 
 Contest
@@ -39,7 +39,7 @@ contest_next_key(Contest *contest)
 	contest->has_unused_key = true;
 }
 
-/* The key's next change that takes part, or NULL. It lasts until the next call. */
+/* The key's next change that is not refused, or NULL. It is valid until the next call. */
 static TupleTableSlot *
 next_change(Contest *contest)
 {
@@ -112,7 +112,7 @@ report_different_upserts(const UpsertPlan *plan, TupleTableSlot *change, int64 o
 {
 	report_tie(
 		plan, change, other, "different changes",
-		"Is the key whole? If these are different rows, add the columns that tell them apart to it. If they are states of one row, "
+		"If these are different rows, add the columns that tell them apart to the key. If they are states of one row, "
 		"add a version column that orders them, or set the option \"on_tie\" to \"last\".");
 }
 
@@ -146,8 +146,7 @@ note_loser(Contest *contest, TupleTableSlot *loser, TupleTableSlot *winner)
 		slot_getallattrs(ExecCopySlot(contest->beaten_insert, loser));
 }
 
-/* Whether the key had a row just before the winner's version, by the batch or else by the target.
- */
+/* Whether the key had a row just before the winner's version, in the batch or the target. */
 static bool
 was_live_before(const Contest *contest, TupleTableSlot *winner, const Held *held)
 {
@@ -161,7 +160,10 @@ was_live_before(const Contest *contest, TupleTableSlot *winner, const Held *held
 		   (!plan->target_has_version || compare_versions(plan, winner, held->row) > 0);
 }
 
-/* A row that exists can be inserted only after a delete, so here the delete may have come first. */
+/*
+ * A delete beats an insert of the same version. But if the row existed before, the delete may have
+ * come first, and then the insert should win.
+ */
 static void
 check_delete_beats_insert(const Contest *contest, TupleTableSlot *winner, const Held *held)
 {
@@ -265,6 +267,7 @@ rank_changes(Contest *contest, Winner *winner, TupleTableSlot *rival)
 	return candidates;
 }
 
+/* A flag for each column, or NULL if the change had no placeholder. */
 static inline char *
 placeholders(const UpsertPlan *plan, TupleTableSlot *change)
 {
@@ -273,15 +276,17 @@ placeholders(const UpsertPlan *plan, TupleTableSlot *change)
 	return unsent != NULL ? VARDATA_ANY(unsent) : NULL;
 }
 
-static bool
-has_gaps(const UpsertPlan *plan, TupleTableSlot *change)
+/* The name of the first column that has a placeholder, or NULL. */
+static char *
+unsent_column(const UpsertPlan *plan, TupleTableSlot *change)
 {
 	char *unsent = placeholders(plan, change);
+	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
 
-	return plan->partial || (unsent != NULL && memchr(unsent, true, plan->ncolumns) != NULL);
+	return gap != NULL ? plan->columns[gap - unsent].name : NULL;
 }
 
-/* The change is a copy, whose note of placeholders is kept up to date. */
+/* Takes the values that a change lacks from an older row. The change must be a copy. */
 static void
 fill_gaps(const UpsertPlan *plan, TupleTableSlot *change, TupleTableSlot *older,
 		  const char *older_unsent)
@@ -335,10 +340,11 @@ fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held
 	appellant = blame_appellant(contest, winner, candidates);
 	for (Candidate *older = candidates + 1; older <= candidates + winner->superseded; older++)
 	{
-		/* A tie matters among the best, and wherever either could supply a value. */
+		/* A tie matters for first place, and wherever the two could fill a gap. */
 		bool is_tie = precedence(plan, older[-1], *older) == 0;
 
-		decides = (is_tie && decides) || has_gaps(plan, winner->change);
+		decides =
+			(is_tie && decides) || plan->partial || unsent_column(plan, winner->change) != NULL;
 		if (is_tie && decides && tied_changes_differ(contest, older[-1].change, older->change))
 			report_different_upserts(plan, older[-1].change, change_position(plan, older->change));
 		note_loser(contest, older->change, best);
@@ -355,21 +361,20 @@ fold_changes(Contest *contest, Winner *winner, TupleTableSlot *rival, const Held
 	}
 }
 
-/* What no change of the batch has sent, only the target's row can have. */
+/* Takes from the target's row the values for which the whole batch has only placeholders. */
 static void
 replace_placeholders(Contest *contest, Winner *winner, const Held *held)
 {
 	const UpsertPlan *plan = contest->changes->plan;
-	char *unsent = placeholders(plan, winner->change);
-	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
+	char *column = unsent_column(plan, winner->change);
 
-	if (gap == NULL || outcome_of(plan, winner->change, held) == OUTCOME_STALE)
+	if (column == NULL || outcome_of(plan, winner->change, held) == OUTCOME_STALE)
 		return;
 	if (held->row == NULL || winner->follows_delete)
 		ereport(
 			ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 			errmsg("key %s is a new row, but its value for column \"%s\" is unavailable",
-				   describe_key(plan, winner->change), plan->columns[gap - unsent].name),
+				   describe_key(plan, winner->change), column),
 			errdetail(
 				"Debezium sends a placeholder for a long value that an update did not change."),
 			errhint(
@@ -393,7 +398,6 @@ first_contestant(Contest *contest, TupleTableSlot *row)
 	return winner;
 }
 
-/* Consumes the changes of the key in hand. */
 Winner
 choose_winner(Contest *contest, const Held *held)
 {
@@ -418,17 +422,16 @@ choose_winner(Contest *contest, const Held *held)
 	return winner;
 }
 
-/* What an earlier version held may not be known until a late batch brings it. */
+/* In a history the value can't be taken from the row before, which a late batch may yet replace. */
 static void
 refuse_placeholder(const UpsertPlan *plan, TupleTableSlot *change)
 {
-	char *unsent = placeholders(plan, change);
-	char *gap = unsent != NULL ? memchr(unsent, true, plan->ncolumns) : NULL;
+	char *column = unsent_column(plan, change);
 
-	if (gap != NULL)
+	if (column != NULL)
 		ereport(ERROR, errcode(ERRCODE_DATA_EXCEPTION),
 				errmsg("key %s has a version whose value for column \"%s\" is unavailable",
-					   describe_key(plan, change), plan->columns[gap - unsent].name),
+					   describe_key(plan, change), column),
 				errdetail(
 					"Debezium sends a placeholder for a long value that an update did not change."),
 				errhint("Give the source's table REPLICA IDENTITY FULL."),

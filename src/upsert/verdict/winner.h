@@ -15,32 +15,31 @@ typedef struct Contest
 	KnownRows *known;		  /* or NULL */
 	const Refusals *refusals; /* changes that are passed over, or NULL */
 
-	TupleTableSlot *key; /* the first change of the key in hand */
+	TupleTableSlot *key; /* the first change of the current key */
 	TupleTableSlot *best;
 	TupleTableSlot *rival;
-	TupleTableSlot *beaten_insert; /* the latest, or empty */
-	TupleTableSlot *predecessor; /* the best change of a lower version than the winner, or empty */
-	bool has_unused_key;
-	bool is_new_key;
+	TupleTableSlot *beaten_insert; /* the newest insert that lost, or empty */
+	TupleTableSlot *predecessor;   /* the best change older than the winner, or empty */
+	bool has_unused_key;		   /* next_change has not yet returned "key" */
+	bool is_new_key;			   /* the target has no row for it */
 } Contest;
 
 typedef struct Winner
 {
-	TupleTableSlot *change; /* NULL if the key has none. It lasts until the next key */
-	bool keeps_on_null;		/* it is partial, and no delete went before it */
+	TupleTableSlot *change; /* NULL if the key has none; valid until the next key */
+	bool keeps_on_null;		/* a NULL keeps the row's value: partial, and not after a delete */
 	bool follows_delete;
 	int64 superseded;
-	bool was_dropped; /* one of the key's changes, for being the same as the target's row */
+	bool was_dropped; /* known_rows.c dropped a change that equals the target's row */
 } Winner;
 
 extern Contest contest_begin(Changes *changes, KnownRows *known, const Refusals *refusals);
 
-/* Moves to the next key, which contest->key then has. Its winner must be chosen before the next. */
+/* Moves to the next key and sets contest->key. Call one of the functions below for each key. */
 extern void contest_next_key(Contest *contest);
 extern Winner choose_winner(Contest *contest, const Held *held);
 
-/* In its place: a Winner for each of the key's versions, the earliest first. The row may be NULL.
- */
+/* For a history: a Winner for each of the key's versions, the earliest first. */
 extern List *choose_version_winners(Contest *contest, TupleTableSlot *open_row);
 
 #endif
