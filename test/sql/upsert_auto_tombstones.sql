@@ -129,6 +129,7 @@ CALL upsert_from_csv('sales', E'region,id,v\nwest,1,2\n', version => 'v');
 -- A call must not miss those that a table had before it became a partition.
 CREATE TABLE shop_high (LIKE shop INCLUDING ALL);
 CALL upsert_from_csv('shop_high', E'op,number,v\nD,100,3\n', NULL, 'v', 'op');
+CALL upsert_from_csv('shop', E'number,v\n2,2\n', version => 'v');
 ALTER TABLE shop ATTACH PARTITION shop_high DEFAULT;
 CALL upsert_from_csv('shop', E'number,v\n100,2\n', version => 'v');
 CALL upsert_from_csv('shop', E'number,v\n101,2\n', version => 'v', options => '{"tombstones": false}');

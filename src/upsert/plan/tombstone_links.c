@@ -21,6 +21,7 @@
 #include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -28,6 +29,9 @@
 #include "schema/column.h"
 #include "schema/relation.h"
 #include "upsert/plan/tombstone_links.h"
+
+/* Counts relcache invalidations from 1, once the callback is registered. */
+static uint64 invalidations = 0;
 
 /* Above READ COMMITTED, the transaction's snapshot could show outdated catalog rows. */
 Datum
@@ -226,21 +230,49 @@ owner_can_change_rows(Oid oid)
 		   pg_attribute_aclcheck_all(table, owner, ACL_UPDATE, ACLMASK_ANY) == ACLCHECK_OK;
 }
 
+static void
+count_invalidation(Datum argument, Oid relation)
+{
+	invalidations++;
+}
+
+/*
+ * The search reads the catalog for each partition, which would dominate a small call. So if it
+ * finds no tombstones, it is not repeated for that target until the next relcache invalidation.
+ */
 Oid
 other_tombstone_keeper(Oid target, Oid keeper)
 {
-	List *tables = list_concat(find_all_inheritors(storage_relation(target), AccessShareLock, NULL),
-							   list_delete_first(enclosing_tables(target)));
+	static Oid searched_target = InvalidOid;
+	static uint64 searched_at = 0;
+	uint64 started_at;
+	bool has_others = false;
+	List *tables;
 	ListCell *cell;
 
+	if (invalidations == 0)
+	{
+		CacheRegisterRelcacheCallback(count_invalidation, 0);
+		invalidations = 1;
+	}
+	if (target == searched_target && searched_at == invalidations)
+		return InvalidOid;
+
+	started_at = invalidations;
+	tables = list_concat(find_all_inheritors(storage_relation(target), AccessShareLock, NULL),
+						 list_delete_first(enclosing_tables(target)));
 	foreach (cell, add_dependent_views(list_copy(tables)))
 	{
 		Oid other = lfirst_oid(cell);
 
-		if (other != keeper && other != target && OidIsValid(tombstones_of(other)) &&
-			list_member_oid(tables, storage_relation(other)) && may_share_rows(target, other) &&
+		if (other == keeper || other == target || !OidIsValid(tombstones_of(other)))
+			continue;
+		if (list_member_oid(tables, storage_relation(other)) && may_share_rows(target, other) &&
 			owner_can_change_rows(other))
 			return other;
+		has_others = true;
 	}
+	searched_target = has_others ? InvalidOid : target;
+	searched_at = started_at;
 	return InvalidOid;
 }
