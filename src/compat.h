@@ -6,6 +6,7 @@
 #define CSVPARSE_COMPAT_H
 
 #include "access/genam.h"
+#include "access/nbtree.h"
 #include "access/stratnum.h"
 #include "access/sysattr.h"
 #include "access/tableam.h"
@@ -106,10 +107,10 @@ check_result_relation(ResultRelInfo *target, CmdType operation)
 #endif
 }
 
-/* Replaces a row and adds its index entries. */
+/* Replaces a row and adds its index entries. A HOT update needs none in a B-tree. */
 static inline TM_Result
 replace_row(ResultRelInfo *relation, ItemPointer tid, TupleTableSlot *slot, EState *estate,
-			List **rechecks)
+			bool *is_hot, List **rechecks)
 {
 	TM_FailureData failure;
 	LockTupleMode lock;
@@ -122,11 +123,16 @@ replace_row(ResultRelInfo *relation, ItemPointer tid, TupleTableSlot *slot, ESta
 		table_tuple_update(relation->ri_RelationDesc, tid, slot, estate->es_output_cid,
 						   estate->es_snapshot, InvalidSnapshot, true, &failure, &lock, &indexes);
 
-	if (result == TM_Ok && relation->ri_NumIndices > 0 && indexes)
+	if (result != TM_Ok)
+		return result;
 #if PG_VERSION_NUM >= 160000
+	*is_hot = indexes != TU_All;
+	if (relation->ri_NumIndices > 0 && indexes != TU_None)
 		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL,
 										  indexes == TU_Summarizing);
 #else
+	*is_hot = !indexes;
+	if (relation->ri_NumIndices > 0 && indexes)
 		*rechecks = ExecInsertIndexTuples(relation, slot, estate, true, false, NULL, NIL);
 #endif
 	return result;
@@ -248,6 +254,19 @@ begin_index_scan(Relation table, Relation index, Snapshot snapshot, int nkeys)
 	return index_beginscan(table, index, snapshot, NULL, nkeys, 0);
 #else
 	return index_beginscan(table, index, snapshot, nkeys, 0);
+#endif
+}
+
+/* Descends to the first leaf page that may hold the key, and locks it exclusively. */
+static inline BTStack
+lock_btree_leaf(Relation index, Relation table, BTScanInsert key, Buffer *leaf)
+{
+#if PG_VERSION_NUM >= 170000
+	return _bt_search(index, table, key, leaf, BT_WRITE);
+#elif PG_VERSION_NUM >= 160000
+	return _bt_search(index, table, key, leaf, BT_WRITE, NULL);
+#else
+	return _bt_search(index, key, leaf, BT_WRITE, NULL);
 #endif
 }
 

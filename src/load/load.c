@@ -5,7 +5,6 @@
 #include "postgres.h"
 
 #include "access/relation.h"
-#include "catalog/pg_inherits.h"
 #include "utils/snapmgr.h"
 
 #include "guard.h"
@@ -152,29 +151,14 @@ load_after_trials(Load *load)
 	return load->result.written[WRITE_INSERT];
 }
 
-static bool
-may_have_triggers(const WritePlan *plan)
-{
-	bool has_triggers = !plan->is_direct;
-	ListCell *cell;
-
-	foreach (cell, find_all_inheritors(RelationGetRelid(plan->target), RowExclusiveLock, NULL))
-	{
-		Relation table = relation_open(lfirst_oid(cell), NoLock);
-
-		has_triggers |= has_user_triggers(table);
-		relation_close(table, NoLock);
-	}
-	return has_triggers;
-}
-
 static int64
 load_and_reject(Load *load)
 {
 	int64 loaded;
 
 	load->refusals = refusals_create();
-	loaded = may_have_triggers(load->plan) ? load_after_trials(load) : load_in_runs(load);
+	loaded =
+		write_plan_may_have_triggers(load->plan) ? load_after_trials(load) : load_in_runs(load);
 	refusals_report(load->refusals, load->stream);
 	refusals_end(load->refusals);
 	return loaded;

@@ -331,7 +331,7 @@ find_leaf(KeyLookup *lookup, const Datum *values)
 
 /* Routes the key to its leaf, and positions the scan there. Returns false if there is no leaf. */
 static inline bool
-aim(KeyLookup *lookup, const Datum *values)
+position_scan(KeyLookup *lookup, const Datum *values)
 {
 	LookupTable *leaf = find_leaf(lookup, values);
 	LookupTable *last = lookup->leaf;
@@ -397,7 +397,7 @@ next_row(KeyLookup *lookup, const Datum *values, bool is_first)
 	LookupTable *leaf;
 
 	if (is_first)
-		lookup->has_more = aim(lookup, values);
+		lookup->has_more = position_scan(lookup, values);
 	leaf = lookup->leaf;
 	if (lookup->has_more)
 		lookup->has_more = leaf->orders != NULL
@@ -435,14 +435,14 @@ key_lookup_map(const KeyLookup *lookup)
 bool
 key_lookup_exists(KeyLookup *lookup, const Datum *values, Snapshot snapshot)
 {
-	LookupTable *leaf;
+	MemoryContext caller = MemoryContextSwitchTo(lookup->context);
+	LookupTable *leaf = position_scan(lookup, values) ? lookup->leaf : NULL;
 	IndexScanDesc scan;
 	bool exists;
 
-	if (find_leaf(lookup, values) == NULL)
+	MemoryContextSwitchTo(caller);
+	if (leaf == NULL)
 		return false;
-	key_lookup_first(lookup, values);
-	leaf = lookup->leaf;
 	Assert(leaf->orders == NULL);
 	scan = begin_index_scan(leaf->table, leaf->index, snapshot, lookup->key.count);
 	index_rescan(scan, leaf->keys, lookup->key.count, NULL, 0);

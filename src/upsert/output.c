@@ -68,5 +68,6 @@ output_table_open(const UpsertPlan *plan)
 		row_json_create(write->target, write->key), row_json_create(write->target, attnums)};
 	write->on_written = add_written_row;
 	write->on_written_argument = output;
+	write->handler_may_query = side_table_may_have_triggers(output->table);
 	return output->table;
 }

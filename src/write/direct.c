@@ -21,7 +21,7 @@ struct DirectWriter
 	MemoryContext context;
 	WriteResult *result;
 	CommandId command;
-	bool may_batch;
+	IndexBacklog *backlog;
 	bool may_edit_early;
 
 	WriteStep steps[NUM_WRITE_KINDS]; /* with no estate until their first write */
@@ -40,11 +40,12 @@ direct_begin(const WritePlan *plan, WriteResult *result, MemoryContext result_co
 	writer->context = CurrentMemoryContext;
 	writer->result = result;
 	writer->command = GetCurrentCommandId(true);
-	writer->may_batch = true;
+	writer->backlog = index_backlog_create(&result->in_hand);
 	writer->may_edit_early = plan->key != NIL && plan->on_written == NULL &&
 							 !has_user_triggers(plan->target) && !refers_to_itself(plan->target);
 	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
-		writer->steps[kind] = (WriteStep){plan, kind, result, result_context, parents};
+		writer->steps[kind] = (WriteStep){
+			plan, kind, result, result_context, parents, writer->backlog, !plan->handler_may_query};
 	AfterTriggerBeginQuery();
 	return writer;
 }
@@ -53,7 +54,9 @@ void
 direct_forbid_batches(DirectWriter *writer)
 {
 	Assert(writer->inserter == NULL);
-	writer->may_batch = false;
+	index_backlog_flush(writer->backlog);
+	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)
+		writer->steps[kind].may_batch = false;
 }
 
 static WriteStep *
@@ -70,7 +73,11 @@ open_step(DirectWriter *writer, WriteKind kind)
 	step->estate->es_output_cid = writer->command;
 	MemoryContextSwitchTo(step->estate->es_query_cxt);
 	if (kind == WRITE_INSERT)
-		writer->inserter = inserter_begin(step, writer->may_batch);
+	{
+		/* A unique check must find the entries of the rows that were updated. */
+		index_backlog_flush(writer->backlog);
+		writer->inserter = inserter_begin(step);
+	}
 	else
 		writer->editors[kind] = editor_begin(step);
 	MemoryContextSwitchTo(caller);
@@ -140,6 +147,7 @@ direct_end(DirectWriter *writer)
 		make_current(writer, open_step(writer, WRITE_INSERT));
 	if (writer->inserter != NULL)
 		inserter_flush(writer->inserter);
+	index_backlog_flush(writer->backlog);
 	if (writer->current != NULL)
 		estate = writer->current->estate;
 	make_current(writer, NULL);

@@ -19,6 +19,7 @@
 #include "schema/column.h"
 #include "write/editor.h"
 #include "write/inserter.h"
+#include "write/referrers.h"
 
 /* The target, or one of its partitions or children. */
 typedef struct EditedTable
@@ -27,9 +28,12 @@ typedef struct EditedTable
 	ResultRelInfo *info;
 	int *indexes; /* in this table, of each column that the step sets */
 	KeyChecks *checks;
+	List *referrers; /* only for deletes */
 	bool has_before_trigger;
 	bool may_lose_rows; /* to other partitions */
 	bool ignores_order;
+	int64 indexed_updates;
+	QueuedTable *queued; /* NULL while index entries are added at once */
 	TupleTableSlot *old_row;
 	TupleTableSlot *new_row;
 } EditedTable;
@@ -41,6 +45,7 @@ struct Editor
 	HTAB *tables; /* NULL until a second table is met */
 	EditedTable *last;
 	List *opened;
+	List *referrers; /* of all the tables */
 	Inserter *mover; /* NULL until a row leaves its partition */
 };
 
@@ -150,6 +155,10 @@ open_table(Editor *editor, Oid oid)
 	table->old_row = table_slot_create(table->info->ri_RelationDesc, &step->estate->es_tupleTable);
 	if (step->kind != WRITE_DELETE)
 		prepare_updates(editor, table);
+	else if (table->ignores_order && !has_user_triggers(step->plan->target) &&
+			 !refers_to_itself(step->plan->target))
+		table->referrers = referrers_open(table->info);
+	editor->referrers = list_concat(editor->referrers, table->referrers);
 	return table;
 }
 
@@ -249,8 +258,10 @@ delete_row(Editor *editor, EditedTable *table, ItemPointer tid, bool is_move)
 	if (is_move && step->transition != NULL && step->transition->tcs_update_old_table)
 		ExecARUpdateTriggers(estate, table->info, NULL, NULL, tid, NULL, NULL, NIL,
 							 step->transition, false);
+	referrers_begin_row(table->referrers, table->old_row);
 	ExecARDeleteTriggers(estate, table->info, tid, NULL, is_move ? NULL : step->transition,
 						 is_move);
+	referrers_end_row(table->referrers);
 	return true;
 }
 
@@ -291,7 +302,7 @@ move_row(Editor *editor, EditedTable *table, ItemPointer tid, int64 position)
 		return;
 
 	if (editor->mover == NULL)
-		editor->mover = inserter_begin(step, false);
+		editor->mover = inserter_begin(step);
 	row =
 		inserter_move(editor->mover, row_in_root_layout(table->info, table->new_row, step->new_row),
 					  &destination);
@@ -338,6 +349,23 @@ make_new_row(const Editor *editor, EditedTable *table, const RowWrite *write)
 	ExecStoreVirtualTuple(row);
 }
 
+/* Once there have been enough such updates, the later ones have their B-tree entries queued. */
+static inline void
+queue_index_entries(const WriteStep *step, EditedTable *table)
+{
+	if (table->queued != NULL)
+	{
+		index_backlog_add_row(table->queued, table->new_row);
+		if (!step->may_batch)
+			index_backlog_flush(step->backlog);
+	}
+	else if (++table->indexed_updates == MIN_QUEUED_ROWS && step->may_batch &&
+			 table->ignores_order && !step->plan->is_partial_run &&
+			 !has_user_triggers(step->plan->target))
+		table->queued = index_backlog_add_table(step->backlog, table->info,
+												ExecGetAllUpdatedCols(table->info, step->estate));
+}
+
 static void
 update_row(Editor *editor, EditedTable *table, ItemPointer tid, int64 position)
 {
@@ -346,6 +374,7 @@ update_row(Editor *editor, EditedTable *table, ItemPointer tid, int64 position)
 	TupleTableSlot *row = table->new_row;
 	const TupleConstr *constraints = row->tts_tupleDescriptor->constr;
 	List *rechecks = NIL;
+	bool is_hot = true;
 
 	if (table->has_before_trigger)
 	{
@@ -365,7 +394,9 @@ update_row(Editor *editor, EditedTable *table, ItemPointer tid, int64 position)
 	}
 	if (constraints != NULL)
 		ExecConstraints(table->info, row, estate);
-	require_unchanged(replace_row(table->info, tid, row, estate, &rechecks));
+	require_unchanged(replace_row(table->info, tid, row, estate, &is_hot, &rechecks));
+	if (!is_hot)
+		queue_index_entries(step, table);
 
 	if (key_checks_begin_row(table->checks, table->old_row, row, position) ||
 		step->transition != NULL)
@@ -382,6 +413,10 @@ editor_put(Editor *editor, const RowWrite *write)
 	WriteStep *step = editor->step;
 	EditedTable *table = find_table(editor, write->table);
 	ItemPointerData tid = write->tid;
+
+	/* A trigger or a unique check must find the earlier rows in their indexes. */
+	if (!table->ignores_order)
+		index_backlog_flush(step->backlog);
 
 	if (!table_tuple_fetch_row_version(table->info->ri_RelationDesc, &tid,
 									   step->estate->es_snapshot, table->old_row))
@@ -407,6 +442,7 @@ editor_end(Editor *editor)
 
 	if (editor->mover != NULL)
 		inserter_end(editor->mover);
+	referrers_close(editor->referrers);
 	foreach (cell, editor->opened)
 		table_close(lfirst(cell), NoLock);
 }

@@ -2,26 +2,23 @@
  * foreign_keys.c
  *	  Checking each distinct value of a foreign key once, in place of a trigger for each row.
  *
- * A value's parent is looked up in the constraint's index and locked FOR KEY SHARE, as the trigger
- * would. Only success counts here: a parent that is absent, or that another transaction has
- *changed, leaves the row to PostgreSQL's own trigger, which decides when the statement ends.
+ * A value's parent is looked up in an index and locked FOR KEY SHARE, as the trigger would. If the
+ * parent is absent, or another transaction has changed it, the row is left to PostgreSQL's own
+ * trigger, which decides when the statement ends.
  */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/pg_constraint.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
-#include "parser/parse_coerce.h"
-#include "parser/parse_relation.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "compat.h"
+#include "schema/foreign_key.h"
 #include "schema/key_lookup.h"
 #include "write/foreign_keys.h"
 #include "write/key_set.h"
@@ -30,11 +27,7 @@
 /* A referenced key, as the columns of some types refer to it. */
 typedef struct Parent
 {
-	Oid index;
-	int count;
-	AttrNumber attnums[INDEX_MAX_KEYS];
-	Oid operators[INDEX_MAX_KEYS];
-
+	ForeignKey key; /* the first that referred to it */
 	Relation table;
 	KeyLookup *lookup; /* NULL if only the trigger can tell */
 	KeySet *locked;
@@ -53,9 +46,8 @@ typedef struct KeyCheck
 {
 	Trigger *trigger;
 	char firing; /* its tgenabled, while that is switched off */
+	ForeignKey key;
 	Parent *parent;
-	bool matches_full;
-	AttrNumber attnums[INDEX_MAX_KEYS];
 } KeyCheck;
 
 struct KeyChecks
@@ -104,86 +96,49 @@ parent_keys_end(ParentKeys *parents)
 	}
 }
 
-/* The trigger runs as the parent's owner, who may have given up these privileges. */
+/* Several keys, such as those of a table's partitions, can share what is known of one parent. */
 static bool
-owner_may_lock(Relation table)
+refer_alike(const ForeignKey *a, const ForeignKey *b)
 {
-	return pg_class_aclmask(RelationGetRelid(table), table->rd_rel->relowner,
-							ACL_SELECT | ACL_UPDATE, ACLMASK_ALL) == (ACL_SELECT | ACL_UPDATE);
+	return a->parent == b->parent && a->count == b->count &&
+		   memcmp(a->parent_attnums, b->parent_attnums, a->count * sizeof(AttrNumber)) == 0 &&
+		   memcmp(a->operators, b->operators, a->count * sizeof(Oid)) == 0;
 }
 
 static Parent *
-find_parent(ParentKeys *parents, const Parent *wanted, Oid table)
+find_parent(ParentKeys *parents, const ForeignKey *key)
 {
 	MemoryContext caller;
 	Parent *parent;
 	ListCell *cell;
 
 	foreach (cell, parents->parents)
-		if (memcmp(lfirst(cell), wanted, offsetof(Parent, table)) == 0)
+		if (refer_alike(&((Parent *) lfirst(cell))->key, key))
 			return lfirst(cell);
 
 	caller = MemoryContextSwitchTo(parents->context);
-	parent = memcpy(palloc(sizeof(Parent)), wanted, sizeof(Parent));
-	parent->table = table_open(table, RowShareLock);
-	parent->locked = key_set_create();
-	if (owner_may_lock(parent->table))
-		parent->lookup = key_lookup_begin(
-			&(LookupKey){parent->table, parent->count, parent->attnums, parent->operators},
-			GetActiveSnapshot(), RowShareLock, false);
+	parent = palloc(sizeof(Parent));
+	*parent = (Parent){*key, table_open(key->parent, RowShareLock), .locked = key_set_create()};
+	if (owner_has_privileges(parent->table, ACL_SELECT | ACL_UPDATE))
+		parent->lookup =
+			key_lookup_begin(&(LookupKey){parent->table, key->count, parent->key.parent_attnums,
+										  parent->key.operators},
+							 GetActiveSnapshot(), RowShareLock, false);
 	parents->parents = lappend(parents->parents, parent);
 	MemoryContextSwitchTo(caller);
 	return parent;
 }
 
-/* The trigger would cast a value that its operator does not take as it is. */
-static bool
-operators_take_columns(const Parent *parent, Relation table, const AttrNumber *attnums)
-{
-	for (int i = 0; i < parent->count; i++)
-	{
-		Oid left;
-		Oid right;
-
-		op_input_types(parent->operators[i], &left, &right);
-		if (!IsBinaryCoercible(attnumTypeId(table, attnums[i]), right))
-			return false;
-	}
-	return true;
-}
-
 static bool
 prepare_check(KeyChecks *checks, Trigger *trigger, KeyCheck *check)
 {
-	HeapTuple row = SearchSysCache1(CONSTROID, ObjectIdGetDatum(trigger->tgconstraint));
-	Form_pg_constraint constraint;
-	Parent wanted;
+	const ForeignKey *key = &check->key;
 
-	if (!HeapTupleIsValid(row))
-		elog(ERROR, "cache lookup failed for constraint %u", trigger->tgconstraint);
-	constraint = (Form_pg_constraint) GETSTRUCT(row);
-	memset(&wanted, 0, sizeof(wanted));
-	wanted.index = constraint->conindid;
-	DeconstructFkConstraintRow(row, &wanted.count, check->attnums, wanted.attnums, wanted.operators,
-							   NULL, NULL, NULL, NULL);
-
-	check->trigger = trigger;
-	check->firing = trigger->tgenabled;
-	check->matches_full = constraint->confmatchtype == FKCONSTR_MATCH_FULL;
-	check->parent = operators_take_columns(&wanted, checks->table, check->attnums)
-						? find_parent(checks->parents, &wanted, constraint->confrelid)
-						: NULL;
-	ReleaseSysCache(row);
-	return check->parent != NULL && check->parent->lookup != NULL;
-}
-
-static bool
-is_enabled(const Trigger *trigger)
-{
-	return trigger->tgenabled == TRIGGER_FIRES_ALWAYS ||
-		   trigger->tgenabled == (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA
-									  ? TRIGGER_FIRES_ON_REPLICA
-									  : TRIGGER_FIRES_ON_ORIGIN);
+	*check = (KeyCheck){trigger, trigger->tgenabled, foreign_key_of(trigger)};
+	if (!operators_take_columns(key->operators, key->count, checks->table, key->child_attnums))
+		return false;
+	check->parent = find_parent(checks->parents, key);
+	return check->parent->lookup != NULL;
 }
 
 KeyChecks *
@@ -199,7 +154,7 @@ key_checks_create(ParentKeys *parents, ResultRelInfo *table, CmdType command)
 	{
 		Trigger *trigger = &triggers->triggers[i];
 
-		if (!is_enabled(trigger) ||
+		if (!trigger_is_enabled(trigger) ||
 			!TRIGGER_TYPE_MATCHES(trigger->tgtype, TRIGGER_TYPE_ROW, TRIGGER_TYPE_AFTER,
 								  is_insert ? TRIGGER_TYPE_INSERT : TRIGGER_TYPE_UPDATE))
 			continue;
@@ -231,34 +186,19 @@ lock_parent(Parent *parent, const Datum *values, Snapshot snapshot)
 			   : KEY_IN_DOUBT;
 }
 
-/* Returns how many of the key's values are NULL. */
-static inline int
-read_key(const KeyCheck *check, TupleTableSlot *row, Datum *values)
-{
-	int nulls = 0;
-
-	for (int i = 0; i < check->parent->count; i++)
-	{
-		bool isnull;
-
-		values[i] = slot_getattr(row, check->attnums[i], &isnull);
-		nulls += isnull;
-	}
-	return nulls;
-}
-
 static inline Finding
 check_key(KeyChecks *checks, const KeyCheck *check, TupleTableSlot *row)
 {
+	const ForeignKey *key = &check->key;
 	Parent *parent = check->parent;
 	Datum values[INDEX_MAX_KEYS];
-	int nulls = read_key(check, row, values);
+	int nulls = read_key_values(row, key->child_attnums, key->count, values);
 	Finding finding;
 
 	if (nulls > 0)
-		return nulls < parent->count && check->matches_full ? KEY_IN_DOUBT : KEY_IS_KEPT;
-	if (key_set_has(parent->locked, row->tts_tupleDescriptor, check->attnums, values,
-					parent->count))
+		return nulls < key->count && key->matches_full ? KEY_IN_DOUBT : KEY_IS_KEPT;
+	if (key_set_has(parent->locked, row->tts_tupleDescriptor, key->child_attnums, values,
+					key->count))
 		return KEY_IS_KEPT;
 	finding = lock_parent(parent, values, GetActiveSnapshot());
 	if (finding == KEY_IS_KEPT)
@@ -327,14 +267,13 @@ key_checks_are_final(const KeyChecks *checks)
 	return checks->count > 0 && !checks->has_other_triggers && !has_user_triggers(checks->table);
 }
 
-/* The trigger would also see a parent that was committed, or inserted, since the statement began.
- */
+/* The trigger would also see a parent that has appeared since the statement began. */
 static bool
 has_new_parent(const KeyCheck *check, TupleTableSlot *row)
 {
 	Datum values[INDEX_MAX_KEYS];
 
-	read_key(check, row, values);
+	read_key_values(row, check->key.child_attnums, check->key.count, values);
 	return key_lookup_exists(check->parent->lookup, values, SnapshotSelf);
 }
 

@@ -20,12 +20,10 @@
 
 #include "compat.h"
 #include "write/index_build.h"
+#include "write/leaf_writer.h"
 
 /* A build syncs a new file, which fewer rows do not repay. */
 #define MIN_BUILD_ROWS 16000
-
-/* Well under the largest entry that a B-tree takes. */
-#define SAFE_ENTRY_SIZE (BLCKSZ / 4)
 
 struct IndexBuild
 {
@@ -103,6 +101,8 @@ index_build_covers(const IndexBuild *build, Relation index)
 {
 	ListCell *cell;
 
+	if (!build->is_postponed)
+		return false;
 	foreach (cell, build->indexes)
 		if (build->table->ri_IndexRelationDescs[lfirst_int(cell)] == index)
 			return true;
@@ -112,10 +112,6 @@ index_build_covers(const IndexBuild *build, Relation index)
 void
 index_build_postpone(IndexBuild *build)
 {
-	ListCell *cell;
-
-	foreach (cell, build->indexes)
-		build->table->ri_IndexRelationInfo[lfirst_int(cell)]->ii_ReadyForInserts = false;
 	build->is_postponed = true;
 }
 
@@ -139,13 +135,19 @@ check_entry_sizes(IndexBuild *build, TupleTableSlot *row)
 	}
 }
 
-/* A table must double between builds, so that all of them cost no more than twice the last. */
-bool
+void
 index_build_add_row(IndexBuild *build, TupleTableSlot *row)
 {
 	if (build->is_postponed)
 		check_entry_sizes(build, row);
-	return !build->is_postponed && ++build->added_rows % MIN_BUILD_ROWS == 0 &&
+	build->added_rows++;
+}
+
+/* A table must double between builds, so that all of them cost no more than twice the last. */
+bool
+index_build_would_pay(const IndexBuild *build)
+{
+	return !build->is_postponed && build->added_rows >= MIN_BUILD_ROWS &&
 		   RelationGetNumberOfBlocks(build->table->ri_RelationDesc) / 2 > build->indexed_pages;
 }
 
@@ -165,7 +167,6 @@ index_build_finish(IndexBuild *build)
 		TransferPredicateLocksToHeapRelation(index);
 		give_new_storage(index);
 		index_build(table, index, BuildIndexInfo(index), true, true);
-		build->table->ri_IndexRelationInfo[lfirst_int(cell)]->ii_ReadyForInserts = true;
 	}
 	build->is_postponed = false;
 	build->indexed_pages = RelationGetNumberOfBlocks(table);

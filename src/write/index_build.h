@@ -15,15 +15,15 @@ extern bool index_may_lag(Relation table, Relation index, const IndexInfo *info)
 /* Returns NULL if the table has no index that could be built. */
 extern IndexBuild *index_build_create(ResultRelInfo *table);
 
-extern bool index_build_covers(const IndexBuild *build, Relation index);
+/* Is told of every row that goes into the table. */
+extern void index_build_add_row(IndexBuild *build, TupleTableSlot *row);
 
-/* Returns true once it is cheaper to postpone the indexes than to go on adding to them. */
-extern bool index_build_add_row(IndexBuild *build, TupleTableSlot *row);
+/* Whether building the indexes would be cheaper than going on adding to them. */
+extern bool index_build_would_pay(const IndexBuild *build);
 
-/* From here on ExecInsertIndexTuples passes over them. */
+/* From index_build_postpone to index_build_finish, an index that is covered needs no entries. */
 extern void index_build_postpone(IndexBuild *build);
-
-/* Is due before anything may look for the rows. Entries are then added one by one again. */
+extern bool index_build_covers(const IndexBuild *build, Relation index);
 extern void index_build_finish(IndexBuild *build);
 
 #endif

@@ -1,247 +1,258 @@
 /*
  * index_queue.c
- *	  Adding a statement's B-tree entries in key order, where they come in none.
+ *	  Collecting a statement's B-tree entries, to add them in key order.
  *
  * An entry for a random place misses every cache on its way down the tree, and may have to read and
- * write a page of its own. Sorted, entries share their pages. Each still goes through index_insert,
- * with its check and its WAL record. Until then, only this transaction can see its row.
+ * write a page of its own. Sorted, entries share their pages and their descents. Until its entries
+ * are added, only this transaction can see a row.
  */
 #include "postgres.h"
 
-#include "access/nbtree.h"
 #include "catalog/index.h"
-#include "miscadmin.h"
-#include "utils/guc.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/tuplesort.h"
 
 #include "compat.h"
+#include "sort/key_sort.h"
+#include "sort/memory.h"
 #include "write/index_build.h"
 #include "write/index_queue.h"
+#include "write/leaf_writer.h"
 
-#define MIN_SAMPLE_ROWS 100
+/* If this many entries have come in key order, a longer wait would gain nothing. */
+#define SHORT_QUEUE 1000
 
-/* What an entry takes beside its values. */
-#define ENTRY_OVERHEAD 16
+#define PREFETCH_DISTANCE 16
 
-/* The same in a sort's memory. */
-#define SORT_OVERHEAD 64
-
-typedef struct SortedIndex
+typedef struct Entry
 {
-	Relation index;
-	IndexInfo *info;
-	Tuplesortstate *entries; /* NULL while there are none */
-	Size size;
-	Size max_size;
-} SortedIndex;
-
-typedef struct RowPosition
-{
-	ItemPointerData tid;
 	int64 position;
-} RowPosition;
+	IndexTupleData tuple; /* whose values follow */
+} Entry;
+
+typedef struct IndexQueue
+{
+	LeafWriter writer; /* one that has not started */
+	SortKey key;
+	StringInfoData entries;
+	int count;
+	Size max_size;
+} IndexQueue;
 
 struct QueuedTable
 {
-	IndexBacklog *all;
-	ResultRelInfo *table;
+	IndexBacklog *backlog;
 	IndexBuild *build; /* NULL unless the table is new */
 	List *queues;
-	StringInfoData positions; /* a RowPosition for each row whose entries wait */
-	ItemPointer in_hand;
 };
 
 struct IndexBacklog
 {
 	MemoryContext context;
+	MemoryContext scratch;
 	int64 *position;
 	List *tables;
 	List *builds; /* that are postponed */
-	Size memory;
-	Size size; /* of all entries, in memory or in temporary files */
+	Size size;
+	Size max_size;
 };
-
-/* In bytes. This is bulk work, like building an index or validating a foreign key. */
-Size
-bulk_memory_limit(void)
-{
-	return Min(Max(work_mem, maintenance_work_mem) * (Size) 1024, MaxAllocSize / 2);
-}
 
 IndexBacklog *
 index_backlog_create(int64 *position)
 {
 	IndexBacklog *backlog = palloc(sizeof(IndexBacklog));
 
-	*backlog = (IndexBacklog){CurrentMemoryContext, position};
+	*backlog =
+		(IndexBacklog){CurrentMemoryContext, NULL, position, .max_size = bulk_memory_limit()};
 	return backlog;
 }
 
-/* A sort would double the calls to strcoll, which are most of the work on such a key. */
-static bool
-sorts_quickly(Relation index)
+static Datum
+read_attribute(void *entry, AttrNumber attnum, TupleDesc type, bool *isnull)
 {
-	SortSupportData order = {CurrentMemoryContext, index->rd_indcollation[0], .ssup_attno = 1,
-							 .abbreviate = true};
-
-	prepare_index_order(index, &order);
-	return TupleDescAttr(RelationGetDescr(index), 0)->attbyval || order.abbrev_converter != NULL;
+	return index_getattr(&((Entry *) entry)->tuple, attnum, type, isnull);
 }
 
-/* Keys that mostly run one way, or that have few values, go to pages that stay in the cache. */
-static bool
-is_scattered(Relation index, TupleTableSlot **sample, int count)
+static SortKey
+index_sort_key(Relation index)
 {
-	SortSupportData order = {CurrentMemoryContext, index->rd_indcollation[0], .ssup_attno = 1};
-	int column = index->rd_index->indkey.values[0] - 1;
-	int falls = 0;
-	int rises = 0;
+	int count = IndexRelationGetNumberOfKeyAttributes(index);
+	Oid *operators = palloc(count * sizeof(Oid));
 
-	prepare_index_order(index, &order);
 	for (int i = 0; i < count; i++)
-		slot_getsomeattrs(sample[i], column + 1);
-	for (TupleTableSlot **row = sample + 1; row < sample + count; row++)
-	{
-		int step =
-			ApplySortComparator(row[0]->tts_values[column], row[0]->tts_isnull[column],
-								row[-1]->tts_values[column], row[-1]->tts_isnull[column], &order);
+		operators[i] = get_opfamily_member(
+			index->rd_opfamily[i], index->rd_opcintype[i], index->rd_opcintype[i],
+			index->rd_indoption[i] & INDOPTION_DESC ? BTGreaterStrategyNumber
+													: BTLessStrategyNumber);
+	return (SortKey){RelationGetDescr(index), read_attribute, count, operators,
+					 index->rd_indcollation};
+}
 
-		falls += step < 0;
-		rises += step > 0;
-	}
-	return Min(falls, rises) > count / 4 && count - 1 - falls - rises <= count / 50;
+/* An index that is still being built may not have the row's old entry yet. */
+static bool
+keeps_its_keys(Relation index, const Bitmapset *updated)
+{
+	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
+		if (bms_is_member(index->rd_index->indkey.values[i] - FirstLowInvalidHeapAttributeNumber,
+						  updated))
+			return false;
+	return updated != NULL && index->rd_index->indisvalid;
+}
+
+static IndexQueue *
+create_queue(Relation table, Relation index, IndexInfo *info, const Bitmapset *updated)
+{
+	IndexQueue *queue = palloc(sizeof(IndexQueue));
+
+	*queue =
+		(IndexQueue){{table, index, info, keeps_its_keys(index, updated)}, index_sort_key(index)};
+	initStringInfo(&queue->entries);
+	info->ii_ReadyForInserts = false;
+	return queue;
 }
 
 QueuedTable *
-index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table, TupleTableSlot **sample,
-						int count)
+index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table, const Bitmapset *updated)
 {
-	MemoryContext caller;
-	QueuedTable *result;
+	MemoryContext caller = MemoryContextSwitchTo(backlog->context);
+	QueuedTable *result = palloc(sizeof(QueuedTable));
 
-	if (count < MIN_SAMPLE_ROWS || table->ri_NumIndices == 0)
-		return NULL;
-	caller = MemoryContextSwitchTo(backlog->context);
-	result = palloc(sizeof(QueuedTable));
-	*result = (QueuedTable){backlog, table, index_build_create(table)};
-	initStringInfo(&result->positions);
+	if (backlog->scratch == NULL)
+		backlog->scratch = AllocSetContextCreate(CurrentMemoryContext, "csvparse index entries",
+												 ALLOCSET_DEFAULT_SIZES);
+	*result = (QueuedTable){backlog, updated == NULL ? index_build_create(table) : NULL};
 	for (int i = 0; i < table->ri_NumIndices; i++)
 	{
-		SortedIndex queue = {table->ri_IndexRelationDescs[i], table->ri_IndexRelationInfo[i]};
+		Relation index = table->ri_IndexRelationDescs[i];
+		IndexInfo *info = table->ri_IndexRelationInfo[i];
 
-		if (index_may_lag(table->ri_RelationDesc, queue.index, queue.info) &&
-			sorts_quickly(queue.index) && is_scattered(queue.index, sample, count))
-		{
-			queue.info->ii_ReadyForInserts = false;
-			result->queues = lappend(
-				result->queues, memcpy(palloc(sizeof(SortedIndex)), &queue, sizeof(SortedIndex)));
-		}
+		if (index_may_lag(table->ri_RelationDesc, index, info))
+			result->queues =
+				lappend(result->queues, create_queue(table->ri_RelationDesc, index, info, updated));
 	}
 	backlog->tables = lappend(backlog->tables, result);
 	MemoryContextSwitchTo(caller);
 	return result;
 }
 
+static inline Size
+entry_size(const IndexTupleData *tuple)
+{
+	return offsetof(Entry, tuple) + IndexTupleSize(tuple);
+}
+
 /*
  * Many sorted entries among a few old ones would leave every page that they split half empty. So
  * unless the index is empty, no more are queued than it has.
  */
-static void
-start_queue(SortedIndex *queue, Relation table)
+static Size
+queue_size_limit(Relation index)
 {
-	BlockNumber pages = RelationGetNumberOfBlocks(queue->index);
+	BlockNumber pages = RelationGetNumberOfBlocks(index);
 
-	queue->size = 0;
-	queue->max_size = pages > BTREE_METAPAGE + 1 ? (Size) pages * BLCKSZ : SIZE_MAX;
-	queue->entries = tuplesort_begin_index_btree(table, queue->index, false, false, work_mem, NULL,
-												 TUPLESORT_NONE);
+	return pages > BTREE_METAPAGE + 1 ? (Size) pages * BLCKSZ : SIZE_MAX;
 }
 
-/* Returns whether the queue is full. */
-static bool
-add_entry(QueuedTable *table, SortedIndex *queue, TupleTableSlot *row)
+static inline void
+add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row)
 {
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
-	Size size;
+	IndexTuple tuple;
+	Entry *entry;
 
-	if (queue->entries == NULL)
-		start_queue(queue, table->table->ri_RelationDesc);
-	FormIndexDatum(queue->info, row, NULL, values, nulls);
-	tuplesort_putindextuplevalues(queue->entries, queue->index, &row->tts_tid, values, nulls);
+	if (queue->count++ == 0)
+		queue->max_size = queue_size_limit(queue->writer.index);
+	FormIndexDatum(queue->writer.info, row, NULL, values, nulls);
+	tuple = index_form_tuple(queue->key.type, values, nulls);
+	tuple->t_tid = row->tts_tid;
 
-	size = heap_compute_data_size(RelationGetDescr(queue->index), values, nulls);
-	if (queue->size < work_mem * (Size) 1024)
-		table->all->memory += size + SORT_OVERHEAD;
-	queue->size += size + ENTRY_OVERHEAD;
-	table->all->size += size + ENTRY_OVERHEAD;
-	return queue->size > queue->max_size;
+	enlargeStringInfo(&queue->entries, entry_size(tuple));
+	entry = (Entry *) (queue->entries.data + queue->entries.len);
+	entry->position = *backlog->position;
+	memcpy(&entry->tuple, tuple, IndexTupleSize(tuple));
+	queue->entries.len += entry_size(tuple);
+	backlog->size += entry_size(tuple);
+	pfree(tuple);
 }
 
-/* Runs before the callback that puts the position into the error. */
-static void
-find_position(void *argument)
+static SortItem *
+sort_entries(const IndexQueue *queue)
 {
-	const QueuedTable *table = argument;
-	RowPosition *rows = (RowPosition *) table->positions.data;
+	SortItem *items = palloc(queue->count * sizeof(SortItem));
+	char *next = queue->entries.data;
 
-	*table->all->position = 0;
-	for (int i = 0; table->in_hand != NULL && i < table->positions.len / sizeof(RowPosition); i++)
-		if (ItemPointerEquals(&rows[i].tid, table->in_hand))
-			*table->all->position = rows[i].position;
-}
-
-static void
-insert_entries(QueuedTable *table, SortedIndex *queue)
-{
-	IndexUniqueCheck check = queue->info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO;
-	Datum values[INDEX_MAX_KEYS];
-	bool nulls[INDEX_MAX_KEYS];
-	IndexTuple entry;
-
-	tuplesort_performsort(queue->entries);
-	while ((entry = tuplesort_getindextuple(queue->entries, true)) != NULL)
+	for (int i = 0; i < queue->count; i++)
 	{
-		CHECK_FOR_INTERRUPTS();
-		table->in_hand = &entry->t_tid;
-		index_deform_tuple(entry, RelationGetDescr(queue->index), values, nulls);
-		index_insert(queue->index, values, nulls, &entry->t_tid, table->table->ri_RelationDesc,
-					 check, false, queue->info);
-		table->in_hand = NULL;
+		items[i].row = next;
+		next += entry_size(&((Entry *) next)->tuple);
 	}
-	tuplesort_end(queue->entries);
-	queue->entries = NULL;
+	sort_by_key(&queue->key, items, queue->count);
+	return items;
+}
+
+static bool
+came_in_order(const SortItem *items, int count)
+{
+	for (int i = 1; i < count; i++)
+		if ((char *) items[i].row < (char *) items[i - 1].row)
+			return false;
+	return true;
+}
+
+static void
+empty_queue(IndexBacklog *backlog, IndexQueue *queue)
+{
+	MemoryContext caller = MemoryContextSwitchTo(backlog->context);
+
+	backlog->size -= queue->entries.len;
+	queue->count = 0;
+	pfree(queue->entries.data);
+	initStringInfo(&queue->entries);
+	MemoryContextSwitchTo(caller);
+}
+
+static void
+write_entries(IndexBacklog *backlog, IndexQueue *queue, const SortItem *items)
+{
+	LeafWriter writer = queue->writer;
+
+	for (int i = 0; i < queue->count; i++)
+	{
+		Entry *entry = items[i].row;
+
+		__builtin_prefetch(items[Min(i + PREFETCH_DISTANCE, queue->count - 1)].row);
+		*backlog->position = entry->position;
+		leaf_writer_add(&writer, &entry->tuple);
+	}
+	leaf_writer_end(&writer);
+	empty_queue(backlog, queue);
+}
+
+static pg_noinline void
+flush_queue(IndexBacklog *backlog, IndexQueue *queue, bool only_if_in_order)
+{
+	MemoryContext caller = MemoryContextSwitchTo(backlog->scratch);
+	int64 position = *backlog->position;
+	SortItem *items;
+
+	*backlog->position = 0;
+	items = sort_entries(queue);
+	if (!only_if_in_order || came_in_order(items, queue->count))
+		write_entries(backlog, queue, items);
+	*backlog->position = position;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(backlog->scratch);
 }
 
 static void
 flush_table(QueuedTable *table)
 {
-	ErrorContextCallback context = {error_context_stack, find_position, table};
-	MemoryContext caller = MemoryContextSwitchTo(table->all->context);
 	ListCell *cell;
 
-	error_context_stack = &context;
 	foreach (cell, table->queues)
-		insert_entries(table, lfirst(cell));
-	error_context_stack = context.previous;
-
-	pfree(table->positions.data);
-	initStringInfo(&table->positions);
-	MemoryContextSwitchTo(caller);
-}
-
-static void
-flush_queues(IndexBacklog *backlog)
-{
-	ListCell *cell;
-
-	if (backlog->size == 0)
-		return;
-	foreach (cell, backlog->tables)
-		if (((QueuedTable *) lfirst(cell))->positions.len > 0)
-			flush_table(lfirst(cell));
-	backlog->memory = backlog->size = 0;
+		if (((IndexQueue *) lfirst(cell))->count > 0)
+			flush_queue(table->backlog, lfirst(cell), false);
 }
 
 void
@@ -249,63 +260,69 @@ index_backlog_flush(IndexBacklog *backlog)
 {
 	ListCell *cell;
 
-	flush_queues(backlog);
+	for (int i = 0; backlog->size > 0; i++)
+		flush_table(list_nth(backlog->tables, i));
 	foreach (cell, backlog->builds)
 		index_build_finish(lfirst(cell));
 	backlog->builds = NIL;
 }
 
-/* The build takes the place of the queues for its indexes. */
-static pg_noinline void
+static inline bool
+is_left_to_build(const QueuedTable *table, const IndexQueue *queue)
+{
+	return table->build != NULL && index_build_covers(table->build, queue->writer.index);
+}
+
+static void
 switch_to_build(QueuedTable *table)
 {
-	MemoryContext caller = MemoryContextSwitchTo(table->all->context);
+	MemoryContext caller = MemoryContextSwitchTo(table->backlog->context);
 	ListCell *cell;
 
-	foreach (cell, table->queues)
-	{
-		SortedIndex *queue = lfirst(cell);
-
-		if (!index_build_covers(table->build, queue->index))
-			continue;
-		if (queue->entries != NULL)
-			tuplesort_end(queue->entries);
-		table->queues = foreach_delete_current(table->queues, cell);
-	}
 	index_build_postpone(table->build);
-	table->all->builds = lappend(table->all->builds, table->build);
+	table->backlog->builds = lappend(table->backlog->builds, table->build);
+	foreach (cell, table->queues)
+		if (is_left_to_build(table, lfirst(cell)))
+			empty_queue(table->backlog, lfirst(cell));
 	MemoryContextSwitchTo(caller);
 }
 
-/* The user has not asked for a sort, so it must not fail for its temporary files. */
-static bool
-are_full(const IndexBacklog *backlog)
+/* Each flush goes over the whole index, so for entries that outgrow memory a build is faster. */
+static pg_noinline void
+make_room(IndexBacklog *backlog)
 {
-	return backlog->memory > bulk_memory_limit() ||
-		   (temp_file_limit >= 0 && backlog->size / 1024 >= temp_file_limit / 4);
+	ListCell *cell;
+
+	foreach (cell, backlog->tables)
+	{
+		QueuedTable *table = lfirst(cell);
+
+		if (table->build != NULL && index_build_would_pay(table->build))
+			switch_to_build(table);
+		flush_table(table);
+	}
 }
 
 void
 index_backlog_add_row(QueuedTable *table, TupleTableSlot *row)
 {
-	IndexBacklog *all = table->all;
-	MemoryContext caller;
-	bool is_full = false;
+	IndexBacklog *backlog = table->backlog;
+	Size sort_size = 0;
 	ListCell *cell;
 
-	if (table->build != NULL && index_build_add_row(table->build, row))
-		switch_to_build(table);
-	if (table->queues == NIL)
-		return;
-
-	caller = MemoryContextSwitchTo(all->context);
+	if (table->build != NULL)
+		index_build_add_row(table->build, row);
 	foreach (cell, table->queues)
-		is_full |= add_entry(table, lfirst(cell), row);
-	appendBinaryStringInfo(&table->positions, (char *) &(RowPosition){row->tts_tid, *all->position},
-						   sizeof(RowPosition));
-	all->memory += sizeof(RowPosition);
-	MemoryContextSwitchTo(caller);
+	{
+		IndexQueue *queue = lfirst(cell);
 
-	if (is_full || are_full(all))
-		flush_queues(all);
+		if (is_left_to_build(table, queue))
+			continue;
+		add_entry(backlog, queue, row);
+		if (queue->count == SHORT_QUEUE || queue->entries.len > queue->max_size)
+			flush_queue(backlog, queue, queue->entries.len <= queue->max_size);
+		sort_size = Max(sort_size, 2 * sizeof(SortItem) * queue->count);
+	}
+	if (backlog->size + sort_size > backlog->max_size)
+		make_room(backlog);
 }

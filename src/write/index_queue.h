@@ -1,29 +1,30 @@
 /*
  * index_queue.h
- *	  Adding a statement's B-tree entries in key order, where they come in none.
+ *	  Collecting a statement's B-tree entries, to add them in key order.
  */
 #ifndef CSVPARSE_INDEX_QUEUE_H
 #define CSVPARSE_INDEX_QUEUE_H
 
 #include "nodes/execnodes.h"
 
-/* Those of one statement, and those of one table in it. */
+/* Fewer rows of a table do not repay setting up its queues. */
+#define MIN_QUEUED_ROWS 100
+
+/* The waiting entries of one statement, and those of one kind of write to one table in it. */
 typedef struct IndexBacklog IndexBacklog;
 typedef struct QueuedTable QueuedTable;
 
 /* *position is read for each row, and is set if one of its entries fails later. */
 extern IndexBacklog *index_backlog_create(int64 *position);
 
-/* A sample of rows decides which indexes get a queue. Returns NULL if it is too small for that. */
+/* "updated" has the columns that the writes may change, and is NULL for inserts. */
 extern QueuedTable *index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table,
-											TupleTableSlot **sample, int count);
+											const Bitmapset *updated);
 
-/* Follows ExecInsertIndexTuples, which passes over the indexes that have a queue. */
+/* Follows ExecInsertIndexTuples, which skips the indexes that have a queue. */
 extern void index_backlog_add_row(QueuedTable *table, TupleTableSlot *row);
 
-/* Is due before anything may look for the rows, and before the indexes are closed. */
+/* Must be called before anything may look for the rows, and before the indexes are closed. */
 extern void index_backlog_flush(IndexBacklog *backlog);
-
-extern Size bulk_memory_limit(void);
 
 #endif

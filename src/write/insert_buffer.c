@@ -10,7 +10,7 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "write/index_queue.h"
+#include "sort/memory.h"
 #include "write/insert_buffer.h"
 #include "write/packer.h"
 

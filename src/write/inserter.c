@@ -11,7 +11,6 @@
 #include "foreign/fdwapi.h"
 
 #include "compat.h"
-#include "write/index_queue.h"
 #include "write/insert_buffer.h"
 #include "write/inserter.h"
 
@@ -32,21 +31,19 @@ struct Inserter
 	PartitionTupleRouting *routing;
 	TupleTableSlot *row;
 	InsertBuffer *buffer; /* NULL if no rows may wait */
-	IndexBacklog *backlog;
 };
 
 static InsertedHandler finish_batch;
 
 Inserter *
-inserter_begin(WriteStep *step, bool may_batch)
+inserter_begin(WriteStep *step)
 {
 	Inserter *inserter = palloc0(sizeof(Inserter));
 	Relation target = step->plan->target;
 
 	inserter->step = step;
 	inserter->row = ExecInitExtraTupleSlot(step->estate, RelationGetDescr(target), &TTSOpsVirtual);
-	inserter->backlog = index_backlog_create(&step->result->in_hand);
-	if (may_batch)
+	if (step->kind == WRITE_INSERT && step->may_batch)
 		inserter->buffer =
 			insert_buffer_create(step->estate->es_output_cid, finish_batch, inserter);
 	if (target->rd_rel->relkind == RELKIND_PARTITIONED_TABLE)
@@ -145,8 +142,9 @@ finish_batch(void *argument, void *owner, TupleTableSlot **rows, const int64 *po
 	ResultRelInfo *table = destination->table;
 
 	/* A rejected duplicate must be the later row, and must wait for others as it would in COPY. */
-	if (destination->queued == NULL && !step->plan->is_partial_run)
-		destination->queued = index_backlog_add_table(inserter->backlog, table, rows, count);
+	if (destination->queued == NULL && !step->plan->is_partial_run && table->ri_NumIndices > 0 &&
+		count >= MIN_QUEUED_ROWS)
+		destination->queued = index_backlog_add_table(step->backlog, table, NULL);
 
 	for (int i = 0; i < count; i++)
 	{
@@ -178,7 +176,7 @@ inserter_flush(Inserter *inserter)
 	MemoryContext caller = MemoryContextSwitchTo(inserter->step->estate->es_query_cxt);
 
 	write_waiting_rows(inserter);
-	index_backlog_flush(inserter->backlog);
+	index_backlog_flush(inserter->step->backlog);
 	MemoryContextSwitchTo(caller);
 }
 

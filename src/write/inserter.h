@@ -9,7 +9,7 @@
 
 typedef struct Inserter Inserter;
 
-extern Inserter *inserter_begin(WriteStep *step, bool may_batch);
+extern Inserter *inserter_begin(WriteStep *step);
 extern void inserter_put(Inserter *inserter, const RowWrite *write);
 
 /* For an update that moves a row. Returns it as stored in *table, or NULL if a trigger skips it. */

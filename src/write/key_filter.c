@@ -21,7 +21,7 @@
 #include "utils/typcache.h"
 
 #include "statement.h"
-#include "write/index_queue.h"
+#include "sort/memory.h"
 #include "write/key_filter.h"
 
 typedef struct FilteredColumn

@@ -6,6 +6,7 @@
 
 #include "access/relation.h"
 #include "access/sysattr.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
 #include "optimizer/planner.h"
 #include "parser/parse_relation.h"
@@ -167,6 +168,22 @@ write_plan_can_lock(const WritePlan *plan)
 
 	return !plan->is_remote && get_rel_relkind(storage_relation(oid)) != RELKIND_VIEW &&
 		   (plan->has_kind[WRITE_UPDATE] || plan->has_kind[WRITE_MARK]);
+}
+
+bool
+write_plan_may_have_triggers(const WritePlan *plan)
+{
+	bool has_triggers = !plan->is_direct;
+	ListCell *cell;
+
+	foreach (cell, find_all_inheritors(RelationGetRelid(plan->target), RowExclusiveLock, NULL))
+	{
+		Relation table = relation_open(lfirst_oid(cell), NoLock);
+
+		has_triggers |= has_user_triggers(table);
+		relation_close(table, NoLock);
+	}
+	return has_triggers;
 }
 
 char *

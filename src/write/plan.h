@@ -65,6 +65,7 @@ typedef struct WritePlan
 	const RowStream *stream; /* whose positions errors name, or NULL */
 	WrittenHandler *on_written;
 	void *on_written_argument;
+	bool handler_may_query; /* on_written may run a trigger that looks for the rows */
 
 	/* For a caller that makes one statement out of several tries. */
 	bool skips_before_statement;
@@ -75,6 +76,7 @@ extern WritePlan *write_plan_create(Relation target, bool has_edits);
 extern void write_plan_allow(WritePlan *plan, WriteKind kind, List *columns);
 extern struct ParseState *write_plan_authorize(const WritePlan *plan, WriteKind kind);
 extern bool write_plan_can_lock(const WritePlan *plan);
+extern bool write_plan_may_have_triggers(const WritePlan *plan);
 extern char *describe_written_key(const WritePlan *plan, const RowWrite *write);
 
 extern Relation open_write_target(Oid relation);

@@ -125,6 +125,12 @@ side_table_oid(const SideTable *side)
 	return RelationGetRelid(side->plan->target);
 }
 
+bool
+side_table_may_have_triggers(const SideTable *side)
+{
+	return write_plan_may_have_triggers(side->plan);
+}
+
 void
 side_table_add(SideTable *side, const NullableDatum *row)
 {

@@ -29,6 +29,7 @@ typedef struct SideTable SideTable;
 /* Returns NULL if the option is not given. Fails now if rows could not be added later. */
 extern SideTable *side_table_open(const SideTableKind *kind, const Options *options, Oid target);
 extern Oid side_table_oid(const SideTable *side);
+extern bool side_table_may_have_triggers(const SideTable *side);
 
 /* Takes the kind's columns, in order. The row may wait until the next flush. */
 extern void side_table_add(SideTable *side, const NullableDatum *row);

@@ -8,6 +8,7 @@
 #include "nodes/execnodes.h"
 
 #include "write/foreign_keys.h"
+#include "write/index_queue.h"
 #include "write/table_writer.h"
 
 typedef struct WriteStep
@@ -16,7 +17,9 @@ typedef struct WriteStep
 	WriteKind kind;
 	WriteResult *result;
 	MemoryContext result_context;
-	ParentKeys *parents; /* shared by the statement's steps */
+	ParentKeys *parents; /* shared by the statement's steps, as is the next */
+	IndexBacklog *backlog;
+	bool may_batch; /* rows and their index entries may wait, as far as the whole statement goes */
 
 	EState *estate;
 	ResultRelInfo *root;

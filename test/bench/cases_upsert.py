@@ -46,7 +46,7 @@ RESULT = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM upsert_target 
 
 def reset(full: bool) -> str:
     return f"""
-        DROP TABLE IF EXISTS upsert_target, upsert_target_tombstones, pg_temp.copied;
+        DROP TABLE IF EXISTS upsert_children, upsert_target, upsert_target_tombstones, pg_temp.copied;
         CREATE TABLE upsert_target AS SELECT * FROM upsert_rows WHERE {full};
         ALTER TABLE upsert_target ADD PRIMARY KEY (id);
         VACUUM ANALYZE upsert_target;
@@ -168,12 +168,16 @@ def other_targets(mixed: Case) -> list[Case]:
         ", ".join(COLUMNS[1:])
     )
 
+    children = """CREATE TABLE upsert_children AS SELECT id FROM upsert_rows WHERE id % 20 >= 10;
+        CREATE INDEX ON upsert_children (id); VACUUM ANALYZE upsert_children;
+        ALTER TABLE upsert_children ADD FOREIGN KEY (id) REFERENCES upsert_target"""
     flag = "ALTER TABLE upsert_target ADD gone boolean DEFAULT false"
     soft = variant(mixed, "soft_delete", flag, 1, '"soft_delete": "gone"')
     texts = variant(mixed, "ICU text key", text_key, 1)
     return [
         replace(variant(mixed, "tombstones", "", 1), ours=mixed.ours.replace(LIKE_MERGE, "")),
         with_foreign_keys(mixed),
+        variant(mixed, "referenced", children, 1.5),
         variant(mixed, "32 partitions", partitioned(32), 1.4),
         variant(mixed, "BEFORE trigger", trigger, 1.1),
         with_output(mixed),

@@ -6,6 +6,7 @@ setup
     CREATE TABLE parent (id int PRIMARY KEY, note text);
     INSERT INTO parent VALUES (1), (2);
     CREATE TABLE child (id text PRIMARY KEY, parent int REFERENCES parent);
+    CREATE INDEX ON child (parent);
     INSERT INTO child VALUES ('upsert', 2);
     DO $$ BEGIN
         EXECUTE format('COPY (SELECT ''copy'', 1) TO %L', current_setting('data_directory') || '/write_parents.txt');
@@ -41,6 +42,7 @@ step upsert_rc { BEGIN; }
 step upsert_rr { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM parent LIMIT 0; }
 step upsert_ssi { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT FROM parent LIMIT 0; }
 step upsert { CALL upsert_from_csv('child', E'id,parent\nupsert,1'); }
+step drop_parent { CALL upsert_from_csv('parent', E'op,id\nD,1', dml_indicator => 'op'); }
 step upsert_end { COMMIT; }
 
 session reader
@@ -63,3 +65,9 @@ permutation copy_ssi load_ssi upsert_ssi change_note commit copy load upsert cop
 permutation load_rc load delete load_end commit children
 permutation upsert_rc upsert change_key upsert_end commit children
 permutation load_rc load change_note commit load_end children
+
+# An upsert that deletes a parent finds a child that was committed while it waited, or since its snapshot.
+permutation commit copy_rc upsert_rc copy drop_parent copy_end upsert_end children
+permutation commit copy_rc upsert_rr copy copy_end drop_parent upsert_end children
+permutation commit copy_ssi upsert_ssi copy drop_parent copy_end upsert_end children
+permutation commit copy_rc upsert_rc drop_parent copy upsert_end copy_end children

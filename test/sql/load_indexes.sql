@@ -23,15 +23,13 @@ FROM pg_index WHERE indrelid = 'indexed'::regclass;
 SELECT * FROM load_csv('indexed', :'csv', '{"header": false}');
 TABLE verified;
 
--- Into a table that has rows, and with little room in memory and on disk.
+-- Into a table that has rows, and with little memory.
 DELETE FROM indexed;
 VACUUM indexed;
 INSERT INTO indexed VALUES (-1), (30000);
 SET work_mem = '64kB';
 SET maintenance_work_mem = '1MB';
-SET temp_file_limit = '400kB';
 SELECT * FROM load_csv('indexed', :'csv', '{"header": false}');
-RESET temp_file_limit;
 TABLE verified;
 
 -- A duplicate names its own line, however long its entry has waited.

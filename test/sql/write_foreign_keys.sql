@@ -127,6 +127,45 @@ SELECT * FROM load_csv('t', E'id,a\n1,77\n2,77');
 SELECT * FROM load_csv('t', E'id,a\n3,5\n4,5');
 DROP TRIGGER meddle ON t;
 
+-- A deleted row that nothing refers to needs no trigger. DELETE says what is right.
+CREATE FUNCTION check_deletes(foreign_key text, OUT some_passed boolean, OUT some_failed boolean) LANGUAGE plpgsql AS $$
+DECLARE
+    parent text := substring(foreign_key FROM 'REFERENCES (\w+)');
+    columns text := substring(foreign_key FROM '\((.*?)\)');
+    expected text;
+BEGIN
+    DROP TABLE t;
+    EXECUTE format('CREATE TABLE t (id int, a int, b text %s, FOREIGN KEY %s); CREATE INDEX ON t (%s)',
+                   CASE WHEN parent = 'words' THEN 'COLLATE any_case' END, foreign_key, columns);
+    INSERT INTO t SELECT n, n, 'w' || n FROM generate_series(0, 19, 3) AS n;
+    SET CONSTRAINTS ALL IMMEDIATE;
+    FOR round IN 1 .. 12 LOOP
+        TRUNCATE feed;
+        INSERT INTO feed SELECT n, n, 'w' || n FROM generate_series(0, 19) AS n WHERE random() < 0.12;
+        expected := outcome(format('DELETE FROM %s WHERE (%s) IN (SELECT %2$s FROM feed)', parent, columns));
+        ASSERT expected = outcome(format(
+            $sql$CALL upsert_from_query(%L, 'SELECT ''D'' AS op, %s FROM feed', %2$L, dml_indicator => 'op')$sql$,
+            parent, columns));
+        some_passed := some_passed OR expected <> 'orphan';
+        some_failed := some_failed OR expected = 'orphan';
+    END LOOP;
+END $$;
+SELECT foreign_key, (check_deletes(foreign_key)).* FROM unnest(ARRAY[
+    '(a) REFERENCES numbers', '(a) REFERENCES numbers ON DELETE CASCADE', '(a) REFERENCES decimals',
+    '(b) REFERENCES words ON DELETE SET NULL', '(a, b) REFERENCES pairs (a, b)', '(b, a) REFERENCES split',
+    '(b, a) REFERENCES split ON DELETE CASCADE']) AS foreign_key;
+
+DROP TABLE t;
+CREATE TABLE t (id int PRIMARY KEY, a int REFERENCES numbers);
+CREATE INDEX ON t (a);
+BEGIN;
+SET LOCAL enable_indexscan = off;
+SET LOCAL enable_bitmapscan = off;
+SELECT seq_scan AS before FROM pg_stat_xact_user_tables WHERE relid = 't'::regclass \gset
+SELECT deleted FROM apply_csv('numbers', E'op,a\nD,1\nD,2', dml_indicator => 'op');
+SELECT seq_scan - :before AS queries FROM pg_stat_xact_user_tables WHERE relid = 't'::regclass;
+ROLLBACK;
+
 -- A replica checks nothing, as under COPY.
 SET session_replication_role = replica;
 SELECT * FROM load_csv('t', E'id,a\n9,99');

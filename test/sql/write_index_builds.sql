@@ -1,7 +1,9 @@
--- A large load into a new table builds the indexes at its end. amcheck says whether they are whole.
+-- A load into a new table builds the indexes at its end if their entries outgrow memory.
 CREATE SCHEMA write_index_builds;
 SET search_path = write_index_builds, public;
 SET client_min_messages = error;
+SET work_mem = '64kB';
+SET maintenance_work_mem = '1MB';
 CREATE EXTENSION amcheck SCHEMA write_index_builds;
 
 CREATE TABLE t (id int PRIMARY KEY, scattered int, word text, token uuid UNIQUE);
@@ -52,7 +54,7 @@ EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS context = PG_EXCEPTION_CONTEXT;
     RETURN SQLSTATE || ' ' || substring(context FROM 'line \d+');
 END $$;
-SELECT failure(file(1, 20000, $$CASE n WHEN 19000 THEN (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 200) AS i) END$$));
+SELECT failure(file(1, 30000, $$CASE n WHEN 29000 THEN (SELECT string_agg(md5(i::text), '') FROM generate_series(1, 200) AS i) END$$));
 SELECT failure(file(1, 20000) || E'7,,,\n');
 
 -- Other sessions may use an older table, and a cursor may be in the middle of an index.
@@ -64,7 +66,7 @@ TRUNCATE t;
 CALL note_files();
 SET LOCAL enable_sort = off;
 DECLARE reader CURSOR FOR SELECT id FROM t ORDER BY scattered;
-SELECT loaded FROM load_csv('t', file(1, 20000));
+SELECT loaded FROM load_csv('t', file(1, 30000));
 FETCH reader;
 CLOSE reader;
 TABLE rebuilt;
@@ -77,10 +79,10 @@ CREATE TABLE t (id int, scattered int, word text, token uuid) PARTITION BY RANGE
 CREATE UNLOGGED TABLE t_1 PARTITION OF t FOR VALUES FROM (0) TO (20000);
 CREATE TABLE t_2 PARTITION OF t FOR VALUES FROM (20000) TO (20001);
 CREATE TABLE t_3 PARTITION OF t DEFAULT;
-CREATE INDEX ON t (id);
+CREATE INDEX ON t (scattered);
 CREATE FUNCTION look_back() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
-    ASSERT EXISTS (SELECT FROM t WHERE id = NEW.id - 1);
+    ASSERT EXISTS (SELECT FROM t WHERE scattered = hashint4(NEW.id - 1));
     RETURN NEW;
 END $$;
 CREATE TRIGGER look_back BEFORE INSERT ON t_2 FOR EACH ROW EXECUTE FUNCTION look_back();

@@ -17,7 +17,7 @@
 #include "upsert/changes/fingerprint.h"
 #include "upsert/changes/known_rows.h"
 #include "upsert/find/scan.h"
-#include "write/index_queue.h"
+#include "sort/memory.h"
 
 #define CLAIMED ((uint32) 1 << 31)
 #define CLAIMED_BY_INSERT ((uint32) 1 << 30)

@@ -14,9 +14,9 @@
 #include "miscadmin.h"
 #include "storage/buffile.h"
 
-#include "upsert/changes/key_sort.h"
+#include "sort/key_sort.h"
 #include "upsert/changes/sorter.h"
-#include "write/index_queue.h"
+#include "sort/memory.h"
 
 /* This many runs of one size are merged into one, as each has a buffer and an open file. */
 #define MERGE_ORDER 64
@@ -33,7 +33,7 @@ typedef struct Run
 struct Sorter
 {
 	const UpsertPlan *plan;
-	TupleDesc type;
+	SortKey key;
 	MemoryContext context;
 	Size limit;
 
@@ -56,12 +56,30 @@ lowest_head_first(Datum a, Datum b, void *argument)
 						((Run *) DatumGetPointer(a))->head);
 }
 
+static Datum
+read_attribute(void *row, AttrNumber attnum, TupleDesc type, bool *isnull)
+{
+	HeapTupleData tuple = {.t_data = (HeapTupleHeader) ((char *) row - MINIMAL_TUPLE_OFFSET)};
+
+	return heap_getattr(&tuple, attnum, type, isnull);
+}
+
 Sorter *
 sorter_begin(const UpsertPlan *plan, TupleDesc type)
 {
 	Sorter *sorter = palloc(sizeof(Sorter));
+	Oid *operators = palloc(plan->nkeys * sizeof(Oid));
+	Oid *collations = palloc(plan->nkeys * sizeof(Oid));
 
-	*sorter = (Sorter){plan, type, CurrentMemoryContext, bulk_memory_limit()};
+	for (int i = 0; i < plan->nkeys; i++)
+	{
+		operators[i] = plan->columns[i].less_than;
+		collations[i] = plan->columns[i].collation;
+	}
+	*sorter = (Sorter){plan,
+					   {type, read_attribute, plan->nkeys, operators, collations},
+					   CurrentMemoryContext,
+					   bulk_memory_limit()};
 	initStringInfo(&sorter->rows);
 	return sorter;
 }
@@ -71,7 +89,7 @@ add_run(Sorter *sorter, BufFile *file)
 {
 	Run *run = palloc(sizeof(Run));
 
-	*run = (Run){file, MakeSingleTupleTableSlot(sorter->type, &TTSOpsMinimalTuple)};
+	*run = (Run){file, MakeSingleTupleTableSlot(sorter->key.type, &TTSOpsMinimalTuple)};
 	sorter->runs = lappend(sorter->runs, run);
 }
 
@@ -98,10 +116,10 @@ sort_rows(Sorter *sorter)
 	sorter->items = palloc(sorter->count * sizeof(SortItem));
 	for (int i = 0; i < sorter->count; i++)
 	{
-		sorter->items[i].row = (MinimalTuple) next;
-		next += MAXALIGN(sorter->items[i].row->t_len);
+		sorter->items[i].row = next;
+		next += MAXALIGN(((MinimalTuple) next)->t_len);
 	}
-	sort_by_key(sorter->plan, sorter->type, sorter->items, sorter->count);
+	sort_by_key(&sorter->key, sorter->items, sorter->count);
 	sorter->next_item = 0;
 }
 
@@ -201,7 +219,7 @@ static void
 merge_last_runs(Sorter *sorter)
 {
 	int first = list_length(sorter->runs) - MERGE_ORDER;
-	TupleTableSlot *row = MakeSingleTupleTableSlot(sorter->type, &TTSOpsMinimalTuple);
+	TupleTableSlot *row = MakeSingleTupleTableSlot(sorter->key.type, &TTSOpsMinimalTuple);
 	BufFile *file = BufFileCreateTemp(false);
 	bool should_free;
 

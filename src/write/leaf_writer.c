@@ -1,0 +1,209 @@
+/*
+ * leaf_writer.c
+ *	  Adding entries to a B-tree in key order, with one descent for each leaf page.
+ *
+ * This is the plainest case of _bt_doinsert, with its lock, its predicate lock check and its WAL
+ * record: the entry fits on its page, and falls strictly between its neighbours. For a unique index
+ * those comparisons leave out the TID, so they also prove that the key is new. Everything else,
+ * such as a page split or a possible duplicate, is left to index_insert.
+ */
+#include "postgres.h"
+
+#include "access/nbtxlog.h"
+#include "access/xloginsert.h"
+#include "miscadmin.h"
+#include "storage/predicate.h"
+
+#include "compat.h"
+#include "write/leaf_writer.h"
+
+StaticAssertDecl(BTREE_VERSION == 4, "the leaf writer has not been checked against this B-tree");
+
+/* After a reload, every key may have a dead entry. Trying each one here would descend twice. */
+#define MAX_DECLINED 4
+#define RETRY_INTERVAL 32
+
+/*
+ * An update can't make a duplicate of a key that it leaves as it is. Until the new entry is there,
+ * the old one makes other transactions wait.
+ */
+static inline bool
+checks_uniqueness(const LeafWriter *writer)
+{
+	return writer->info->ii_Unique && !writer->has_unchanged_keys;
+}
+
+static inline void
+set_key(LeafWriter *writer, IndexTuple entry)
+{
+	BTScanInsert key = writer->key;
+
+	for (ScanKey part = key->scankeys; part < key->scankeys + key->keysz; part++)
+	{
+		bool isnull;
+
+		part->sk_argument =
+			index_getattr(entry, part->sk_attno, RelationGetDescr(writer->index), &isnull);
+		part->sk_flags = isnull ? part->sk_flags | SK_ISNULL : part->sk_flags & ~SK_ISNULL;
+	}
+	key->scantid = checks_uniqueness(writer) ? NULL : &entry->t_tid;
+}
+
+static inline int
+compare_with(const LeafWriter *writer, Page page, OffsetNumber offset)
+{
+	return _bt_compare(writer->index, writer->key, page, offset);
+}
+
+/*
+ * Returns the key's place on the page from "low" on, or an invalid offset if it equals an item or
+ * is not below the high key. The place is usually close to "low", so the steps start small.
+ */
+static inline OffsetNumber
+find_place(const LeafWriter *writer, Page page, OffsetNumber low, int step)
+{
+	OffsetNumber high = OffsetNumberNext(PageGetMaxOffsetNumber(page));
+
+	if (!P_RIGHTMOST(BTPageGetOpaque(page)) && compare_with(writer, page, P_HIKEY) >= 0)
+		return InvalidOffsetNumber;
+	while (low < high)
+	{
+		OffsetNumber probe = low + Min(step - 1, (high - low) / 2);
+		int order = compare_with(writer, page, probe);
+
+		if (order == 0)
+			return InvalidOffsetNumber;
+		if (order > 0)
+			low = OffsetNumberNext(probe);
+		else
+			high = probe;
+		step *= 2;
+	}
+	return low;
+}
+
+static inline OffsetNumber
+place_after_previous(const LeafWriter *writer)
+{
+	Page page = BufferGetPage(writer->leaf);
+	OffsetNumber next = OffsetNumberNext(writer->previous);
+	OffsetNumber place = find_place(writer, page, next, 1);
+
+	if (place == next && compare_with(writer, page, writer->previous) <= 0)
+		return InvalidOffsetNumber;
+	return place;
+}
+
+static void
+release_leaf(LeafWriter *writer)
+{
+	if (BufferIsValid(writer->leaf))
+		_bt_relbuf(writer->index, writer->leaf);
+	writer->leaf = InvalidBuffer;
+}
+
+static OffsetNumber
+place_from_root(LeafWriter *writer)
+{
+	Page page;
+
+	release_leaf(writer);
+	CHECK_FOR_INTERRUPTS();
+	_bt_freestack(lock_btree_leaf(writer->index, writer->table, writer->key, &writer->leaf));
+	CheckForSerializableConflictIn(writer->index, NULL, BufferGetBlockNumber(writer->leaf));
+
+	page = BufferGetPage(writer->leaf);
+	Assert(P_ISLEAF(BTPageGetOpaque(page)) && !P_INCOMPLETE_SPLIT(BTPageGetOpaque(page)));
+	return find_place(writer, page, P_FIRSTDATAKEY(BTPageGetOpaque(page)), MaxIndexTuplesPerPage);
+}
+
+static inline void
+add_to_leaf(LeafWriter *writer, IndexTuple entry, OffsetNumber place)
+{
+	Page page = BufferGetPage(writer->leaf);
+	Size size = IndexTupleSize(entry);
+
+	START_CRIT_SECTION();
+	if (PageAddItem(page, (Item) entry, size, place, false, false) != place)
+		elog(PANIC, "failed to add item to index \"%s\"", RelationGetRelationName(writer->index));
+	MarkBufferDirty(writer->leaf);
+	if (RelationNeedsWAL(writer->index))
+	{
+		xl_btree_insert record = {place};
+		XLogRecPtr lsn;
+
+		XLogBeginInsert();
+		XLogRegisterData((char *) &record, SizeOfBtreeInsert);
+		XLogRegisterBuffer(0, writer->leaf, REGBUF_STANDARD);
+		XLogRegisterBufData(0, (char *) entry, size);
+		lsn = XLogInsert(RM_BTREE_ID, XLOG_BTREE_INSERT_LEAF);
+		PageSetLSN(page, lsn);
+	}
+	END_CRIT_SECTION();
+	writer->previous = place;
+}
+
+static inline bool
+try_leaf(LeafWriter *writer, IndexTuple entry)
+{
+	OffsetNumber place = InvalidOffsetNumber;
+
+	if (unlikely(writer->key == NULL))
+		writer->key = _bt_mkscankey(writer->index, entry);
+	if (!writer->key->heapkeyspace || IndexTupleSize(entry) > SAFE_ENTRY_SIZE ||
+		(writer->declined >= MAX_DECLINED && writer->declined % RETRY_INTERVAL != 0))
+		return false;
+
+	set_key(writer, entry);
+	if (BufferIsValid(writer->leaf))
+		place = place_after_previous(writer);
+	if (place == InvalidOffsetNumber)
+		place = place_from_root(writer);
+	if (place == InvalidOffsetNumber ||
+		PageGetFreeSpace(BufferGetPage(writer->leaf)) < IndexTupleSize(entry))
+		return false;
+	add_to_leaf(writer, entry, place);
+	return true;
+}
+
+/*
+ * The hint "indexUnchanged" makes a full page look for dead row versions before it splits. Looking
+ * again moments later would find none.
+ */
+static void
+insert_generally(LeafWriter *writer, IndexTuple entry)
+{
+	BlockNumber page =
+		BufferIsValid(writer->leaf) ? BufferGetBlockNumber(writer->leaf) : InvalidBlockNumber;
+	bool was_cleaned = page != InvalidBlockNumber && page == writer->full_page;
+	Datum values[INDEX_MAX_KEYS];
+	bool nulls[INDEX_MAX_KEYS];
+
+	writer->full_page = page;
+	release_leaf(writer);
+	CHECK_FOR_INTERRUPTS();
+	index_deform_tuple(entry, RelationGetDescr(writer->index), values, nulls);
+	index_insert(writer->index, values, nulls, &entry->t_tid, writer->table,
+				 checks_uniqueness(writer) ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO,
+				 writer->has_unchanged_keys && !was_cleaned, writer->info);
+}
+
+void
+leaf_writer_add(LeafWriter *writer, IndexTuple entry)
+{
+	if (try_leaf(writer, entry))
+		writer->declined = 0;
+	else
+	{
+		writer->declined++;
+		insert_generally(writer, entry);
+	}
+}
+
+void
+leaf_writer_end(LeafWriter *writer)
+{
+	release_leaf(writer);
+	if (writer->key != NULL)
+		pfree(writer->key);
+}

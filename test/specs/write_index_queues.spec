@@ -1,0 +1,38 @@
+# Index entries that wait in a queue, or go straight onto a leaf page, keep out other sessions as INSERT's do.
+
+setup
+{
+    CREATE TABLE target (id int PRIMARY KEY, version int);
+    INSERT INTO target SELECT 2 * n, 1 FROM generate_series(1, 500) AS n;
+    CREATE INDEX ON target (version);
+    CREATE TABLE flags (id int);
+}
+teardown { DROP TABLE target, flags; }
+
+session holder
+step hold_last { BEGIN; SELECT FROM target WHERE id = 1000 FOR UPDATE; }
+step release { COMMIT; }
+
+session loader
+setup { SET client_min_messages = error; }
+step begin { BEGIN; }
+step serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM flags; }
+step update_all { SELECT updated FROM apply_query('target', 'SELECT id, 2 AS version FROM target'); }
+step load { SELECT loaded FROM load_csv('target', to_csv('SELECT generate_series(1001, 1100) AS id, 1 AS version')); }
+step commit { COMMIT; }
+
+session other
+setup { SET enable_seqscan = off; }
+step other_begin { BEGIN; }
+step insert_updated { INSERT INTO target VALUES (900); }
+step insert_loaded { INSERT INTO target VALUES (1050); }
+step look { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM target WHERE id = 1050; INSERT INTO flags VALUES (1); }
+step other_commit { COMMIT; }
+
+# The new entry for key 900 is still queued while the upsert waits for the last row.
+permutation hold_last update_all insert_updated(update_all) release
+permutation begin load insert_loaded commit
+permutation other_begin insert_loaded load other_commit
+
+# Each has read what the other writes.
+permutation look serializable load other_commit commit

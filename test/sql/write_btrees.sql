@@ -1,0 +1,85 @@
+-- Queued entries make whole B-trees, whatever the key. amcheck says what is whole, and INSERT what is a duplicate.
+CREATE SCHEMA write_btrees;
+SET search_path = write_btrees, public;
+SET client_min_messages = error;
+CREATE EXTENSION amcheck SCHEMA write_btrees;
+SELECT setseed(0.25) \gset
+
+SELECT coalesce(min(collname), 'default') AS english FROM pg_collation WHERE collname = 'en-x-icu' \gset
+CREATE DOMAIN linguistic AS text COLLATE :"english";
+CREATE TYPE size AS ENUM ('small', 'large');
+ALTER TYPE size ADD VALUE 'medium' BEFORE 'large';
+
+CREATE FUNCTION outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE statement;
+    PERFORM bt_index_parent_check(indexrelid, heapallindexed => true, rootdescend => NOT indisunique)
+    FROM pg_index WHERE indrelid = 't'::regclass;
+    RETURN 'whole';
+EXCEPTION WHEN unique_violation THEN
+    RETURN 'duplicate';
+END $$;
+
+-- Column a follows from n, which is drawn at random. The index is filled, appended to, updated with and
+-- without a change of its key, and refilled over dead entries. The last batch repeats one value.
+CREATE FUNCTION check_index(value text, index text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    rows text := format('SELECT id, id %% 7 AS b, 0 AS version, %s AS a FROM numbers', value);
+    repeated text;
+BEGIN
+    CREATE TABLE numbers AS SELECT id, row_number() OVER (ORDER BY random())::int AS n FROM generate_series(1, 9000) AS id;
+    EXECUTE 'CREATE TABLE stage AS ' || rows;
+    CREATE TABLE t (LIKE stage, PRIMARY KEY (id));
+    EXECUTE 'CREATE ' || index;
+
+    ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id <= 3000'))$sql$) = 'whole';
+    ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id BETWEEN 3001 AND 6000 ORDER BY a'))$sql$) = 'whole';
+    UPDATE stage SET version = 1;
+    ASSERT outcome($sql$CALL upsert_from_query('t', 'SELECT id, version FROM stage WHERE id <= 6000')$sql$) = 'whole';
+    DELETE FROM t WHERE id % 3 = 0;
+    UPDATE stage SET version = 2, b = b + id % 2;
+    ASSERT outcome($sql$CALL upsert_from_query('t', 'SELECT * FROM stage WHERE id <= 8000')$sql$) = 'whole';
+
+    UPDATE stage SET (a, b) = (SELECT a, b FROM stage WHERE id = 4000) WHERE id = 8500;
+    repeated := outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id > 8000'))$sql$);
+    DELETE FROM t WHERE id > 8000;
+    ASSERT repeated = outcome('INSERT INTO t SELECT * FROM stage WHERE id > 8000');
+    DROP TABLE numbers, stage, t;
+    RETURN repeated;
+END $$;
+
+SELECT value, index, check_index(value, index) FROM (VALUES
+    ('n - 4000', 'UNIQUE INDEX ON t (a)'),
+    ('n::int2', 'UNIQUE INDEX ON t (a DESC)'),
+    ('n % 5', 'INDEX ON t (a)'),
+    ('nullif(n % 3, 0)', 'INDEX ON t (a NULLS FIRST, b DESC)'),
+    ('CASE WHEN id % 3 > 0 THEN n END', 'UNIQUE INDEX ON t (a)'),
+    ('CASE WHEN id <> 4000 THEN n END', 'UNIQUE INDEX ON t (a) NULLS NOT DISTINCT'),
+    ('(n - 4000) / 8::float8', 'UNIQUE INDEX ON t (b, a) INCLUDE (version)'),
+    ('(n - 4000) / 8.0', 'UNIQUE INDEX ON t (a) WITH (fillfactor = 100)'),
+    ('md5(n::text)::uuid', 'UNIQUE INDEX ON t (a)'),
+    ('(enum_range(NULL::size))[1 + n % 3]', 'INDEX ON t (a) WITH (deduplicate_items = off)'),
+    ('linguistic(''Order no. '' || n)', 'UNIQUE INDEX ON t (a)'),
+    ('linguistic(''Customer '' || translate(n::text, ''01234'', ''aAé-_''))', 'UNIQUE INDEX ON t (a DESC)'),
+    ('(''Customer '' || n % 900)::char(20)', 'INDEX ON t (a)'),
+    ('''a long prefix '' || n', 'INDEX ON t (a text_pattern_ops)'),
+    ('(''name '' || n)::name', 'UNIQUE INDEX ON t (a)'),
+    ('repeat(''x'', n % 10 * 100) || n', 'UNIQUE INDEX ON t (a)'),
+    ('ARRAY[n % 10, n]', 'UNIQUE INDEX ON t (a)')) AS indexes (value, index);
+
+-- Whatever can query the table in the middle of an upsert finds the updated rows through its index.
+CREATE TABLE t AS SELECT id, 0 AS version, repeat('x', 500) AS filler FROM generate_series(1, 3000) AS id;
+ALTER TABLE t ADD PRIMARY KEY (id);
+CREATE FUNCTION count_rows() RETURNS int LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    ASSERT (SELECT count(*) FROM t WHERE id BETWEEN 1 AND 3000) = 3000;
+    RETURN 0;
+END $$;
+CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM count_rows(); RETURN NULL; END';
+CREATE TABLE output (action text, key jsonb, old_row jsonb, new_row jsonb);
+CREATE TRIGGER watch AFTER INSERT ON output EXECUTE FUNCTION watch();
+SELECT updated FROM apply_query('t', 'SELECT id, 1 AS version FROM t', options => '{"output_table": "output"}');
+ALTER TABLE t ADD counted int, ALTER counted SET DEFAULT count_rows();
+SELECT updated, inserted FROM apply_query('t', 'SELECT generate_series(2500, 3001) AS id, 2 AS version');
+
+DROP SCHEMA write_btrees CASCADE;
