@@ -14,6 +14,7 @@
 #include "utils/formatting.h"
 #include "utils/varlena.h"
 
+#include "describe.h"
 #include "names.h"
 
 PG_FUNCTION_INFO_V1(csvparse_match_names);
@@ -96,7 +97,7 @@ names_from_array(ArrayType *array)
 	return names_create(names, count);
 }
 
-/* For messages: "a", "b" */
+/* For messages: "a", "b". A file's heading can be of any length, so it is cut. */
 char *
 names_quoted(const Names *names)
 {
@@ -105,7 +106,9 @@ names_quoted(const Names *names)
 	initStringInfo(&result);
 	for (int i = 0; i < names->count; i++)
 		if (names_get(names, i) != NULL)
-			appendStringInfo(&result, "%s\"%s\"", result.len > 0 ? ", " : "", names_get(names, i));
+			appendStringInfo(
+				&result, "%s\"%s\"", result.len > 0 ? ", " : "",
+				describe_value(CSTRINGOID, CStringGetDatum(names_get(names, i)), false));
 	return result.len > 0 ? result.data : "none";
 }
 

@@ -24,6 +24,9 @@ RECORD_MEGABYTES = 250 if IS_LARGE else 64
 
 KEYS = 2_000_000 if IS_LARGE else 500_000
 
+# An internal error, or a bad option or table in a case, which would then test nothing.
+UNEXPECTED = ("XX", "22023", "42P01")
+
 WIDE = ", ".join(f"a_rather_long_column_name_{n} int" for n in range(1600))
 SETUP = f"""
     CREATE TABLE item (id int CHECK (id > 0), name text);
@@ -113,7 +116,7 @@ def answer_time(query, options, parts, moment):
         connection.cancel()
         cancelled_at = cpu_seconds(connection)
         error = call.exception(30)
-        assert error is None or not error.sqlstate.startswith(("XX", "42", "22023")), error
+        assert error is None or not error.sqlstate.startswith(UNEXPECTED), error
         seconds = cpu_seconds(connection) - cancelled_at
         connection.rollback()
         return seconds

@@ -149,6 +149,9 @@ def interrupt(way, fault):
         assert open_files(writer) == []
     else:
         assert isinstance(call.exception(60), OperationalError), call.exception()
+    if fault is not kill_backend:
+        # Had the writer's backend crashed on its way out, this one would be gone too.
+        holder.execute("SELECT")
     writer.close()
     holder.close()
 

@@ -7,3 +7,7 @@ SELECT csvparse_internal.match_names(ARRAY[repeat('x', 70)], ARRAY[repeat('x', 6
 
 SELECT name, csvparse_internal.near_miss(name, '{id,name,quantity,customer_name}')
 FROM unnest('{nmae,quantty,costumer name,op,ip,note}'::text[]) AS name;
+
+-- A message shows only the start of a long heading.
+\set SHOW_CONTEXT never
+SELECT * FROM parse_csv_as(NULL::record, 'id,' || repeat('x', 5000) || E'\n1,2') AS t(id int);
