@@ -135,8 +135,10 @@ def check_ways_of_writing():
     check_keyed("a foreign key", foreign_key)
     check_keyed("rows that break a constraint", check, reject_table="rejects")
     check_keyed("an upsert", primary_key, mode="upsert")
-    check_keyed("replace_by", mode="upsert", key="", replace_by="name")
     check_keyed("history", periods, mode="upsert", key="id", history=history)
+
+    # Up to 50,000 groups are listed in a query, so both sizes must have more than that.
+    check_keyed("replace_by", mode="upsert", key="", replace_by="id")
 
 
 def main():
