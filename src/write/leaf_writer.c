@@ -2,8 +2,8 @@
  * leaf_writer.c
  *	  Adding entries to a B-tree in key order, with one descent for each leaf page.
  *
- * This is the plainest case of _bt_doinsert, with its lock, its predicate lock check and its WAL
- * record: the entry fits on its page, and falls strictly between its neighbours. For a unique index
+ * This is the plainest case of _bt_doinsert, with its lock, its predicate lock check and its WAL:
+ * the entry fits on its page, and falls strictly between its neighbours. For a unique index
  * those comparisons leave out the TID, so they also prove that the key is new. Everything else,
  * such as a page split or a possible duplicate, is left to index_insert.
  */
@@ -22,6 +22,10 @@ StaticAssertDecl(BTREE_VERSION == 4, "the leaf writer has not been checked again
 /* After a reload, every key may have a dead entry. Trying each one here would descend twice. */
 #define MAX_DECLINED 4
 #define RETRY_INTERVAL 32
+
+/* So long a run, with so much room left, is likely to fill the page. */
+#define MIN_IMAGE_RUN 24
+#define MIN_IMAGE_ROOM (BLCKSZ / 3)
 
 /*
  * An update can't make a duplicate of a key that it leaves as it is. Until the new entry is there,
@@ -50,9 +54,9 @@ set_key(LeafWriter *writer, IndexTuple entry)
 }
 
 static inline int
-compare_with(const LeafWriter *writer, Page page, OffsetNumber offset)
+compare_with(const LeafWriter *writer, OffsetNumber offset)
 {
-	return _bt_compare(writer->index, writer->key, page, offset);
+	return _bt_compare(writer->index, writer->key, writer->page, offset);
 }
 
 /*
@@ -60,16 +64,17 @@ compare_with(const LeafWriter *writer, Page page, OffsetNumber offset)
  * is not below the high key. The place is usually close to "low", so the steps start small.
  */
 static inline OffsetNumber
-find_place(const LeafWriter *writer, Page page, OffsetNumber low, int step)
+find_place(const LeafWriter *writer, OffsetNumber low, int step)
 {
+	Page page = writer->page;
 	OffsetNumber high = OffsetNumberNext(PageGetMaxOffsetNumber(page));
 
-	if (!P_RIGHTMOST(BTPageGetOpaque(page)) && compare_with(writer, page, P_HIKEY) >= 0)
+	if (!P_RIGHTMOST(BTPageGetOpaque(page)) && compare_with(writer, P_HIKEY) >= 0)
 		return InvalidOffsetNumber;
 	while (low < high)
 	{
 		OffsetNumber probe = low + Min(step - 1, (high - low) / 2);
-		int order = compare_with(writer, page, probe);
+		int order = compare_with(writer, probe);
 
 		if (order == 0)
 			return InvalidOffsetNumber;
@@ -85,11 +90,10 @@ find_place(const LeafWriter *writer, Page page, OffsetNumber low, int step)
 static inline OffsetNumber
 place_after_previous(const LeafWriter *writer)
 {
-	Page page = BufferGetPage(writer->leaf);
 	OffsetNumber next = OffsetNumberNext(writer->previous);
-	OffsetNumber place = find_place(writer, page, next, 1);
+	OffsetNumber place = find_place(writer, next, 1);
 
-	if (place == next && compare_with(writer, page, writer->previous) <= 0)
+	if (place == next && compare_with(writer, writer->previous) <= 0)
 		return InvalidOffsetNumber;
 	return place;
 }
@@ -97,6 +101,9 @@ place_after_previous(const LeafWriter *writer)
 static void
 release_leaf(LeafWriter *writer)
 {
+	if (writer->image != NULL)
+		GenericXLogFinish(writer->image);
+	writer->image = NULL;
 	if (BufferIsValid(writer->leaf))
 		_bt_relbuf(writer->index, writer->leaf);
 	writer->leaf = InvalidBuffer;
@@ -105,27 +112,33 @@ release_leaf(LeafWriter *writer)
 static OffsetNumber
 place_from_root(LeafWriter *writer)
 {
-	Page page;
+	BTPageOpaque opaque;
 
 	release_leaf(writer);
 	CHECK_FOR_INTERRUPTS();
 	_bt_freestack(lock_btree_leaf(writer->index, writer->table, writer->key, &writer->leaf));
 	CheckForSerializableConflictIn(writer->index, NULL, BufferGetBlockNumber(writer->leaf));
 
-	page = BufferGetPage(writer->leaf);
-	Assert(P_ISLEAF(BTPageGetOpaque(page)) && !P_INCOMPLETE_SPLIT(BTPageGetOpaque(page)));
-	return find_place(writer, page, P_FIRSTDATAKEY(BTPageGetOpaque(page)), MaxIndexTuplesPerPage);
+	writer->page = BufferGetPage(writer->leaf);
+	writer->run = 0;
+	opaque = BTPageGetOpaque(writer->page);
+	Assert(P_ISLEAF(opaque) && !P_INCOMPLETE_SPLIT(opaque));
+	return find_place(writer, P_FIRSTDATAKEY(opaque), MaxIndexTuplesPerPage);
 }
 
 static inline void
-add_to_leaf(LeafWriter *writer, IndexTuple entry, OffsetNumber place)
+add_item(const LeafWriter *writer, IndexTuple entry, OffsetNumber place)
 {
-	Page page = BufferGetPage(writer->leaf);
-	Size size = IndexTupleSize(entry);
+	if (PageAddItem(writer->page, (Item) entry, IndexTupleSize(entry), place, false, false) !=
+		place)
+		elog(ERROR, "failed to add item to index \"%s\"", RelationGetRelationName(writer->index));
+}
 
+static inline void
+add_logged_item(const LeafWriter *writer, IndexTuple entry, OffsetNumber place)
+{
 	START_CRIT_SECTION();
-	if (PageAddItem(page, (Item) entry, size, place, false, false) != place)
-		elog(PANIC, "failed to add item to index \"%s\"", RelationGetRelationName(writer->index));
+	add_item(writer, entry, place);
 	MarkBufferDirty(writer->leaf);
 	if (RelationNeedsWAL(writer->index))
 	{
@@ -135,12 +148,31 @@ add_to_leaf(LeafWriter *writer, IndexTuple entry, OffsetNumber place)
 		XLogBeginInsert();
 		XLogRegisterData((char *) &record, SizeOfBtreeInsert);
 		XLogRegisterBuffer(0, writer->leaf, REGBUF_STANDARD);
-		XLogRegisterBufData(0, (char *) entry, size);
+		XLogRegisterBufData(0, (char *) entry, IndexTupleSize(entry));
 		lsn = XLogInsert(RM_BTREE_ID, XLOG_BTREE_INSERT_LEAF);
-		PageSetLSN(page, lsn);
+		PageSetLSN(writer->page, lsn);
 	}
 	END_CRIT_SECTION();
+}
+
+/* One image of a page takes less WAL than a record for each of the entries that fill it. */
+static inline void
+add_to_leaf(LeafWriter *writer, IndexTuple entry, OffsetNumber place)
+{
+	writer->run = place == OffsetNumberNext(writer->previous) ? writer->run + 1 : 1;
 	writer->previous = place;
+	if (writer->image == NULL && writer->run == MIN_IMAGE_RUN &&
+		PageGetFreeSpace(writer->page) >= MIN_IMAGE_ROOM)
+	{
+		writer->image = GenericXLogStart(writer->index);
+		writer->page =
+			GenericXLogRegisterBuffer(writer->image, writer->leaf, GENERIC_XLOG_FULL_IMAGE);
+	}
+
+	if (writer->image != NULL)
+		add_item(writer, entry, place);
+	else
+		add_logged_item(writer, entry, place);
 }
 
 static inline bool
@@ -159,8 +191,7 @@ try_leaf(LeafWriter *writer, IndexTuple entry)
 		place = place_after_previous(writer);
 	if (place == InvalidOffsetNumber)
 		place = place_from_root(writer);
-	if (place == InvalidOffsetNumber ||
-		PageGetFreeSpace(BufferGetPage(writer->leaf)) < IndexTupleSize(entry))
+	if (place == InvalidOffsetNumber || PageGetFreeSpace(writer->page) < IndexTupleSize(entry))
 		return false;
 	add_to_leaf(writer, entry, place);
 	return true;

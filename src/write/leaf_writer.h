@@ -5,6 +5,7 @@
 #ifndef CSVPARSE_WRITE_LEAF_WRITER_H
 #define CSVPARSE_WRITE_LEAF_WRITER_H
 
+#include "access/generic_xlog.h"
 #include "access/nbtree.h"
 #include "nodes/execnodes.h"
 
@@ -20,10 +21,13 @@ typedef struct LeafWriter
 	bool has_unchanged_keys; /* each entry is for a new version of a row, with the key of the old */
 
 	BTScanInsert key;
-	Buffer leaf;		   /* locked exclusively, or invalid */
-	OffsetNumber previous; /* where the last entry went on that page */
-	BlockNumber full_page; /* the last that had no room */
-	int declined;		   /* entries in a row that were left to index_insert */
+	Buffer leaf;			 /* locked exclusively, or invalid */
+	Page page;				 /* that of the buffer, or a copy that is to replace it */
+	GenericXLogState *image; /* only for such a copy */
+	int run;				 /* of entries that went in side by side */
+	OffsetNumber previous;	 /* where the last entry went on that page */
+	BlockNumber full_page;	 /* the last that had no room */
+	int declined;			 /* entries in a row that were left to index_insert */
 } LeafWriter;
 
 /*
