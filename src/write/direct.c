@@ -40,7 +40,7 @@ direct_begin(const WritePlan *plan, WriteResult *result, MemoryContext result_co
 	writer->context = CurrentMemoryContext;
 	writer->result = result;
 	writer->command = GetCurrentCommandId(true);
-	writer->backlog = index_backlog_create(&result->in_hand);
+	writer->backlog = index_backlog_create(&result->in_hand, !plan->is_partial_run);
 	writer->may_edit_early = plan->key != NIL && plan->on_written == NULL &&
 							 !has_user_triggers(plan->target) && !refers_to_itself(plan->target);
 	for (WriteKind kind = 0; kind < NUM_WRITE_KINDS; kind++)

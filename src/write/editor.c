@@ -355,7 +355,7 @@ queue_index_entries(const WriteStep *step, EditedTable *table)
 {
 	if (table->queued != NULL)
 	{
-		index_backlog_add_row(table->queued, table->new_row);
+		index_backlog_add_row(table->queued, table->new_row, step->estate);
 		if (!step->may_batch)
 			index_backlog_flush(step->backlog);
 	}

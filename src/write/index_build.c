@@ -66,7 +66,6 @@ index_may_lag(Relation table, Relation index, const IndexInfo *info)
 {
 	return index->rd_rel->relam == BTREE_AM_OID && info->ii_ReadyForInserts &&
 		   index->rd_index->indimmediate && !index->rd_index->indisexclusion &&
-		   info->ii_Expressions == NIL && info->ii_Predicate == NIL &&
 		   !checks_may_read_tables(table);
 }
 
@@ -86,6 +85,7 @@ index_build_create(ResultRelInfo *table)
 
 		/* Another reference would be that of a query or a cursor, which may be scanning it. */
 		if (!index->rd_index->indisunique && index->rd_refcnt == 1 &&
+			is_plain_index(table->ri_IndexRelationInfo[i]) &&
 			index_may_lag(relation, index, table->ri_IndexRelationInfo[i]))
 			indexes = lappend_int(indexes, i);
 	}

@@ -9,6 +9,12 @@
 
 typedef struct IndexBuild IndexBuild;
 
+static inline bool
+is_plain_index(const IndexInfo *info)
+{
+	return info->ii_Expressions == NIL && info->ii_Predicate == NIL;
+}
+
 /* Whether an index may get its entries later than the table gets its rows. */
 extern bool index_may_lag(Relation table, Relation index, const IndexInfo *info);
 

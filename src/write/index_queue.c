@@ -51,6 +51,7 @@ struct IndexBacklog
 	MemoryContext context;
 	MemoryContext scratch;
 	int64 *position;
+	bool sorts_unique_keys;
 	List *tables;
 	List *builds; /* that are postponed */
 	Size size;
@@ -58,12 +59,12 @@ struct IndexBacklog
 };
 
 IndexBacklog *
-index_backlog_create(int64 *position)
+index_backlog_create(int64 *position, bool sorts_unique_keys)
 {
 	IndexBacklog *backlog = palloc(sizeof(IndexBacklog));
 
-	*backlog =
-		(IndexBacklog){CurrentMemoryContext, NULL, position, .max_size = bulk_memory_limit()};
+	*backlog = (IndexBacklog){CurrentMemoryContext, NULL, position, sorts_unique_keys,
+							  .max_size = bulk_memory_limit()};
 	return backlog;
 }
 
@@ -88,15 +89,17 @@ index_sort_key(Relation index)
 					 index->rd_indcollation};
 }
 
-/* An index that is still being built may not have the row's old entry yet. */
+/* Whether an updated row is sure to have an old entry with the same key. */
 static bool
-keeps_its_keys(Relation index, const Bitmapset *updated)
+keeps_its_keys(Relation index, const IndexInfo *info, const Bitmapset *updated)
 {
+	if (updated == NULL || !index->rd_index->indisvalid || !is_plain_index(info))
+		return false;
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
 		if (bms_is_member(index->rd_index->indkey.values[i] - FirstLowInvalidHeapAttributeNumber,
 						  updated))
 			return false;
-	return updated != NULL && index->rd_index->indisvalid;
+	return true;
 }
 
 static IndexQueue *
@@ -104,8 +107,8 @@ create_queue(Relation table, Relation index, IndexInfo *info, const Bitmapset *u
 {
 	IndexQueue *queue = palloc(sizeof(IndexQueue));
 
-	*queue =
-		(IndexQueue){{table, index, info, keeps_its_keys(index, updated)}, index_sort_key(index)};
+	*queue = (IndexQueue){{table, index, info, keeps_its_keys(index, info, updated)},
+						  index_sort_key(index)};
 	initStringInfo(&queue->entries);
 	info->ii_ReadyForInserts = false;
 	return queue;
@@ -153,8 +156,16 @@ queue_size_limit(Relation index)
 	return pages > BTREE_METAPAGE + 1 ? (Size) pages * BLCKSZ : SIZE_MAX;
 }
 
+static inline bool
+meets_predicate(IndexInfo *info, EState *estate)
+{
+	if (info->ii_Predicate != NIL && info->ii_PredicateState == NULL)
+		info->ii_PredicateState = ExecPrepareQual(info->ii_Predicate, estate);
+	return ExecQual(info->ii_PredicateState, GetPerTupleExprContext(estate));
+}
+
 static inline void
-add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row)
+add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row, EState *estate)
 {
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
@@ -163,7 +174,7 @@ add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row)
 
 	if (queue->count++ == 0)
 		queue->max_size = queue_size_limit(queue->writer.index);
-	FormIndexDatum(queue->writer.info, row, NULL, values, nulls);
+	FormIndexDatum(queue->writer.info, row, estate, values, nulls);
 	tuple = index_form_tuple(queue->key.type, values, nulls);
 	tuple->t_tid = row->tts_tid;
 
@@ -177,7 +188,7 @@ add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row)
 }
 
 static SortItem *
-sort_entries(const IndexQueue *queue)
+order_entries(const IndexBacklog *backlog, const IndexQueue *queue)
 {
 	SortItem *items = palloc(queue->count * sizeof(SortItem));
 	char *next = queue->entries.data;
@@ -187,7 +198,8 @@ sort_entries(const IndexQueue *queue)
 		items[i].row = next;
 		next += entry_size(&((Entry *) next)->tuple);
 	}
-	sort_by_key(&queue->key, items, queue->count);
+	if (backlog->sorts_unique_keys || !queue->writer.info->ii_Unique)
+		sort_by_key(&queue->key, items, queue->count);
 	return items;
 }
 
@@ -237,7 +249,7 @@ flush_queue(IndexBacklog *backlog, IndexQueue *queue, bool only_if_in_order)
 	SortItem *items;
 
 	*backlog->position = 0;
-	items = sort_entries(queue);
+	items = order_entries(backlog, queue);
 	if (!only_if_in_order || came_in_order(items, queue->count))
 		write_entries(backlog, queue, items);
 	*backlog->position = position;
@@ -304,21 +316,22 @@ make_room(IndexBacklog *backlog)
 }
 
 void
-index_backlog_add_row(QueuedTable *table, TupleTableSlot *row)
+index_backlog_add_row(QueuedTable *table, TupleTableSlot *row, EState *estate)
 {
 	IndexBacklog *backlog = table->backlog;
 	Size sort_size = 0;
 	ListCell *cell;
 
+	GetPerTupleExprContext(estate)->ecxt_scantuple = row;
 	if (table->build != NULL)
 		index_build_add_row(table->build, row);
 	foreach (cell, table->queues)
 	{
 		IndexQueue *queue = lfirst(cell);
 
-		if (is_left_to_build(table, queue))
+		if (is_left_to_build(table, queue) || !meets_predicate(queue->writer.info, estate))
 			continue;
-		add_entry(backlog, queue, row);
+		add_entry(backlog, queue, row, estate);
 		if (queue->count == SHORT_QUEUE || queue->entries.len > queue->max_size)
 			flush_queue(backlog, queue, queue->entries.len <= queue->max_size);
 		sort_size = Max(sort_size, 2 * sizeof(SortItem) * queue->count);

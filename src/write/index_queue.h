@@ -14,15 +14,18 @@
 typedef struct IndexBacklog IndexBacklog;
 typedef struct QueuedTable QueuedTable;
 
-/* *position is read for each row, and is set if one of its entries fails later. */
-extern IndexBacklog *index_backlog_create(int64 *position);
+/*
+ * *position is read for each row, and is set if one of its entries fails later. Unless
+ * "sorts_unique_keys" is set, those are taken in the order of their rows, as under COPY.
+ */
+extern IndexBacklog *index_backlog_create(int64 *position, bool sorts_unique_keys);
 
 /* "updated" has the columns that the writes may change, and is NULL for inserts. */
 extern QueuedTable *index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo *table,
 											const Bitmapset *updated);
 
 /* Follows ExecInsertIndexTuples, which skips the indexes that have a queue. */
-extern void index_backlog_add_row(QueuedTable *table, TupleTableSlot *row);
+extern void index_backlog_add_row(QueuedTable *table, TupleTableSlot *row, EState *estate);
 
 /* Must be called before anything may look for the rows, and before the indexes are closed. */
 extern void index_backlog_flush(IndexBacklog *backlog);

@@ -141,9 +141,7 @@ finish_batch(void *argument, void *owner, TupleTableSlot **rows, const int64 *po
 	WriteStep *step = inserter->step;
 	ResultRelInfo *table = destination->table;
 
-	/* A rejected duplicate must be the later row, and must wait for others as it would in COPY. */
-	if (destination->queued == NULL && !step->plan->is_partial_run && table->ri_NumIndices > 0 &&
-		count >= MIN_QUEUED_ROWS)
+	if (destination->queued == NULL && table->ri_NumIndices > 0 && count >= MIN_QUEUED_ROWS)
 		destination->queued = index_backlog_add_table(step->backlog, table, NULL);
 
 	for (int i = 0; i < count; i++)
@@ -152,7 +150,7 @@ finish_batch(void *argument, void *owner, TupleTableSlot **rows, const int64 *po
 		if (table->ri_NumIndices > 0 || table->ri_TrigDesc != NULL || step->transition != NULL)
 			after_insert(inserter, destination, rows[i]);
 		if (destination->queued != NULL)
-			index_backlog_add_row(destination->queued, rows[i]);
+			index_backlog_add_row(destination->queued, rows[i], step->estate);
 		step_count_row(step, positions[i], NULL, NULL, table, rows[i]);
 	}
 	step->result->in_hand = 0;
@@ -226,7 +224,7 @@ insert_alone(Inserter *inserter, Destination *destination, TupleTableSlot *row)
 	return row;
 }
 
-/* An orphan that is a duplicate too is left to fail as that, which is what INSERT reports. */
+/* An orphan that is also a duplicate is left to fail as a duplicate, as it would in an INSERT. */
 static pg_noinline bool
 leave_out_orphan(Inserter *inserter, Destination *destination, TupleTableSlot *row, int64 position)
 {
@@ -237,7 +235,7 @@ leave_out_orphan(Inserter *inserter, Destination *destination, TupleTableSlot *r
 
 	if (constraint == NULL)
 		return false;
-	write_waiting_rows(inserter);
+	inserter_flush(inserter);
 	if (has_index_conflict(destination->table, row, step->estate))
 		return false;
 

@@ -45,6 +45,7 @@ KEYED = "CREATE TABLE target (LIKE orders, PRIMARY KEY (id));"
 ICU = 'ALTER TABLE target ALTER code TYPE text COLLATE "en-x-icu";'
 INDEXED = f"""{KEYED} {ICU} CREATE INDEX ON target (customer); CREATE INDEX ON target (ordered);
     CREATE INDEX ON target (code);"""
+REJECTS = '{"reject_table": "order_rejects"}'
 EARLIER_ORDERS = """
     INSERT INTO target SELECT -id, customer, product, store, price, ordered, code || '-1', note
     FROM earlier_orders;"""
@@ -88,6 +89,13 @@ def indexes() -> Iterator[Case]:
     case = into("4 indexes, truncated", INDEXED, 3)
     script = "BEGIN; TRUNCATE target; {}; COMMIT"
     yield replace(case, ours=script.format(case.ours), baseline=script.format(case.baseline))
+
+    case = into("4 indexes, reject table", INDEXED, 1.8)
+    yield replace(case, ours=f"SELECT load_csv('target', csv_file('{ORDERS.path}'), '{REJECTS}')")
+
+    partial = """CREATE UNIQUE INDEX ON target (lower(code));
+        CREATE INDEX ON target (customer) WHERE store > 10"""
+    yield into("expression, partial index", KEYED + partial, 2)
 
     earlier = f"CREATE TABLE earlier_orders AS TABLE {ORDERS.name}_fdw"
     yield with_setup(into("4 indexes, appended", INDEXED + EARLIER_ORDERS, 1.8), earlier)

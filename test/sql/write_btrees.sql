@@ -27,12 +27,13 @@ DECLARE
     rows text := format('SELECT id, id %% 7 AS b, 0 AS version, %s AS a FROM numbers', value);
     repeated text;
 BEGIN
-    CREATE TABLE numbers AS SELECT id, row_number() OVER (ORDER BY random())::int AS n FROM generate_series(1, 9000) AS id;
+    CREATE TABLE numbers AS SELECT id, row_number() OVER (ORDER BY random())::int AS n FROM generate_series(1, 9000) AS id ORDER BY id;
     EXECUTE 'CREATE TABLE stage AS ' || rows;
     CREATE TABLE t (LIKE stage, PRIMARY KEY (id));
     EXECUTE 'CREATE ' || index;
 
-    ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id <= 3000'))$sql$) = 'whole';
+    ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id <= 2000'))$sql$) = 'whole';
+    ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id BETWEEN 1999 AND 3000'), '{"reject_table": "rejects"}')$sql$) = 'whole';
     ASSERT outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id BETWEEN 3001 AND 6000 ORDER BY a'))$sql$) = 'whole';
     UPDATE stage SET version = 1;
     ASSERT outcome($sql$CALL upsert_from_query('t', 'SELECT id, version FROM stage WHERE id <= 6000')$sql$) = 'whole';
@@ -44,7 +45,8 @@ BEGIN
     repeated := outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id > 8000'))$sql$);
     DELETE FROM t WHERE id > 8000;
     ASSERT repeated = outcome('INSERT INTO t SELECT * FROM stage WHERE id > 8000');
-    DROP TABLE numbers, stage, t;
+    ASSERT ARRAY(SELECT line FROM rejects ORDER BY 1) = '{2, 3}';
+    DROP TABLE numbers, stage, t, rejects;
     RETURN repeated;
 END $$;
 
@@ -65,6 +67,9 @@ SELECT value, index, check_index(value, index) FROM (VALUES
     ('''a long prefix '' || n', 'INDEX ON t (a text_pattern_ops)'),
     ('(''name '' || n)::name', 'UNIQUE INDEX ON t (a)'),
     ('repeat(''x'', n % 10 * 100) || n', 'UNIQUE INDEX ON t (a)'),
+    ('''Name '' || n', 'UNIQUE INDEX ON t (lower(a), length(a))'),
+    ('n', 'UNIQUE INDEX ON t (a) WHERE b < 5'),
+    ('n', 'INDEX ON t (a) WHERE version <> 1'),
     ('ARRAY[n % 10, n]', 'UNIQUE INDEX ON t (a)')) AS indexes (value, index);
 
 -- Whatever can query the table in the middle of an upsert finds the updated rows through its index.
