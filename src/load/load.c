@@ -62,7 +62,7 @@ load_or_fail(Load *load)
 {
 	begin_inserting(load);
 
-	/* A query on the target itself must not see the rows that it leads to. */
+	/* A query on the target itself must not see the rows that it has caused to be inserted. */
 	load->stream->snapshot = GetActiveSnapshot();
 	stream_read(load->stream, insert_row, load);
 	end_inserting(load);
@@ -85,7 +85,7 @@ keep_row(RowStream *stream, void *argument)
 	}
 }
 
-/* For a target that can't tell one statement from several. */
+/* Only for a target without triggers, to which several statements are as good as one. */
 static int64
 load_in_runs(Load *load)
 {

@@ -1,10 +1,10 @@
 /*
  * attempts.c
- *	  Applying a batch, again and again until it stands or has failed for good.
+ *	  Applying a batch, with retries after concurrent changes and refused rows.
  *
  * The first attempt locks no row before it writes it. If another transaction gets in between, the
- * attempt is undone, and the batch's rows are locked for the next. That one did is a fact that is
- * looked up: the target has other rows for the batch's keys than those that were judged.
+ * attempt is undone, and the batch's rows are locked for the next. A concurrent change is detected
+ * by reading the batch's keys again: the target then has other rows than those that were judged.
  */
 #include "postgres.h"
 
@@ -44,7 +44,7 @@ report_concurrent_changes(const UpsertPlan *plan)
 						: "Retry the call, or lock the table first."));
 }
 
-/* As of now, but without what this transaction has written since the snapshot was taken. */
+/* Uses the latest snapshot, but hides what this transaction has written since the given one. */
 static uint64
 latest_digest(const Batch *batch, const KeyedTable *table, Snapshot snapshot)
 {
@@ -65,7 +65,10 @@ target_has_changed(const Attempt *attempt)
 			   attempt->judgement.digest;
 }
 
-/* Waiting for its turn does not let a transaction see what the call before it did. */
+/*
+ * Above READ COMMITTED the snapshot predates the advisory lock, so it may miss the previous call's
+ * writes.
+ */
 static void
 require_latest_rows(const Batch *batch, const KeyedTable *table)
 {
@@ -76,7 +79,10 @@ require_latest_rows(const Batch *batch, const KeyedTable *table)
 		report_concurrent_changes(batch->changes->plan);
 }
 
-/* A statement skips a row in silence, be it for another transaction, a policy or a trigger. */
+/*
+ * An UPDATE or DELETE matched fewer rows than it should. Find out whether a concurrent change or
+ * row security was the cause.
+ */
 static void
 explain_unreached_rows(const Attempt *attempt)
 {
@@ -103,7 +109,9 @@ put_write(const RowWrite *write, TupleTableSlot *row, void *attempt)
 	table_writer_put(((Attempt *) attempt)->writer, write);
 }
 
-/* Without a key every row of a group is deleted, and only those that none replaces count as lost.
+/*
+ * Without a key all rows of a group are deleted, so only those that no new row replaces count as
+ * missing.
  */
 static void
 end_of_target(void *argument)
@@ -231,7 +239,10 @@ count_outcomes(const Attempt *attempt, int64 *counts)
 	counts[OUTCOME_IGNORED] = attempt->batch->ignored;
 	counts[OUTCOME_UNCHANGED] += attempt->batch->dropped;
 
-	/* There a change may take several writes, and none was skipped. */
+	/*
+	 * In a history a change may take several writes, and require_whole_history saw that none was
+	 * skipped.
+	 */
 	if (attempt->plan->history != NULL)
 		return;
 	counts[OUTCOME_INSERTED] = result->written[WRITE_INSERT];

@@ -8,7 +8,7 @@
 #include "upsert/plan/plan.h"
 #include "write/side_table.h"
 
-/* What it calls a write. */
+/* The value of the column "action". */
 extern const char *write_action(WriteKind kind);
 
 /* Makes the plan's writes go there too. Returns NULL without that option. */

@@ -115,7 +115,9 @@ inserts_from_function(const StatementWriter *writer)
 	return psprintf("ROWS FROM (csvparse_internal.waiting_inserts() AS (%s))", columns->data);
 }
 
-/* For anything else, it needs a table to send to its workers. */
+/*
+ * Returns the FROM item that has the writes. Citus needs them in a table, to send to its workers.
+ */
 static char *
 writes_of_kind(StatementWriter *writer, WriteKind kind)
 {
@@ -247,7 +249,7 @@ name_if_unreached(const RowWrite *write, void *argument)
 			MemoryContextStrdup(writer->result_context, describe_written_key(writer->plan, write));
 }
 
-/* A row that another transaction has added under a key can make it more than were asked for. */
+/* More rows than expected count too: another transaction may have added one under the same key. */
 static void
 count_unreached(StatementWriter *writer)
 {
@@ -273,7 +275,10 @@ run_commands(StatementWriter *writer)
 	if (plan->key != NIL)
 		add_edits(writer, &parameters);
 
-	/* A load of no rows is a statement all the same. Rules and batches need a plain INSERT. */
+	/*
+	 * A load of no rows still fires statement triggers. Rules, and the batches of postgres_fdw,
+	 * need a plain INSERT.
+	 */
 	if (writer->commands == NIL && (plan->key == NIL || inserts > 0) && plan->on_written == NULL)
 	{
 		WriteCommand command = insert_command(writer, true);

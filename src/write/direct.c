@@ -126,7 +126,7 @@ direct_write(DirectWriter *writer, const RowWrite *write)
 	MemoryContextSwitchTo(caller);
 }
 
-/* A foreign key's trigger knows nothing of the stream, but the first orphan is known here. */
+/* A foreign key's trigger can't name a line, so give its error the position of the first orphan. */
 static void
 blame_orphan(void *argument)
 {
@@ -142,7 +142,7 @@ direct_end(DirectWriter *writer)
 	ErrorContextCallback context = {error_context_stack, blame_orphan, writer};
 	EState *estate = NULL;
 
-	/* A load of no rows is a statement all the same. */
+	/* A load of no rows still fires statement triggers. */
 	if (writer->current == NULL && writer->plan->key == NIL)
 		make_current(writer, open_step(writer, WRITE_INSERT));
 	if (writer->inserter != NULL)

@@ -14,7 +14,10 @@ extern DirectWriter *direct_begin(const WritePlan *plan, WriteResult *result,
 								  MemoryContext result_context);
 extern void direct_forbid_batches(DirectWriter *writer);
 
-/* Writes come kind by kind, but for edits whose order nothing could tell. */
+/*
+ * Writes must come kind by kind, except for an edit of which direct_may_edit_early says that no
+ * trigger or constraint could notice its order.
+ */
 extern bool direct_may_edit_early(DirectWriter *writer, const RowWrite *write);
 extern void direct_write(DirectWriter *writer, const RowWrite *write);
 extern void direct_end(DirectWriter *writer);

@@ -92,7 +92,10 @@ attributes_in(const WritePlan *plan, List *attnums, Oid table)
 	return attributes;
 }
 
-/* Only through such an index can one edit need a value that another gives up. */
+/*
+ * Whether a unique or exclusion index has other columns than the key. Only then can one edit need a
+ * value that another gives up.
+ */
 static bool
 has_unique_index_beside(const ResultRelInfo *info, const Bitmapset *key)
 {
@@ -183,7 +186,7 @@ switch_table(Editor *editor, Oid oid)
 			entry->table = editor->last;
 		}
 
-		/* Or each partition would keep a page pinned. */
+		/* Otherwise each partition would keep a page pinned. */
 		ExecClearTuple(editor->last->old_row);
 		entry = hash_search(editor->tables, &oid, HASH_ENTER, &is_found);
 		if (!is_found)
@@ -421,7 +424,7 @@ editor_put(Editor *editor, const RowWrite *write)
 	if (!table_tuple_fetch_row_version(table->info->ri_RelationDesc, &tid,
 									   step->estate->es_snapshot, table->old_row))
 	{
-		/* A foreign key's action after an earlier run may have taken it. */
+		/* A foreign key's cascade in an earlier run may have deleted the row. */
 		if (!step->plan->is_partial_run)
 			require_unchanged(TM_Updated);
 	}

@@ -11,7 +11,7 @@ typedef struct Editor Editor;
 
 extern Editor *editor_begin(WriteStep *step);
 
-/* Whether no trigger or unique key of the row's own table could tell when the edit is made. */
+/* Whether the order of edits can't matter to the triggers and unique keys of the row's table. */
 extern bool editor_ignores_order(Editor *editor, const RowWrite *write);
 extern void editor_put(Editor *editor, const RowWrite *write);
 extern void editor_end(Editor *editor);

@@ -206,7 +206,10 @@ check_key(KeyChecks *checks, const KeyCheck *check, TupleTableSlot *row)
 	return finding;
 }
 
-/* No lock keeps this transaction's own triggers from deleting a parent. */
+/*
+ * A lock does not stop this transaction's own triggers from deleting a parent, so forget the
+ * parents once another command has run.
+ */
 static inline void
 forget_if_written(ParentKeys *parents)
 {
@@ -260,7 +263,6 @@ key_checks_end_row(KeyChecks *checks)
 		checks->checks[i].trigger->tgenabled = checks->checks[i].firing;
 }
 
-/* Whether nothing between a row's insert and the end of the statement can supply its parent. */
 bool
 key_checks_are_final(const KeyChecks *checks)
 {

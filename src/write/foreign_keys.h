@@ -29,7 +29,11 @@ extern bool key_checks_begin_row(KeyChecks *checks, TupleTableSlot *old_row,
 								 TupleTableSlot *new_row, int64 position);
 extern void key_checks_end_row(KeyChecks *checks);
 
-/* Where they are final, the name of the first constraint that a new row breaks, or NULL. */
+/*
+ * The checks are final if nothing can supply a row's parent before the statement ends. Only then
+ * may the second be called, which returns the name of the first constraint that a new row breaks,
+ * or NULL.
+ */
 extern bool key_checks_are_final(const KeyChecks *checks);
 extern const char *key_checks_broken_by(KeyChecks *checks, TupleTableSlot *row);
 

@@ -14,7 +14,7 @@
 #include "write/insert_buffer.h"
 #include "write/packer.h"
 
-/* What waits for each table that has rows waiting, on average, before all are written. */
+/* All waiting rows are written once the tables that have any average this many rows or bytes. */
 #define BATCH_ROWS 1000
 #define BATCH_SIZE (128 * 1024)
 

@@ -10,7 +10,7 @@
 
 typedef struct InsertBuffer InsertBuffer;
 
-/* Those for one table. */
+/* The waiting rows of one table or partition. */
 typedef struct WaitingRows WaitingRows;
 
 /* Gets rows that have just gone into the table of "owner", with their TIDs. */

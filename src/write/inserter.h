@@ -16,7 +16,7 @@ extern void inserter_put(Inserter *inserter, const RowWrite *write);
 extern TupleTableSlot *inserter_move(Inserter *inserter, TupleTableSlot *row,
 									 ResultRelInfo **table);
 
-/* Is due before anything may look for the rows. */
+/* Must be called before anything may look for the rows. */
 extern void inserter_flush(Inserter *inserter);
 extern void inserter_end(Inserter *inserter);
 

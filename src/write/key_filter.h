@@ -16,7 +16,10 @@ extern KeyFilter *key_filter_create(Relation table, List *key, int64 max_listed)
 extern void key_filter_add(KeyFilter *filter, const Datum *values);
 extern bool key_filter_has_lists(const KeyFilter *filter);
 
-/* Holds each column to its list or its range, which a partition, an index or a server can use. */
+/*
+ * Limits each column to its list or its range, which partition pruning, an index or a remote server
+ * can use.
+ */
 extern char *key_filter_condition(const KeyFilter *filter, ParamListInfo *parameters);
 
 /* A column of t as its base type, and a test of that by the type's own equality. */

@@ -18,7 +18,7 @@
 #define FIRST_BLOCK_SIZE (16 * 1024)
 #define MAX_BLOCK_SIZE (256 * 1024)
 
-/* Values longer than this in all are the toaster's, so nothing would be gained. */
+/* A row with more variable-length data than this will be toasted, which outweighs any gain here. */
 #define MAX_VARIABLE_SIZE 2048
 
 typedef struct PackedColumn
@@ -107,7 +107,9 @@ align(char *data, const PackedColumn *column)
 					 ~(uintptr_t) column->alignment_mask);
 }
 
-/* Returns the end of the data, or NULL for a row that is not for this. The block is all zeros. */
+/*
+ * Returns the end of the data, or NULL if the row must go to heap_form_tuple. The block is zeroed.
+ */
 static pg_attribute_always_inline char *
 pack_values(const Packer *packer, HeapTupleHeader tuple, const Datum *values, const bool *nulls,
 			bool has_nulls)

@@ -37,7 +37,7 @@ typedef struct RowWrite
 	Oid table;
 	ItemPointerData tid;
 
-	int64 position; /* of the row in the stream that asked for this; negative if none did */
+	int64 position; /* of the source row that caused it; negative if there is none */
 	const char *raw;
 	size_t raw_length;
 } RowWrite;
@@ -61,7 +61,8 @@ typedef struct WritePlan
 	List *guards;
 
 	bool nulls_take_defaults;
-	AttrNumber mark;		 /* in which a NULL is always just that, or 0 */
+	AttrNumber
+		mark; /* a column in which a NULL never stands for a default or the old value, or 0 */
 	const RowStream *stream; /* whose positions errors name, or NULL */
 	WrittenHandler *on_written;
 	void *on_written_argument;

@@ -14,7 +14,9 @@ typedef struct SideColumn
 	bool is_not_null;
 } SideColumn;
 
-/* Users keep these tables, so a later release may add columns but must do with the first ones. */
+/*
+ * Users keep these tables, so a later release must still work with one that has only these columns.
+ */
 typedef struct SideTableKind
 {
 	OptionId option;

@@ -31,7 +31,10 @@ add_item(StringInfo list, const char *separator, const char *item)
 	appendStringInfo(list, "%s%s", list->len > 0 ? separator : "", item);
 }
 
-/* Errors learn a row's position from the filter. A last row, of position 0, clears that. */
+/*
+ * The filter calls at_position, so that an error can name its row. A dummy last row, whose position
+ * is 0, ends that.
+ */
 char *
 insert_text(const WritePlan *plan, const WriteCommand *command)
 {
@@ -50,7 +53,7 @@ insert_text(const WritePlan *plan, const WriteCommand *command)
 		command->writes, command->bounds);
 }
 
-/* The equality of arrays is their elements' own, but calls two NULLs equal, and can still join. */
+/* Like IS NOT DISTINCT FROM, but with the type's own equality, and able to drive a hash join. */
 static char *
 sameness(const WritePlan *plan, AttrNumber attnum, const char *value)
 {
@@ -137,7 +140,8 @@ update_text(const WritePlan *plan, const WriteCommand *command)
 	char *match = row_match(plan, command);
 	const char *writes = edits(plan, command);
 
-	/* RETURNING can't see the old row. The lock makes sure that the one read is the one replaced.
+	/*
+	 * RETURNING can't see the old row. The lock makes sure that the row read is the row replaced.
 	 */
 	if (plan->on_written != NULL)
 		writes = psprintf(

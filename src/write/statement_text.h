@@ -13,12 +13,14 @@ typedef struct WriteCommand
 	WriteKind kind;
 	const char *writes;	   /* the FROM item that has them */
 	const char *bounds;	   /* a condition on t that all their rows meet, or NULL */
-	bool is_for_null_keys; /* only, which equality can't find */
+	bool is_for_null_keys; /* for the rows with a NULL key, which equality can't find */
 } WriteCommand;
 
 extern char *insert_text(const WritePlan *plan, const WriteCommand *command);
 
-/* Returns for each row written its kind, its position and, if the plan wants them, its two states.
+/*
+ * The statement returns the kind and position of each write and, if the plan has on_written, the
+ * old and the new row.
  */
 extern char *commands_text(const WritePlan *plan, List *commands);
 

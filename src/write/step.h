@@ -19,7 +19,7 @@ typedef struct WriteStep
 	MemoryContext result_context;
 	ParentKeys *parents; /* shared by the statement's steps, as is the next */
 	IndexBacklog *backlog;
-	bool may_batch; /* rows and their index entries may wait, as far as the whole statement goes */
+	bool may_batch; /* false if a default or a handler may query the table */
 
 	EState *estate;
 	ResultRelInfo *root;
@@ -29,7 +29,7 @@ typedef struct WriteStep
 	TupleTableSlot *new_row;
 } WriteStep;
 
-/* These two belong between AfterTriggerBeginQuery and AfterTriggerEndQuery, and after that. */
+/* Call step_begin after AfterTriggerBeginQuery, and step_end after AfterTriggerEndQuery. */
 extern void step_begin(WriteStep *step);
 extern void step_end(WriteStep *step);
 

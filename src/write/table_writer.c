@@ -91,7 +91,7 @@ prepare_defaults(TableWriter *writer)
 		*column = (ColumnDefault){i, is_supplied, ExecInitExpr(value, NULL)};
 		writer->defaults = lappend(writer->defaults, column);
 
-		/* Such a default may look at the rows before it. */
+		/* A volatile default may query the rows that came before. */
 		if (writer->direct != NULL && contain_volatile_functions_not_nextval((Node *) value))
 			direct_forbid_batches(writer->direct);
 	}
@@ -102,7 +102,10 @@ prepare_defaults(TableWriter *writer)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Returns the write, or else "filled", which lasts until the next call. */
+/*
+ * Returns the write itself if it needs no default, and else "filled", which lasts until the next
+ * call.
+ */
 static inline const RowWrite *
 fill_defaults(TableWriter *writer, const RowWrite *write, RowWrite *filled)
 {

@@ -19,7 +19,7 @@ typedef struct Orphan
 typedef struct WriteResult
 {
 	int64 written[NUM_WRITE_KINDS];
-	int64 unasked;	 /* of those, the ones that no row of the stream asked for */
+	int64 unasked;	 /* of those, the ones that no source row caused */
 	int64 unreached; /* edits by statement that found no row, or that a trigger or policy skipped */
 	char *unreached_key;
 	List *orphans; /* only in a partial run */
@@ -39,7 +39,10 @@ extern void table_writer_take_spool(TableWriter *writer, WriteSpool *spool);
 extern void table_writer_only_inserts_remain(TableWriter *writer);
 extern void table_writer_end(TableWriter *writer);
 
-/* What a plan with skips_before_statement or is_partial_run leaves out, where it can. */
+/*
+ * Fires the BEFORE STATEMENT triggers that a direct plan with skips_before_statement or
+ * is_partial_run leaves out.
+ */
 extern void fire_before_statement(const WritePlan *plan, WriteKind kind);
 
 #endif

@@ -26,13 +26,13 @@ typedef struct Intake
 	Batch *batch;
 	ExprContext *context;
 	Cast *indicator_text;
-	ColumnCast **casts; /* by column, NULL where there is none, as in the next */
+	ColumnCast **casts; /* by column, or NULL for one that needs none */
 	ExprState **defaults;
 	bool has_conversions;
 	GroupCollector *groups; /* or NULL */
 
 	TupleTableSlot *change;
-	int used;	 /* of its columns, as a delete needs no values */
+	int used;	 /* how many of its columns are filled; a delete has no values */
 	int in_hand; /* the column being converted, or -1 */
 	bytea *unsent;
 } Intake;

@@ -1,6 +1,6 @@
 /*
  * batch.h
- *	  All that a call's source has said, read once and kept for as many attempts as it takes.
+ *	  The source's changes, read once and kept for every attempt.
  */
 #ifndef CSVPARSE_UPSERT_BATCH_H
 #define CSVPARSE_UPSERT_BATCH_H
@@ -22,7 +22,7 @@ extern Batch *batch_read(const UpsertPlan *plan);
 /* Puts the dropped rows back, for an attempt under another snapshot. */
 extern void batch_restore(Batch *batch);
 
-/* The one under which the target must be read. */
+/* The snapshot under which the target must be read. */
 extern Snapshot batch_snapshot(const Batch *batch);
 extern void batch_end(Batch *batch);
 

@@ -33,7 +33,7 @@ changes_begin(const UpsertPlan *plan)
 	return changes;
 }
 
-/* It lasts as the changes do, because changes_take may keep it. */
+/* The slot is in the changes' own context, because changes_take may keep it. */
 TupleTableSlot *
 changes_make_slot(const Changes *changes)
 {

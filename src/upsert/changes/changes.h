@@ -11,8 +11,7 @@
 #include "upsert/find/finder.h"
 #include "write/packer.h"
 
-/* A change is the plan's columns and then these. The last two are there only if they can be used.
- */
+/* A change has the plan's columns and then these. The last two exist only if they are needed. */
 #define CHANGE_OPERATION(plan) ((plan)->ncolumns)
 #define CHANGE_POSITION(plan) ((plan)->ncolumns + 1)
 #define CHANGE_RAW(plan) ((plan)->ncolumns + 2) /* its record, for a reject table */
@@ -37,17 +36,19 @@ typedef struct Changes
 
 extern Changes *changes_begin(const UpsertPlan *plan);
 
-/* Is due outside any subtransaction that they must outlast, as it may create a temporary file. */
+/*
+ * May create a temporary file, so do not call it in a subtransaction that the changes must outlive.
+ */
 extern void changes_add(Changes *changes, TupleTableSlot *change);
 
-/* Is due before they are read, unless they were added in key order. */
+/* Call this before reading them, unless they were added in key order. */
 extern void changes_complete(Changes *changes);
 extern void changes_rewind(Changes *changes);
 extern void changes_advance(Changes *changes);
 extern void changes_take(Changes *changes, TupleTableSlot **slot);
 extern void changes_end(Changes *changes);
 
-/* Going through them rewinds the changes. */
+/* Visiting the keys rewinds the changes. */
 extern WantedKeys changes_keys(Changes *changes);
 
 extern TupleTableSlot *changes_make_slot(const Changes *changes);

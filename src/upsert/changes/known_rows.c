@@ -29,13 +29,13 @@
 typedef struct Entry
 {
 	Fingerprint fingerprint;
-	uint32 mark; /* 0 if free; else the row's number in the scan, or CLAIMED and a position */
+	uint32 state; /* 0 if free; else the row's number in the scan, or CLAIMED and a position */
 } Entry;
 
 typedef struct Offer
 {
 	HeapTuple change;
-	uint32 claim; /* the mark that it would leave; 0 if it can claim no row */
+	uint32 claim; /* the state that it would leave; 0 if it can claim no row */
 	Fingerprint fingerprint;
 } Offer;
 
@@ -55,7 +55,9 @@ struct KnownRows
 	TupleTableSlot *unclaimed;
 	TupleTableSlot *restored;
 
-	/* A hash table that never grows. Rows past the limit just aren't known. */
+	/*
+	 * A hash table that never grows. Rows past the limit are left out, so their changes are kept.
+	 */
 	Entry *entries;
 	uint32 capacity;
 	uint32 limit;
@@ -78,7 +80,7 @@ find_entry(const KnownRows *known, const Fingerprint *fingerprint)
 {
 	Entry *entry = home_of(known, fingerprint);
 
-	while (entry->mark != 0 && memcmp(&entry->fingerprint, fingerprint, sizeof(Fingerprint)) != 0)
+	while (entry->state != 0 && memcmp(&entry->fingerprint, fingerprint, sizeof(Fingerprint)) != 0)
 		if (++entry == known->entries + known->capacity)
 			entry = known->entries;
 	return entry;
@@ -93,9 +95,9 @@ fingerprint_live_row(const KnownRows *known, TupleTableSlot *row, Fingerprint *f
 static void
 enter_queued(KnownRows *known, Entry *queued)
 {
-	if (queued->mark != 0)
+	if (queued->state != 0)
 		*find_entry(known, &queued->fingerprint) = *queued;
-	queued->mark = 0;
+	queued->state = 0;
 }
 
 static void
@@ -107,7 +109,7 @@ add_row(TupleTableSlot *row, void *arg)
 	enter_queued(known, queued);
 	if (known->scanned < known->limit && fingerprint_live_row(known, row, &queued->fingerprint))
 	{
-		queued->mark = known->scanned;
+		queued->state = known->scanned;
 		__builtin_prefetch(home_of(known, &queued->fingerprint));
 	}
 	known->live += !is_marked(known->plan, row);
@@ -192,11 +194,11 @@ claim(KnownRows *known, const Offer *offer)
 {
 	Entry *entry = find_entry(known, &offer->fingerprint);
 
-	if (entry->mark == 0 || (entry->mark & CLAIMED))
+	if (entry->state == 0 || (entry->state & CLAIMED))
 		return false;
 	if (known->claimed != NULL)
-		known->claimed[entry->mark] = true;
-	entry->mark = offer->claim;
+		known->claimed[entry->state] = true;
+	entry->state = offer->claim;
 	return true;
 }
 
@@ -267,16 +269,16 @@ TupleTableSlot *
 known_rows_claimant(KnownRows *known, TupleTableSlot *row)
 {
 	Fingerprint fingerprint;
-	uint32 mark;
+	uint32 state;
 
 	if (!fingerprint_live_row(known, row, &fingerprint))
 		return NULL;
-	mark = find_entry(known, &fingerprint)->mark;
-	if (!(mark & CLAIMED))
+	state = find_entry(known, &fingerprint)->state;
+	if (!(state & CLAIMED))
 		return NULL;
 	return change_from_row(known->plan, known->restored, row, known->plan->nsupplied,
-						   (mark & CLAIMED_BY_INSERT) ? OPERATION_INSERT : OPERATION_UPSERT,
-						   mark & MAX_POSITION);
+						   (state & CLAIMED_BY_INSERT) ? OPERATION_INSERT : OPERATION_UPSERT,
+						   state & MAX_POSITION);
 }
 
 static void

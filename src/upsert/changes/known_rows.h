@@ -21,7 +21,7 @@ extern KnownRows *known_rows_read(Changes *changes);
 extern int known_rows_offer(KnownRows *known, TupleTableSlot *change);
 extern int known_rows_complete(KnownRows *known);
 
-/* The change that was dropped for being this row, until the next call, or NULL. */
+/* The change that was dropped because it equals this row, or NULL. It lasts until the next call. */
 extern TupleTableSlot *known_rows_claimant(KnownRows *known, TupleTableSlot *row);
 extern void known_rows_restore(KnownRows *known, Changes *changes);
 

@@ -123,7 +123,9 @@ sort_rows(Sorter *sorter)
 	sorter->next_item = 0;
 }
 
-/* In key order the rows are all over memory. Asked for together, they are waited for only once. */
+/*
+ * In key order the rows lie all over memory. Prefetching many at once overlaps their cache misses.
+ */
 static MinimalTuple
 next_in_memory(Sorter *sorter)
 {

@@ -1,6 +1,6 @@
 /*
  * finder.c
- *	  Finding the rows of rising keys in a target or its tombstones.
+ *	  Finding the rows of a target or its tombstones, for keys that come in ascending order.
  *
  * A table that is written directly is read through its own index, if it has one that fits. That
  * fetches only the rows that have a change. Anything else is read by a query.
@@ -29,8 +29,8 @@ struct Finder
 	KeyScan scan;
 
 	bool is_unique;
-	TupleTableSlot *scanned; /* the scan's first row that has not been passed, or NULL */
-	bool is_given;			 /* that row has been, so the next call passes it */
+	TupleTableSlot *scanned; /* the scan's current row, or NULL at its end */
+	bool is_given;			 /* that row was returned, so the next call skips it */
 
 	Finder *fallback;	  /* or NULL */
 	bool has_fallen_back; /* for the key in hand */
@@ -187,7 +187,10 @@ give_scanned_row(Finder *finder)
 	return give_row(finder);
 }
 
-/* Returns how the scan's first row that has not been given compares to a key. None is highest. */
+/*
+ * Compares the scan's first row that has not been returned with a key. The end of the scan is above
+ * every key, and a NULL key above every row.
+ */
 static int
 compare_scanned(Finder *finder, TupleTableSlot *key)
 {

@@ -1,6 +1,6 @@
 /*
  * finder.h
- *	  Finding the rows of rising keys in a target or its tombstones.
+ *	  Finding the rows of a target or its tombstones, for keys that come in ascending order.
  */
 #ifndef CSVPARSE_UPSERT_FINDER_H
 #define CSVPARSE_UPSERT_FINDER_H
@@ -28,7 +28,9 @@ extern void finder_set_fallback(Finder *finder, Finder *fallback);
 extern TupleTableSlot *finder_first(Finder *finder, TupleTableSlot *key);
 extern TupleTableSlot *finder_next(Finder *finder, TupleTableSlot *key);
 
-/* Of all rows, the next that comes before a key, or with NULL the next at all. */
+/*
+ * In a scan of all rows, returns the next one if it sorts before the key. A NULL key is no limit.
+ */
 extern TupleTableSlot *finder_next_before(Finder *finder, TupleTableSlot *key);
 
 /* Whether the last key's rows came from the fallback. */

@@ -124,8 +124,8 @@ is_selective(const KeyedTable *table, const WantedKeys *keys)
 }
 
 /*
- * A list goes to another server, where a join would not. Here, lists of several columns would make
- * an index try every combination.
+ * postgres_fdw and Citus push down a list of keys, but not a join. Locally, lists on several
+ * columns would make an index scan try every combination.
  */
 static int64
 keys_worth_listing(const UpsertPlan *plan, const KeyedTable *table)
@@ -192,13 +192,15 @@ select_rows(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *k
 	return selection;
 }
 
+/* By the given columns of the select list, or with NULL by its first ones. */
 static char *
-key_order(const UpsertPlan *plan)
+order_by(int count, const int *columns)
 {
 	StringInfo order = makeStringInfo();
 
-	for (int i = 0; i < plan->nkeys; i++)
-		appendStringInfo(order, "%s%d", i == 0 ? "ORDER BY " : ", ", i + 1);
+	for (int i = 0; i < count; i++)
+		appendStringInfo(order, "%s%d", i == 0 ? "ORDER BY " : ", ",
+						 (columns != NULL ? columns[i] : i) + 1);
 	return order->data;
 }
 
@@ -245,17 +247,8 @@ scan_prepare(const UpsertPlan *plan, const KeyedTable *table, const WantedKeys *
 {
 	Selection selection = select_rows(plan, table, keys, AT_LEAST_THE_KEYS);
 
-	return (KeyScan){prepare_select(plan, table, &selection, key_order(plan)), selection.keys};
-}
-
-static char *
-group_order(const Grouping *grouping)
-{
-	StringInfo order = makeStringInfo();
-
-	for (int i = 0; i < grouping->plan->nkeys; i++)
-		appendStringInfo(order, "%s%d", i == 0 ? "ORDER BY " : ", ", grouping->columns[i] + 1);
-	return order->data;
+	return (KeyScan){prepare_select(plan, table, &selection, order_by(plan->nkeys, NULL)),
+					 selection.keys};
 }
 
 KeyScan
@@ -263,7 +256,8 @@ scan_prepare_groups(const UpsertPlan *plan, const WantedKeys *groups)
 {
 	const UpsertPlan *by_group = plan->grouping->plan;
 	Selection selection = select_rows(by_group, &by_group->target, groups, ONLY_THE_KEYS);
-	char *order = deletes_whole_groups(plan) ? group_order(plan->grouping) : key_order(plan);
+	char *order = deletes_whole_groups(plan) ? order_by(by_group->nkeys, plan->grouping->columns)
+											 : order_by(plan->nkeys, NULL);
 
 	return (KeyScan){prepare_select(plan, &plan->target, &selection, order), selection.keys};
 }
@@ -276,7 +270,10 @@ scan_unordered(const UpsertPlan *plan, Snapshot snapshot, SlotHandler *handler, 
 	statement_run(prepare_select(plan, &plan->target, &selection, ""), snapshot, handler, argument);
 }
 
-/* Locking is apart from the scan, in which row security would then hide what may only be read. */
+/*
+ * A separate query, because FOR UPDATE in the scan would make row security hide the rows that the
+ * caller may only read.
+ */
 void
 lock_rows(const UpsertPlan *plan, const WantedKeys *keys)
 {
@@ -288,7 +285,8 @@ lock_rows(const UpsertPlan *plan, const WantedKeys *keys)
 	selection = select_rows(plan, keys != NULL ? &plan->target : present_rows(plan), keys,
 							ONLY_THE_KEYS_IF_LOCAL);
 	sql = psprintf("SELECT %s FROM %s %s FOR NO KEY UPDATE OF t",
-				   select_list(&plan->target, plan->nkeys), selection.sql, key_order(plan));
+				   select_list(&plan->target, plan->nkeys), selection.sql,
+				   order_by(plan->nkeys, NULL));
 	statement_run(statement_prepare_with(sql, selection.parameters, selection.relations), NULL,
 				  NULL, NULL);
 	if (selection.keys != NULL)

@@ -44,7 +44,10 @@ carry_out(Judge *judge, Verdict verdict, TupleTableSlot *change, const Held *hel
 				  make_tombstone_write(&judge->tombstone_writes, change, held->tombstone));
 }
 
-/* Such rows may have no version, no key, or one key between them. */
+/*
+ * A missing row leaves no tombstone if its key or version is NULL, or if the row before had the
+ * same key.
+ */
 static bool
 may_leave_tombstone(Judge *judge, TupleTableSlot *row)
 {

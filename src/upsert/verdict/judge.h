@@ -9,7 +9,7 @@
 
 extern void judge_changes(Judgement *judgement);
 
-/* What the judge would find of the target under a snapshot, or of the tombstones. */
+/* A digest of the rows that judge_changes would read from the table under this snapshot. */
 extern uint64 digest_rows(const Batch *batch, const KeyedTable *table, Snapshot snapshot);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * writes.c
- *	  The writes that a verdict comes to.
+ *	  Turning a verdict into a RowWrite.
  */
 #include "postgres.h"
 
@@ -23,7 +23,7 @@ write_maker(const UpsertPlan *plan, const KeyedTable *table)
 		{.values = palloc0(width * sizeof(Datum)), .nulls = memset(palloc(width), true, width)}};
 }
 
-/* Takes the change's first columns, and from the row what it takes to find that again. */
+/* Copies the change's first "count" columns, and the row's TID or guard columns. */
 static RowWrite *
 fill_write(WriteMaker *maker, WriteKind kind, TupleTableSlot *change, int count,
 		   TupleTableSlot *row)

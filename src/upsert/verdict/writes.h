@@ -1,13 +1,13 @@
 /*
  * writes.h
- *	  The writes that a verdict comes to.
+ *	  Turning a verdict into a RowWrite.
  */
 #ifndef CSVPARSE_UPSERT_WRITES_H
 #define CSVPARSE_UPSERT_WRITES_H
 
 #include "upsert/verdict/rules.h"
 
-/* Room for one write to a table, which lasts until the next is made in it. */
+/* A buffer for one RowWrite, which each call overwrites. */
 typedef struct WriteMaker
 {
 	const UpsertPlan *plan;
