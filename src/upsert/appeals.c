@@ -4,8 +4,8 @@
  *
  * A change may have lacked a parent row or a unique value that a change accepted since then
  * provides. And where a key's changes are folded into one write, a bad one makes the newer ones
- *fail too. So each such change is tried again, together with the accepted changes of its key and no
- * other refused one. It stays refused only if that fails.
+ * fail too. So each such change is tried again, together with the accepted changes of its key and
+ * no other refused one. It stays refused only if that fails.
  */
 #include "postgres.h"
 

@@ -4,8 +4,7 @@
  *
  * The delete has waited for every transaction that had locked the row to refer to it, and none can
  * lock it now. So if a new snapshot shows no referencing row in the other table's index, neither a
- * check nor a cascade has anything to do. A row that is referred to is left to PostgreSQL's
- *trigger.
+ * check nor a cascade has anything to do. Any other row is left to PostgreSQL's trigger.
  */
 #include "postgres.h"
 

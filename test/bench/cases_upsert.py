@@ -46,7 +46,8 @@ RESULT = "SELECT count(*), sum(hashtextextended(t::text, 0)) FROM upsert_target 
 
 def reset(full: bool) -> str:
     return f"""
-        DROP TABLE IF EXISTS upsert_children, upsert_target, upsert_target_tombstones, pg_temp.copied;
+        DROP TABLE IF EXISTS upsert_children, upsert_target, upsert_target_tombstones;
+        DROP TABLE IF EXISTS pg_temp.copied;
         CREATE TABLE upsert_target AS SELECT * FROM upsert_rows WHERE {full};
         ALTER TABLE upsert_target ADD PRIMARY KEY (id);
         VACUUM ANALYZE upsert_target;
