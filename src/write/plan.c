@@ -8,9 +8,11 @@
 #include "access/sysattr.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
+#include "miscadmin.h"
 #include "optimizer/planner.h"
 #include "parser/parse_relation.h"
 #include "tcop/utility.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
@@ -39,6 +41,21 @@ open_write_target(Oid relation)
 	return target;
 }
 
+/* ALTER TABLE's own errors would not say which column, or why it is being added. */
+static void
+require_alterable(Relation target, const char *column)
+{
+	bool is_owner = has_privs_of_role(GetUserId(), target->rd_rel->relowner);
+
+	if (!is_owner || target->rd_rel->relkind == RELKIND_VIEW || target->rd_rel->relispartition)
+		ereport(
+			ERROR, errcode(is_owner ? ERRCODE_WRONG_OBJECT_TYPE : ERRCODE_INSUFFICIENT_PRIVILEGE),
+			errmsg("cannot add column \"%s\" to %s", column, RelationGetRelationName(target)),
+			is_owner ? errdetail("A view or a partition has its columns from another table.")
+					 : errdetail("The option \"extra_columns\" adds columns only for the owner."),
+			errhint("Have the owner add the column, and run the call again."));
+}
+
 /* Adds the shape's columns from "first" on. ALTER TABLE wants the table closed meanwhile. */
 Relation
 add_text_columns(Relation target, const Shape *shape, int first)
@@ -47,6 +64,7 @@ add_text_columns(Relation target, const Shape *shape, int first)
 
 	if (first == shape->count)
 		return target;
+	require_alterable(target, shape->columns[first].name);
 	relation_close(target, NoLock);
 	for (int i = first; i < shape->count; i++)
 	{

@@ -95,6 +95,17 @@ SET ROLE regress_script_runner;
 CALL run_bulk_insert('', '.');
 RESET ROLE;
 
+-- Only the owner may restart an identity. Another role can follow the hint, and the numbers go on.
+GRANT pg_read_server_files TO regress_script_runner;
+GRANT USAGE ON SCHEMA bulk_scripts TO regress_script_runner;
+GRANT INSERT, TRUNCATE ON customer TO regress_script_runner;
+TABLE customer;
+SET ROLE regress_script_runner;
+CALL run_bulk_insert('TRUNCATE TABLE customer');
+CALL run_bulk_insert($$BULK INSERT customer FROM 'Script Customers.csv' WITH (FORMAT = 'CSV', FIRSTROW = 2, MODE = 'replace')$$, '.');
+RESET ROLE;
+TABLE customer;
+
 SET client_min_messages = warning;
 DROP SCHEMA bulk_scripts CASCADE;
 DROP ROLE regress_script_runner;

@@ -97,6 +97,10 @@ CALL upsert_from_csv('strict', E'id,v,name\n1,2,x\n', version => 'v', options =>
 -- Only the owner adds columns, and only to a table.
 CREATE VIEW narrow AS SELECT id, amount FROM target;
 CALL upsert_from_csv('narrow', E'id,amount,more\n2,6,x\n', 'id', options => :'add');
+CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY HASH (id);
+CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CALL upsert_from_csv('part', E'id,more\n2,x\n', options => :'add');
+CALL upsert_from_csv('parted', E'id,more\n2,x\n', options => :'add');
 CREATE ROLE regress_columns_etl;
 GRANT USAGE ON SCHEMA upsert_columns TO regress_columns_etl;
 GRANT ALL ON target TO regress_columns_etl;

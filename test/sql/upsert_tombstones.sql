@@ -41,6 +41,14 @@ ALTER TABLE target ALTER version TYPE bigint;
 CALL apply($$('D', 2, 2)$$);
 ALTER TABLE target_tombstones ALTER version TYPE bigint;
 
+-- The hint for a changed type keeps the collation, and following it is enough.
+CREATE TABLE coded (code varchar(3) COLLATE "C" PRIMARY KEY, version int);
+CALL create_tombstones('coded', version => 'version');
+ALTER TABLE coded ALTER code TYPE varchar(5) COLLATE "C";
+CALL upsert_from_csv('coded', E'code,version\nabcde,1\n', version => 'version');
+ALTER TABLE upsert_tombstones.coded_tombstones ALTER code TYPE character varying(5) COLLATE "C";
+CALL upsert_from_csv('coded', E'code,version\nabcde,1\n', version => 'version');
+
 -- Calling it again keeps what is remembered, and so does renaming either table.
 CALL create_tombstones('target', 'id', 'version');
 ALTER TABLE target RENAME TO renamed;
