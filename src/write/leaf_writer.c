@@ -117,7 +117,10 @@ place_from_root(LeafWriter *writer)
 	release_leaf(writer);
 	CHECK_FOR_INTERRUPTS();
 	_bt_freestack(lock_btree_leaf(writer->index, writer->table, writer->key, &writer->leaf));
-	CheckForSerializableConflictIn(writer->index, NULL, BufferGetBlockNumber(writer->leaf));
+	if (BufferGetBlockNumber(writer->leaf) != writer->block)
+		writer->added = 0;
+	writer->block = BufferGetBlockNumber(writer->leaf);
+	CheckForSerializableConflictIn(writer->index, NULL, writer->block);
 
 	writer->page = BufferGetPage(writer->leaf);
 	writer->run = 0;
@@ -197,26 +200,46 @@ try_leaf(LeafWriter *writer, IndexTuple entry)
 	return true;
 }
 
+/* Whether keys repeat on the page more often than the entries that were just added explain. */
+static bool
+may_have_old_versions(const LeafWriter *writer)
+{
+	Page page = writer->page;
+	OffsetNumber last = PageGetMaxOffsetNumber(page);
+	IndexTuple before = NULL;
+	int repeats = 0;
+
+	for (OffsetNumber offset = P_FIRSTDATAKEY(BTPageGetOpaque(page)); offset <= last; offset++)
+	{
+		IndexTuple item = (IndexTuple) PageGetItem(page, PageGetItemId(page, offset));
+
+		if (BTreeTupleIsPosting(item))
+			repeats += BTreeTupleGetNPosting(item) - 1;
+		if (before != NULL && _bt_keep_natts_fast(writer->index, before, item) > writer->key->keysz)
+			repeats++;
+		before = item;
+	}
+	return repeats > writer->added;
+}
+
 /*
- * The hint "indexUnchanged" makes a full page look for dead row versions before it splits. Looking
- * again moments later would find none.
+ * The hint "indexUnchanged" makes a full page look in the heap for dead row versions before it
+ * splits. That is wasted on those that this statement has replaced, as they are not dead yet.
  */
 static void
 insert_generally(LeafWriter *writer, IndexTuple entry)
 {
-	BlockNumber page =
-		BufferIsValid(writer->leaf) ? BufferGetBlockNumber(writer->leaf) : InvalidBlockNumber;
-	bool was_cleaned = page != InvalidBlockNumber && page == writer->full_page;
+	bool wants_cleaning = writer->has_unchanged_keys &&
+						  (!BufferIsValid(writer->leaf) || may_have_old_versions(writer));
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
 
-	writer->full_page = page;
 	release_leaf(writer);
 	CHECK_FOR_INTERRUPTS();
 	index_deform_tuple(entry, RelationGetDescr(writer->index), values, nulls);
 	index_insert(writer->index, values, nulls, &entry->t_tid, writer->table,
-				 checks_uniqueness(writer) ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO,
-				 writer->has_unchanged_keys && !was_cleaned, writer->info);
+				 checks_uniqueness(writer) ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, wants_cleaning,
+				 writer->info);
 }
 
 void
@@ -229,6 +252,7 @@ leaf_writer_add(LeafWriter *writer, IndexTuple entry)
 		writer->declined++;
 		insert_generally(writer, entry);
 	}
+	writer->added++;
 }
 
 void

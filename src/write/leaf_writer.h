@@ -26,7 +26,8 @@ typedef struct LeafWriter
 	GenericXLogState *image; /* only for such a copy */
 	int run;				 /* of entries that went in side by side */
 	OffsetNumber previous;	 /* where the last entry went on that page */
-	BlockNumber full_page;	 /* the last that had no room */
+	BlockNumber block;		 /* of the leaf that was locked last */
+	int added;				 /* entries, since the first that belonged on it */
 	int declined;			 /* entries in a row that were left to index_insert */
 } LeafWriter;
 

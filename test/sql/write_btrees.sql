@@ -87,4 +87,22 @@ SELECT updated FROM apply_query('t', 'SELECT id, 1 AS version FROM t', options =
 ALTER TABLE t ADD counted int, ALTER counted SET DEFAULT count_rows();
 SELECT updated, inserted FROM apply_query('t', 'SELECT generate_series(2500, 3001) AS id, 2 AS version');
 
+-- With no VACUUM, an index that no query reads loses the entries of old row versions, as under UPDATE.
+CREATE TEMP TABLE upserted AS SELECT id, 0 AS version, -id AS code FROM generate_series(1, 8000) AS id;
+CREATE TEMP TABLE updated AS TABLE upserted;
+ALTER TABLE upserted ADD PRIMARY KEY (id);
+CREATE INDEX upserted_codes ON upserted (code);
+CREATE INDEX updated_codes ON updated (code);
+CREATE INDEX ON upserted (version);
+CREATE INDEX ON updated (version);
+DO $$
+BEGIN
+    FOR night IN 1..30 LOOP
+        UPDATE updated SET version = night WHERE hashint4(id * night) % 3 <> 0;
+        CALL upsert_from_query('upserted', 'SELECT id, version FROM updated');
+        COMMIT;
+    END LOOP;
+END $$;
+SELECT pg_relation_size('upserted_codes') < 1.2 * pg_relation_size('updated_codes') AS is_as_small;
+
 DROP SCHEMA write_btrees CASCADE;
