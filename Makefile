@@ -75,8 +75,6 @@ dist:
 deb: all
 	PG_CONFIG=$(PG_CONFIG) .ci/deb $(EXTVERSION) $(MAJORVERSION) $(VERSION)
 
-src/bulk/row_builder.o: CFLAGS += $(CFLAGS_VECTORIZE)
-
 $(OBJS): $(wildcard src/*.h src/*/*.h src/*/*/*.h) .build-settings
 
 # Objects built for one server must never be linked for another.

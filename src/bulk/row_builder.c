@@ -7,14 +7,15 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
-#include "funcapi.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "bulk/row_builder.h"
 #include "compat.h"
 #include "schema/column.h"
+#include "write/packer.h"
 
 /* A column that the source lacks, and its default or generation expression. */
 typedef struct Computed
@@ -30,6 +31,7 @@ typedef struct RowBuilder
 	Relation relation;
 	EState *estate;
 	TupleTableSlot *slot;
+	Packer *packer;
 	List *varlenas;				/* indexes of columns */
 	List *computed;				/* the generated columns come last */
 	ResultRelInfo *constraints; /* NULL if there are none to check */
@@ -147,6 +149,7 @@ build_row(RowStream *stream, void *argument)
 	RowBuilder *builder = argument;
 	TupleTableSlot *slot = builder->slot;
 	ErrorContextCallback context = {error_context_stack, row_context, stream};
+	HeapTuple row;
 
 	error_context_stack = &context;
 	fill_slot(builder);
@@ -157,9 +160,11 @@ build_row(RowStream *stream, void *argument)
 	}
 	error_context_stack = context.previous;
 
-	batch_queue_add_row(builder->queue,
-						DatumGetHeapTupleHeader(HeapTupleGetDatum(heap_form_tuple(
-							slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull))));
+	/* With no TOAST pointer left, a tuple lacks only its length to be a composite value. */
+	row = packer_form(builder->packer, slot->tts_values, slot->tts_isnull);
+	HeapTupleHeaderSetDatumLength(row->t_data, row->t_len);
+	batch_queue_add_row(builder->queue, row->t_data);
+	packer_reset(builder->packer);
 }
 
 void
@@ -172,6 +177,7 @@ build_rows(RowStream *stream, BatchQueue *queue)
 
 	builder.slot = ExecInitExtraTupleSlot(builder.estate, relation->rd_att, &TTSOpsVirtual);
 	builder.slot->tts_tableOid = RelationGetRelid(relation);
+	builder.packer = packer_create(relation->rd_att);
 	GetPerTupleExprContext(builder.estate)->ecxt_scantuple = builder.slot;
 	if (!stream->has_no_header)
 	{
