@@ -33,7 +33,8 @@ typedef struct EditedTable
 	bool may_lose_rows; /* to other partitions */
 	bool ignores_order;
 	int64 indexed_updates;
-	QueuedTable *queued; /* NULL while index entries are added at once */
+	bool may_queue;		 /* index entries */
+	QueuedTable *queued; /* NULL while the executor adds them */
 	TupleTableSlot *old_row;
 	TupleTableSlot *new_row;
 } EditedTable;
@@ -138,6 +139,8 @@ prepare_updates(const Editor *editor, EditedTable *table)
 	table->ignores_order &=
 		!table->may_lose_rows &&
 		!has_unique_index_beside(table->info, attributes_in(plan, plan->key, table->oid));
+	table->may_queue =
+		table->ignores_order && !plan->is_partial_run && !has_user_triggers(plan->target);
 }
 
 static EditedTable *
@@ -352,21 +355,20 @@ make_new_row(const Editor *editor, EditedTable *table, const RowWrite *write)
 	ExecStoreVirtualTuple(row);
 }
 
-/* Once there have been enough such updates, the later ones have their B-tree entries queued. */
+/* Once there have been enough such updates, the later ones leave their B-tree entries to us. */
 static inline void
-queue_index_entries(const WriteStep *step, EditedTable *table)
+add_index_entries(const WriteStep *step, EditedTable *table)
 {
-	if (table->queued != NULL)
+	if (table->queued == NULL)
 	{
-		index_backlog_add_row(table->queued, table->new_row, step->estate);
-		if (!step->may_batch)
-			index_backlog_flush(step->backlog);
+		if (++table->indexed_updates == MIN_QUEUED_ROWS)
+			table->queued = index_backlog_add_table(
+				step->backlog, table->info, ExecGetAllUpdatedCols(table->info, step->estate));
 	}
-	else if (++table->indexed_updates == MIN_QUEUED_ROWS && step->may_batch &&
-			 table->ignores_order && !step->plan->is_partial_run &&
-			 !has_user_triggers(step->plan->target))
-		table->queued = index_backlog_add_table(step->backlog, table->info,
-												ExecGetAllUpdatedCols(table->info, step->estate));
+	else if (table->may_queue && step->may_batch)
+		index_backlog_add_row(table->queued, table->new_row, step->estate);
+	else
+		index_backlog_bypass(table->queued, table->old_row, table->new_row, step->estate);
 }
 
 static void
@@ -399,7 +401,7 @@ update_row(Editor *editor, EditedTable *table, ItemPointer tid, int64 position)
 		ExecConstraints(table->info, row, estate);
 	require_unchanged(replace_row(table->info, tid, row, estate, &is_hot, &rechecks));
 	if (!is_hot)
-		queue_index_entries(step, table);
+		add_index_entries(step, table);
 
 	if (key_checks_begin_row(table->checks, table->old_row, row, position) ||
 		step->transition != NULL)

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "catalog/index.h"
+#include "utils/datum.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
@@ -32,7 +33,7 @@ typedef struct Entry
 
 typedef struct IndexQueue
 {
-	LeafWriter writer; /* one that has not started */
+	LeafWriter writer; /* holds no page */
 	SortKey key;
 	StringInfoData entries;
 	int count;
@@ -89,11 +90,17 @@ index_sort_key(Relation index)
 					 index->rd_indcollation};
 }
 
-/* Whether an updated row is sure to have an old entry with the same key. */
+/* Whether each old row is sure to have an entry, with the values of its columns as the key. */
+static inline bool
+holds_every_row(Relation index, const IndexInfo *info)
+{
+	return index->rd_index->indisvalid && is_plain_index(info);
+}
+
 static bool
 keeps_its_keys(Relation index, const IndexInfo *info, const Bitmapset *updated)
 {
-	if (updated == NULL || !index->rd_index->indisvalid || !is_plain_index(info))
+	if (updated == NULL || !holds_every_row(index, info))
 		return false;
 	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
 		if (bms_is_member(index->rd_index->indkey.values[i] - FirstLowInvalidHeapAttributeNumber,
@@ -164,20 +171,27 @@ meets_predicate(IndexInfo *info, EState *estate)
 	return ExecQual(info->ii_PredicateState, GetPerTupleExprContext(estate));
 }
 
-static inline void
-add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row, EState *estate)
+static inline IndexTuple
+form_entry(const IndexQueue *queue, TupleTableSlot *row, EState *estate)
 {
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
 	IndexTuple tuple;
+
+	FormIndexDatum(queue->writer.info, row, estate, values, nulls);
+	tuple = index_form_tuple(queue->key.type, values, nulls);
+	tuple->t_tid = row->tts_tid;
+	return tuple;
+}
+
+static inline void
+add_entry(IndexBacklog *backlog, IndexQueue *queue, TupleTableSlot *row, EState *estate)
+{
+	IndexTuple tuple = form_entry(queue, row, estate);
 	Entry *entry;
 
 	if (queue->count++ == 0)
 		queue->max_size = queue_size_limit(queue->writer.index);
-	FormIndexDatum(queue->writer.info, row, estate, values, nulls);
-	tuple = index_form_tuple(queue->key.type, values, nulls);
-	tuple->t_tid = row->tts_tid;
-
 	enlargeStringInfo(&queue->entries, entry_size(tuple));
 	entry = (Entry *) (queue->entries.data + queue->entries.len);
 	entry->position = *backlog->position;
@@ -237,7 +251,7 @@ write_entries(IndexBacklog *backlog, IndexQueue *queue, const SortItem *items)
 		*backlog->position = entry->position;
 		leaf_writer_add(&writer, &entry->tuple);
 	}
-	leaf_writer_end(&writer);
+	leaf_writer_release(&writer);
 	empty_queue(backlog, queue);
 }
 
@@ -338,4 +352,49 @@ index_backlog_add_row(QueuedTable *table, TupleTableSlot *row, EState *estate)
 	}
 	if (backlog->size + sort_size > backlog->max_size)
 		make_room(backlog);
+}
+
+/* A trigger may change any column, so the bytes are compared, as they are for a HOT update. */
+static inline bool
+has_same_key(const LeafWriter *writer, TupleTableSlot *old_row, TupleTableSlot *row)
+{
+	for (int i = 0; i < writer->info->ii_NumIndexKeyAttrs; i++)
+	{
+		AttrNumber attnum = writer->info->ii_IndexAttrNumbers[i];
+		Form_pg_attribute column = TupleDescAttr(row->tts_tupleDescriptor, attnum - 1);
+		bool was_null;
+		bool is_null;
+		Datum old_value = slot_getattr(old_row, attnum, &was_null);
+		Datum value = slot_getattr(row, attnum, &is_null);
+
+		if (was_null != is_null ||
+			(!is_null && !datumIsEqual(old_value, value, column->attbyval, column->attlen)))
+			return false;
+	}
+	return true;
+}
+
+void
+index_backlog_bypass(QueuedTable *table, TupleTableSlot *old_row, TupleTableSlot *row,
+					 EState *estate)
+{
+	ListCell *cell;
+
+	GetPerTupleExprContext(estate)->ecxt_scantuple = row;
+	foreach (cell, table->queues)
+	{
+		IndexQueue *queue = lfirst(cell);
+		LeafWriter *writer = &queue->writer;
+		IndexTuple tuple;
+
+		Assert(queue->count == 0);
+		if (!meets_predicate(writer->info, estate))
+			continue;
+		tuple = form_entry(queue, row, estate);
+		writer->has_unchanged_keys =
+			holds_every_row(writer->index, writer->info) && has_same_key(writer, old_row, row);
+		leaf_writer_add(writer, tuple);
+		leaf_writer_release(writer);
+		pfree(tuple);
+	}
 }

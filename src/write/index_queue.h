@@ -27,6 +27,10 @@ extern QueuedTable *index_backlog_add_table(IndexBacklog *backlog, ResultRelInfo
 /* Follows ExecInsertIndexTuples, which skips the indexes that have a queue. */
 extern void index_backlog_add_row(QueuedTable *table, TupleTableSlot *row, EState *estate);
 
+/* Adds an updated row's entries at once instead. The table's queues must be empty. */
+extern void index_backlog_bypass(QueuedTable *table, TupleTableSlot *old_row, TupleTableSlot *row,
+								 EState *estate);
+
 /* Must be called before anything may look for the rows, and before the indexes are closed. */
 extern void index_backlog_flush(IndexBacklog *backlog);
 

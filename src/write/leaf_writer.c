@@ -98,8 +98,8 @@ place_after_previous(const LeafWriter *writer)
 	return place;
 }
 
-static void
-release_leaf(LeafWriter *writer)
+void
+leaf_writer_release(LeafWriter *writer)
 {
 	if (writer->image != NULL)
 		GenericXLogFinish(writer->image);
@@ -114,7 +114,7 @@ place_from_root(LeafWriter *writer)
 {
 	BTPageOpaque opaque;
 
-	release_leaf(writer);
+	leaf_writer_release(writer);
 	CHECK_FOR_INTERRUPTS();
 	_bt_freestack(lock_btree_leaf(writer->index, writer->table, writer->key, &writer->leaf));
 	if (BufferGetBlockNumber(writer->leaf) != writer->block)
@@ -234,7 +234,7 @@ insert_generally(LeafWriter *writer, IndexTuple entry)
 	Datum values[INDEX_MAX_KEYS];
 	bool nulls[INDEX_MAX_KEYS];
 
-	release_leaf(writer);
+	leaf_writer_release(writer);
 	CHECK_FOR_INTERRUPTS();
 	index_deform_tuple(entry, RelationGetDescr(writer->index), values, nulls);
 	index_insert(writer->index, values, nulls, &entry->t_tid, writer->table,
@@ -253,12 +253,4 @@ leaf_writer_add(LeafWriter *writer, IndexTuple entry)
 		insert_generally(writer, entry);
 	}
 	writer->added++;
-}
-
-void
-leaf_writer_end(LeafWriter *writer)
-{
-	release_leaf(writer);
-	if (writer->key != NULL)
-		pfree(writer->key);
 }

@@ -33,9 +33,9 @@ typedef struct LeafWriter
 
 /*
  * Any order gives the right index. A page stays locked until the next call, so the caller must do
- * nothing in between that may wait or take long.
+ * nothing in between that may wait or take long. The first call's memory context must last.
  */
 extern void leaf_writer_add(LeafWriter *writer, IndexTuple entry);
-extern void leaf_writer_end(LeafWriter *writer);
+extern void leaf_writer_release(LeafWriter *writer);
 
 #endif

@@ -20,8 +20,16 @@ EXCEPTION WHEN unique_violation THEN
     RETURN 'duplicate';
 END $$;
 
+CREATE FUNCTION repeat_key() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    IF NEW.id = 1000 AND NEW.version > 3 THEN
+        EXECUTE 'SELECT a, b FROM t WHERE id = 4000' INTO NEW.a, NEW.b;
+    END IF;
+    RETURN NEW;
+END $$;
+
 -- Column a follows from n, which is drawn at random. The index is filled, appended to, updated with and
--- without a change of its key, and refilled over dead entries. The last batch repeats one value.
+-- without a change of its key, and refilled over dead entries. Then a load and a trigger each repeat one value.
 CREATE FUNCTION check_index(value text, index text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     rows text := format('SELECT id, id %% 7 AS b, 0 AS version, %s AS a FROM numbers', value);
@@ -45,6 +53,12 @@ BEGIN
     repeated := outcome($sql$SELECT load_csv('t', to_csv('SELECT * FROM stage WHERE id > 8000'))$sql$);
     DELETE FROM t WHERE id > 8000;
     ASSERT repeated = outcome('INSERT INTO t SELECT * FROM stage WHERE id > 8000');
+
+    DELETE FROM t WHERE id > 8000;
+    CREATE INDEX ON t (version);
+    CREATE TRIGGER repeat_key BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION repeat_key();
+    ASSERT outcome($sql$CALL upsert_from_query('t', 'SELECT id, 3 AS version FROM t WHERE id <= 2000')$sql$) = 'whole';
+    ASSERT outcome($sql$CALL upsert_from_query('t', 'SELECT id, 4 AS version FROM t WHERE id <= 1000')$sql$) = repeated;
     ASSERT ARRAY(SELECT line FROM rejects ORDER BY 1) = '{2, 3}';
     DROP TABLE numbers, stage, t, rejects;
     RETURN repeated;
@@ -86,6 +100,27 @@ CREATE TRIGGER watch AFTER INSERT ON output EXECUTE FUNCTION watch();
 SELECT updated FROM apply_query('t', 'SELECT id, 1 AS version FROM t', options => '{"output_table": "output"}');
 ALTER TABLE t ADD counted int, ALTER counted SET DEFAULT count_rows();
 SELECT updated, inserted FROM apply_query('t', 'SELECT generate_series(2500, 3001) AS id, 2 AS version');
+
+-- A trigger finds the row before its own in an index, also when it moves rows to another partition.
+-- A unique key that an update does change is checked, and the reject table gets the duplicate.
+DROP TABLE t;
+CREATE TABLE t (id int, part int, version int, code int, UNIQUE (part, code)) PARTITION BY LIST (part);
+CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE INDEX ON t (version, id);
+INSERT INTO t SELECT id, id % 2, 0, id FROM generate_series(1, 1000) AS id;
+CREATE FUNCTION look_back() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    ASSERT (SELECT count(*) FROM t WHERE version >= 0 AND id > 0) = 1000;
+    NEW.part := CASE WHEN NEW.id % 7 = 0 THEN 1 - OLD.part ELSE OLD.part END;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER look_back BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION look_back();
+SELECT updated FROM apply_query('t', 'SELECT id, 1 AS version FROM t', 'id');
+SELECT updated FROM apply_query('t', 'SELECT id, 2 AS version, CASE id WHEN 900 THEN 2 ELSE id END AS code FROM t', 'id',
+                                options => '{"reject_table": "rejects"}');
+SELECT id FROM t WHERE version < 2;
+SELECT count(bt_index_parent_check(indexrelid, heapallindexed => true)) FROM pg_index WHERE indrelid IN ('t0'::regclass, 't1'::regclass);
 
 -- With no VACUUM, an index that no query reads loses the entries of old row versions, as under UPDATE.
 CREATE TEMP TABLE upserted AS SELECT id, 0 AS version, -id AS code FROM generate_series(1, 8000) AS id;
