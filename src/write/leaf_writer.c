@@ -217,9 +217,11 @@ may_have_old_versions(const LeafWriter *writer)
 			repeats += BTreeTupleGetNPosting(item) - 1;
 		if (before != NULL && _bt_keep_natts_fast(writer->index, before, item) > writer->key->keysz)
 			repeats++;
+		if (repeats > writer->added)
+			return true;
 		before = item;
 	}
-	return repeats > writer->added;
+	return false;
 }
 
 /*
